@@ -1,0 +1,89 @@
+"""Users' labels to the numbers that learners work on: −1 and +1, or a real target."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray
+from lmtl.errors import InputError
+
+Problem: TypeAlias = Literal["classification", "regression"]
+
+
+def as_labels(y: Any) -> AnyArray:
+    """y as an array, without turning a gap among text labels into the word "nan"."""
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        return np.asarray(y, dtype=object)
+    return labels
+
+
+def is_labelled(y: AnyArray) -> BoolArray:
+    """False where y holds NaN or None, which mean "no label"."""
+    if y.dtype.kind == "f":
+        return np.asarray(y == y)
+    if y.dtype.kind == "O":
+        return np.asarray(pd.notna(y))
+    return np.ones(y.shape, dtype=bool)
+
+
+def find_classes(
+    labels: AnyArray, problems: tuple[Problem, ...], classes: Any = None
+) -> AnyArray | None:
+    """The two classes in sort order, or None for regression. `problems` are those allowed."""
+    if "classification" not in problems:
+        if classes is not None:
+            raise InputError("classes= was given, but the problem is regression")
+        return None
+    distinct = _distinct(labels if classes is None else as_labels(classes))
+    if len(distinct) == 2:
+        return distinct
+    shown = ", ".join(map(repr, distinct[:4].tolist())) + (", ..." if len(distinct) > 4 else "")
+    if classes is not None:
+        raise InputError(f"classes= must hold two distinct labels, not [{shown}]")
+    if len(distinct) < 2:
+        other = ', or set problem="regression"' if "regression" in problems else ""
+        raise InputError(f"y shows fewer than two labels ([{shown}]): pass classes={other}")
+    if "regression" in problems and not isinstance(distinct[0], str):
+        return None
+    raise InputError(
+        f"y holds {len(distinct)} distinct labels ({shown}), but classification takes two; "
+        "make one task for each class, or use a regression learner for numbers"
+    )
+
+
+def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
+    """+1 for the greater class and −1 for the other; with no classes, the finite numbers."""
+    if classes is None:
+        return _as_targets(labels)
+    positive = labels == classes[1]
+    is_known = positive | (labels == classes[0])
+    if not is_known.all():
+        stray = labels[~is_known][:1].tolist()[0]
+        raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
+    return np.where(positive, 1.0, -1.0)
+
+
+def _distinct(labels: AnyArray) -> AnyArray:
+    try:
+        distinct: AnyArray = np.sort(pd.unique(labels.ravel()))
+    except TypeError:
+        raise InputError("y mixes text and numbers: labels must be of one kind") from None
+    if distinct.dtype.kind == "f" and not np.isfinite(distinct).all():
+        raise InputError("y holds an infinite value; labels must be finite, or NaN for no label")
+    return distinct
+
+
+def _as_targets(labels: AnyArray) -> FloatArray:
+    try:
+        targets = labels.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a regression target must hold numbers: {error}") from None
+    is_usable = np.abs(targets) <= LARGEST_VALUE
+    if not is_usable.all():
+        raise InputError(
+            f"y holds {targets[~is_usable][0]}; targets must be finite and at most "
+            f"{LARGEST_VALUE:g} in size, or NaN for no label"
+        )
+    return targets

@@ -1,0 +1,1 @@
+"""The default learner: a multitask Gaussian process that tunes itself."""

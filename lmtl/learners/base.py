@@ -1,0 +1,217 @@
+"""What every learner shares: both input forms, labels, task ids and input checks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_matrix
+from lmtl.errors import InputError, unknown_name
+from lmtl.folds import Folds
+from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
+from lmtl.parameters import check_parameters
+from lmtl.samples import Samples
+from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+class Learner(BaseEstimator, ABC):
+    """A multitask learner. A subclass writes `_fit` and `_scores`, and declares the rest.
+
+    Attributes
+    ----------
+    tasks_ : list
+        The task ids; the rows of every per-task attribute follow this order. Batch learners
+        sort them, online learners list them as they arrived, and a wide `y` keeps its order.
+    classes_ : array of two labels, or None for regression
+        The greater one is the positive class.
+    converged_ : bool
+        False if a solver stopped at its iteration cap.
+    """
+
+    problems: ClassVar[tuple[Problem, ...]] = ("classification",)
+    accepts_sparse: ClassVar[bool] = True
+    #: Whether `_scores` handles the code UNSEEN. If not, such a task is refused.
+    scores_unseen_tasks: ClassVar[bool] = False
+    #: The values that tuning tries for each parameter.
+    grid: ClassVar[Grid] = {}
+
+    @abstractmethod
+    def _fit(self, samples: Samples) -> None:
+        """Learn from scratch. `classes_` is set already."""
+
+    @abstractmethod
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        """Each row's score for its task, or with no tasks, rows by all tasks."""
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        """The positive class's probability, shaped as `_scores`. Optional."""
+        raise InputError(f"{type(self).__name__} gives no probabilities; use decision_function")
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return type(self)._probabilities is not Learner._probabilities
+
+    @property
+    def tasks_(self) -> list[Any]:
+        self._check_fitted()
+        return self.task_index_.ids
+
+    def is_positive(self, scores: FloatArray) -> BoolArray:
+        """Which scores mean the positive class."""
+        return scores > 0
+
+    def check_params(self) -> None:
+        """Refuse a value out of range. Extend it for rules that tie parameters together."""
+        check_parameters(type(self), self.get_params(deep=False))
+
+    def tuning_grid(self, n_tasks: int) -> Grid:
+        """The grid that suits these parameters and this many tasks."""
+        return self.grid
+
+    def fit(self, X: Any, y: Any, tasks: Any = None, *, classes: Any = None) -> Self:
+        """Learn from scratch. If the input is refused, an earlier fit stays as it was.
+
+        Long form: `y` and `tasks` have one entry for each row of X; no `tasks` means one task.
+        Wide form, for tasks that share X: `y` is rows by tasks, and `tasks` may name its
+        columns. NaN or None in `y` is no label. Pass `classes` if `y` may lack one of the two.
+        """
+        earlier = dict(vars(self))
+        try:
+            self._fit(self._begin(X, y, tasks, classes))
+        except BaseException:
+            self.__dict__ = earlier
+            raise
+        return self
+
+    def decision_function(self, X: Any, tasks: Any = None) -> FloatArray:
+        """One score a row, or without `tasks`, rows by `tasks_`. One id stands for all rows."""
+        return self._scores(*self._query(X, tasks))
+
+    def predict(self, X: Any, tasks: Any = None) -> AnyArray:
+        """Labels as they were given, or regression targets, shaped as `decision_function`."""
+        scores = self.decision_function(X, tasks)
+        if self.classes_ is None:
+            return scores
+        return self.classes_[self.is_positive(scores).astype(np.intp)]
+
+    def predict_proba(self, X: Any, tasks: Any = None) -> FloatArray:
+        """Rows by `classes_`, or without `tasks`, the positive class's as rows by `tasks_`."""
+        query = self._query(X, tasks)
+        if self.classes_ is None:
+            raise InputError("a regression model gives no class probabilities")
+        positive = self._probabilities(*query)
+        return np.column_stack([1 - positive, positive]) if positive.ndim == 1 else positive
+
+    def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
+        """Each row's score, or positive-class probability, from a fit that held its fold out.
+
+        The result is shaped as `folds.data.y`. Tuning calls this for each candidate, so a family
+        overrides it to reuse work across candidates and folds through `folds.shared`.
+        """
+        result = np.empty(folds.data.y.shape)
+        for fold in range(len(folds)):
+            train, test = folds.parts(fold)
+            model = clone(self).fit(train.X, train.y, train.tasks, classes=train.classes)
+            answer = model._probabilities if probabilities else model._scores
+            result[folds.rows(fold)[1]] = answer(*model._query(test.X, test.tasks))
+        return result
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "task_index_" in vars(self)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} has learned nothing yet: call fit")
+
+    def _begin(self, X: Any, y: Any, tasks: Any, classes: Any, *, sort: bool = True) -> Samples:
+        """Forget any earlier fit, and fix the features, the problem and the classes."""
+        self.check_params()
+        matrix, labels = self._matrix(X), as_labels(y)
+        known = labels[is_labelled(labels)]
+        if not known.size:
+            raise InputError("y holds no label")
+        problem: Any = getattr(self, "problem", "auto")
+        found = find_classes(known, self.problems if problem == "auto" else (problem,), classes)
+        self.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
+        self.classes_ = found
+        self.n_features_in_: int = matrix.shape[1]
+        self.feature_names_in_ = _column_names(X)
+        self.task_index_ = TaskIndex()
+        self.is_single_task_ = tasks is None and labels.ndim == 1
+        self.converged_ = True
+        return self._samples(matrix, y, tasks, sort=sort)
+
+    def _samples(self, X: Matrix, y: Any, tasks: Any, *, sort: bool) -> Samples:
+        """Encode the labels and register the tasks."""
+        labels, n_rows = as_labels(y), X.shape[0]
+        if labels.ndim not in (1, 2) or len(labels) != n_rows:
+            raise InputError(f"X has {n_rows} rows, but y has shape {labels.shape}")
+        if labels.shape == (n_rows, 1) and np.size(tasks) == n_rows > 1:
+            labels = labels[:, 0]
+        present = is_labelled(labels)
+        targets = encode_labels(labels[present], self.classes_)
+        if labels.ndim == 1:
+            if tasks is None and not self.is_single_task_:
+                raise InputError("this model has named tasks, so pass tasks")
+            ids = as_task_ids(0 if tasks is None else tasks, n_rows)
+            codes, rows = self.task_index_.add(ids, sort=sort)[present], np.arange(len(targets))
+            has_label = present
+        else:
+            has_label = np.asarray(present.any(axis=1))
+            rows, columns = np.nonzero(present[has_label])
+            codes = self.task_index_.add(_column_tasks(y, tasks, labels.shape[1]))[columns]
+        self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
+        if not has_label.all():
+            X = X[np.flatnonzero(has_label)]
+        rows = np.ascontiguousarray(rows)
+        return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)
+
+    def _matrix(self, X: Any) -> Matrix:
+        matrix = as_matrix(X)
+        if not self.accepts_sparse and sparse.issparse(matrix):
+            raise InputError(f"{type(self).__name__} takes dense X only; pass X.toarray()")
+        return matrix
+
+    def _same_features(self, X: Any) -> Matrix:
+        """X, checked against the features that the model learned from."""
+        matrix, names, learned = self._matrix(X), _column_names(X), self.feature_names_in_
+        if matrix.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {matrix.shape[1]} features, but the model has {self.n_features_in_}"
+            )
+        if names and learned and names != learned:
+            given, expected = next(p for p in zip(names, learned, strict=True) if p[0] != p[1])
+            raise InputError(f"X has the column {given!r} where the model has {expected!r}")
+        return matrix
+
+    def _query(self, X: Any, tasks: Any) -> tuple[Matrix, IndexArray | None]:
+        self._check_fitted()
+        matrix = self._same_features(X)
+        if tasks is None:
+            return matrix, np.zeros(matrix.shape[0], np.intp) if self.is_single_task_ else None
+        ids = as_task_ids(tasks, matrix.shape[0])
+        codes = self.task_index_.look_up(ids)
+        if not self.scores_unseen_tasks and codes.min() == UNSEEN:
+            raise unknown_name("task", ids[codes == UNSEEN][:1].tolist()[0], self.tasks_)
+        return matrix, codes
+
+
+def _column_names(table: Any) -> list[str] | None:
+    columns = getattr(table, "columns", None)
+    return None if columns is None else [str(name) for name in columns]
+
+
+def _column_tasks(y: Any, tasks: Any, n_columns: int) -> AnyArray:
+    """The task of each column of a wide y: as given, else its header, else its position."""
+    if tasks is None:
+        tasks = list(getattr(y, "columns", range(n_columns)))
+    ids = as_task_ids(tasks, n_columns)
+    if len(set(ids.tolist())) < n_columns:
+        raise InputError("each column of a wide y needs a task id of its own")
+    return ids

@@ -1,0 +1,1 @@
+"""Online kernel learners with task relations, with and without a budget."""

@@ -1,0 +1,1 @@
+"""Plain baselines that show whether sharing between tasks helps at all."""

@@ -1,0 +1,47 @@
+"""Checked training data, in the one form that every learner receives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Example i is row `rows[i]` of X, with label `y[i]`, for the task with code `tasks[i]`.
+
+    Labels are −1 and +1, or a regression target. Every row of X has a label and no label is
+    missing, but a task may have no example. When tasks share X (`shared`), X is kept once and
+    the examples run row by row; otherwise example i is row i. `n_tasks` counts all tasks known
+    so far, those of earlier calls included.
+    """
+
+    X: Matrix
+    y: FloatArray
+    rows: IndexArray
+    tasks: IndexArray
+    n_tasks: int
+    shared: bool
+
+    def label_matrix(self, missing: float = 0.0) -> FloatArray:
+        """The labels as rows of X by tasks."""
+        labels = np.full((self.X.shape[0], self.n_tasks), missing)
+        labels[self.rows, self.tasks] = self.y
+        return labels
+
+    def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
+        """The code, rows and labels of each task that has examples, in order of code."""
+        for examples in group_by(self.tasks):
+            rows = self.rows[examples]
+            X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
+            yield int(self.tasks[examples[0]]), X, self.y[examples]
+
+
+def group_by(codes: IndexArray) -> list[IndexArray]:
+    """The positions of each code that occurs, in order of code and then of position."""
+    if not len(codes):
+        return []
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)

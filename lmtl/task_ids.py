@@ -1,0 +1,82 @@
+"""Users' task ids (any strings or integers) to codes 0, 1, 2, ..."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from lmtl.arrays import AnyArray, IndexArray
+from lmtl.errors import InputError
+
+TaskId: TypeAlias = str | int
+
+#: The code of a task that the learner has not met.
+UNSEEN = -1
+
+_FEW_ROWS = 64  # below this, a dictionary look-up for each row beats pandas' set-up time
+
+
+def as_task_ids(tasks: Any, n_rows: int) -> AnyArray:
+    """One id for each row. A single id stands for every row."""
+    ids = np.asarray(tasks)
+    if ids.dtype.kind == "U" and not isinstance(tasks, np.ndarray):
+        ids = np.asarray(tasks, dtype=object)  # NumPy would make 7 and "7" one task
+    if ids.ndim == 0:
+        return np.broadcast_to(ids, n_rows)
+    if ids.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"tasks must hold {n_rows} ids, not an array of shape {ids.shape}")
+    return ids.reshape(n_rows)
+
+
+def sort_key(task: TaskId) -> tuple[bool, TaskId]:
+    """Orders ids of mixed kinds: numbers first."""
+    return isinstance(task, str), task
+
+
+@dataclass
+class TaskIndex:
+    """The tasks met so far. A task's code is its position in `ids`."""
+
+    codes: dict[TaskId, int] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def ids(self) -> list[TaskId]:
+        return list(self.codes)
+
+    def look_up(self, ids: AnyArray) -> IndexArray:
+        """Each row's code, or UNSEEN."""
+        positions, found = _factorize(ids)
+        return np.array([self.codes.get(task, UNSEEN) for task in found], np.intp)[positions]
+
+    def add(self, ids: AnyArray, *, sort: bool = False) -> IndexArray:
+        """Each row's code. New tasks are appended in order of arrival, or sorted."""
+        positions, found = _factorize(ids)
+        for task in sorted(found, key=sort_key) if sort else found:
+            self.codes.setdefault(task, len(self.codes))
+        return np.array([self.codes[task] for task in found], np.intp)[positions]
+
+    def truncate(self, n_tasks: int) -> None:
+        """Forget all but the first `n_tasks`."""
+        while len(self.codes) > n_tasks:
+            self.codes.popitem()
+
+
+def _factorize(ids: AnyArray) -> tuple[IndexArray | slice, list[TaskId]]:
+    if len(ids) <= _FEW_ROWS:
+        return slice(None), [_checked(task) for task in ids.tolist()]
+    positions, found = pd.factorize(ids, use_na_sentinel=False)
+    return positions, [_checked(task) for task in found.tolist()]
+
+
+def _checked(task: Any) -> TaskId:
+    if isinstance(task, str):
+        return str(task)
+    if isinstance(task, int | np.integer):
+        return int(task)
+    if isinstance(task, float | np.floating) and float(task).is_integer():
+        return int(task)
+    raise InputError(f"tasks holds {task!r}; every row needs a task id, a string or an integer")

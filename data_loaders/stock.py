@@ -1,0 +1,51 @@
+"""A company's weekly closing price, from its closes of the sixteen weeks before."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lmtl.data_loaders.fetching import digests, fetch
+from lmtl.data_loaders.parse_cache import Arrays, parse_once
+from lmtl.task_data import TaskData
+
+FIRST_DAY, LAST_DAY = np.datetime64("1994-12-01"), np.datetime64("2014-12-31")
+N_COMPANIES = 25
+N_LAGS = 16
+
+
+def stock() -> TaskData:
+    files = fetch("stock")
+    daily = parse_once(_daily_closes, files)
+    in_period = (daily["days"] >= FIRST_DAY) & (daily["days"] <= LAST_DAY)
+    days, closes = daily["days"][in_period], daily["closes"][in_period]
+    by_name = np.argsort(daily["companies"])
+    chosen = by_name[np.isfinite(closes[:, by_name]).all(axis=0)][:N_COMPANIES]
+    weeks = (days - np.datetime64("1970-01-05")).astype(np.int64) // 7  # from a Monday
+    ends_week = np.append(weeks[1:] != weeks[:-1], True)
+    windows = sliding_window_view(closes[ends_week][:, chosen].T, N_LAGS + 1, axis=1)
+    rows = windows.reshape(-1, N_LAGS + 1)
+    return TaskData(
+        rows[:, :-1].copy(),
+        rows[:, -1].copy(),
+        np.repeat(daily["companies"][chosen], windows.shape[1]),
+        problem="regression",
+        time=np.tile(days[ends_week][N_LAGS:], len(chosen)),
+        sources=digests(files),
+    )
+
+
+def _daily_closes(paths: Sequence[Path]) -> Arrays:
+    import rdata  # slow to import, and not needed once the parse is cached
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Missing constructor")  # for attributes that we skip
+        objects = rdata.read_rda(paths[0], constructor_dict={"xts": lambda *parts: parts})
+    closes, attributes = objects["DJ_const"]
+    return {
+        "closes": np.asarray(closes, np.float64),
+        "companies": np.asarray(attributes["dimnames"][1], str),
+        "days": np.asarray(attributes["index"], np.int64).astype("M8[s]").astype("M8[D]"),
+    }

@@ -1,0 +1,35 @@
+"""Word counts to log-tf-idf."""
+
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from lmtl.arrays import Matrix
+
+TextFeatures: TypeAlias = Literal["counts", "log-tf-idf"]
+
+
+class LogTfIdf:
+    """(1 + ln count) × idf, with each row then scaled to length 1.
+
+    Over the n rows seen in `fit`, idf is 1 + ln((1 + n) / (1 + rows with the word)), and 0 for a
+    word in none of them.
+    """
+
+    def fit(self, inputs: Matrix) -> Self:
+        n_rows, n_words = inputs.shape
+        n_with_word = np.bincount(inputs.indices, minlength=n_words)
+        self.idf_ = np.where(n_with_word > 0, 1 + np.log((1 + n_rows) / (1 + n_with_word)), 0.0)
+        return self
+
+    def transform(self, inputs: Matrix) -> Matrix:
+        X = sparse.csr_array(inputs, dtype=np.float64, copy=True)
+        X.data = (1 + np.log(X.data)) * self.idf_[X.indices]
+        X.eliminate_zeros()
+        X.data /= np.repeat(np.sqrt(X.power(2).sum(axis=1)), np.diff(X.indptr))
+        return X
+
+
+def preprocessor_for(features: TextFeatures) -> LogTfIdf | None:
+    return LogTfIdf() if features == "log-tf-idf" else None

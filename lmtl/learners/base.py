@@ -38,6 +38,8 @@ class Learner(BaseEstimator, ABC):
     accepts_sparse: ClassVar[bool] = True
     #: Whether `_scores` handles the code UNSEEN. If not, such a task is refused.
     scores_unseen_tasks: ClassVar[bool] = False
+    #: False for a baseline that learns nothing from the features.
+    learns_from_features: ClassVar[bool] = True
     #: The values that tuning tries for each parameter.
     grid: ClassVar[Grid] = {}
 

@@ -1,0 +1,41 @@
+"""Writing a file so that a reader finds the old one or the new one, never a part."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lmtl.errors import InputError
+
+_NAME_KEPT = 50  # characters; leaves room for the prefix within any file system's limit
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path to write to, which becomes `path` if the block ends without an error.
+
+    It ends as `path` does, for writers that read the format from the suffix. A new file gets
+    ordinary permissions, a replaced file keeps its own, and a symbolic link is written through.
+    """
+    given = Path(path)
+    if given.is_dir():
+        raise InputError(f"cannot write {given}: it is a folder")
+    if given.exists() and not given.is_file():
+        yield given  # a pipe or a device must not be replaced by a file
+        return
+    target = given.resolve()
+    temporary = target.with_name(f".{os.urandom(6).hex()}-{given.name[-_NAME_KEPT:]}")
+    try:
+        temporary.touch(exist_ok=False)
+    except OSError as error:
+        raise InputError(f"cannot write {given}: {error.strerror}") from None
+    try:
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

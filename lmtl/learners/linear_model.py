@@ -1,0 +1,52 @@
+"""Learners whose whole fit is one weight vector and one intercept a task."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.labels import Problem
+from lmtl.learners.base import Learner
+from lmtl.learners.linear import linear_scores
+from lmtl.samples import Samples
+
+
+class LinearModel(Learner):
+    """Scores are `X @ coef_[t] + intercept_[t]`: log-odds, or the regression target."""
+
+    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+
+    coef_: FloatArray
+    intercept_: FloatArray
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        return linear_scores(X, tasks, self.coef_, self.intercept_)
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        return np.asarray(expit(self._scores(X, tasks)))
+
+
+def constant_scores(samples: Samples, *, regression: bool) -> FloatArray:
+    """Each task's mean target or log-odds, then that of all examples, which empty tasks take.
+
+    The log-odds count half an example more of each class, so that one class alone is finite.
+    """
+    counts, sums = _counts_and_sums(samples)
+    counts = np.append(counts, counts.sum())
+    sums = np.append(sums, sums.sum())
+    if regression:
+        scores = sums / np.maximum(counts, 1)
+    else:
+        scores = np.log((counts + sums + 1) / (counts - sums + 1))
+    return np.where(counts > 0, scores, scores[-1])
+
+
+def has_both_classes(samples: Samples) -> BoolArray:
+    counts, sums = _counts_and_sums(samples)
+    return np.abs(sums) < counts
+
+
+def _counts_and_sums(samples: Samples) -> tuple[IndexArray, FloatArray]:
+    sums = np.bincount(samples.tasks, samples.y, samples.n_tasks).astype(np.float64)
+    return np.bincount(samples.tasks, minlength=samples.n_tasks), sums

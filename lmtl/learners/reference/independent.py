@@ -1,0 +1,44 @@
+"""No sharing: the model that a multitask learner has to beat."""
+
+import numpy as np
+
+from lmtl.learners.linear_model import constant_scores, has_both_classes
+from lmtl.learners.reference.ridge_penalty import RidgePenalised
+from lmtl.parameters import parameters
+from lmtl.samples import Samples
+from lmtl.scaling import Scaling
+
+
+@parameters
+class Independent(RidgePenalised):
+    """scikit-learn's logistic or ridge regression, fitted to each task alone.
+
+    A task with no examples, or with one class, gets the constant that `Trivial` gives it.
+
+    Parameters
+    ----------
+    alpha : float
+        The penalty's strength: `Ridge(alpha)` or `LogisticRegression(C=1 / alpha)`.
+    fit_intercept : bool
+    scale : "auto" or False
+    problem : "auto", "classification" or "regression"
+
+    Examples
+    --------
+    >>> X, Y = [[-1], [0], [1]], [[-3, 6], [0, 0], [3, -6]]
+    >>> Independent(scale=False).fit(X, Y).coef_.round(3)
+    array([[ 2.],
+           [-4.]])
+    """
+
+    def _fit_scaled(self, samples: Samples, scaling: Scaling) -> None:
+        regression = self.classes_ is None
+        coef = np.zeros((samples.n_tasks, self.n_features_in_))
+        intercept = np.zeros(samples.n_tasks)
+        if self.fit_intercept:
+            intercept = constant_scores(samples, regression=regression)[:-1]
+        has_optimum = has_both_classes(samples) | regression | (not self.fit_intercept)
+        for task, X, y in samples.by_task():
+            if has_optimum[task]:
+                coef[task], intercept[task] = self._solve(X, y)
+        self.coef_, self.intercept_ = scaling.in_user_units(coef, intercept)

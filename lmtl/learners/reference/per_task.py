@@ -1,0 +1,116 @@
+"""Any scikit-learn estimator as a learner."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import get_tags
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.errors import InputError
+from lmtl.labels import Problem
+from lmtl.learners.base import Learner
+from lmtl.learners.linear_model import constant_scores, has_both_classes
+from lmtl.parameters import parameters
+from lmtl.samples import Samples, group_by
+
+
+@parameters
+class PerTask(Learner):
+    """Fits a clone of a scikit-learn classifier or regressor to each task alone.
+
+    The features go in unscaled, and a classifier sees the labels 0 and 1. A task with no
+    examples, or with one class, gets the constant that `Trivial` gives it.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier or regressor
+        Its own parameters are named `estimator__C` and so on.
+
+    Attributes
+    ----------
+    estimators_ : list
+        One for each of `tasks_`, or None where the task has a constant.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> model = PerTask(estimator=DecisionTreeRegressor())
+    >>> model.fit([[0], [1], [0], [1]], [1, 2, 30, 40], ["a", "a", "b", "b"]).predict([[1]])
+    array([[ 2., 40.]])
+    """
+
+    estimator: Any
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
+        return ("classification",) if is_classifier(self.estimator) else ("regression",)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def check_params(self) -> None:
+        is_estimator = hasattr(self.estimator, "__sklearn_tags__")
+        if isinstance(self.estimator, type) or not (
+            is_estimator and (is_classifier(self.estimator) or is_regressor(self.estimator))
+        ):
+            raise InputError(
+                "estimator must be an instance of a scikit-learn classifier or regressor, "
+                f"not {self.estimator!r}"
+            )
+
+    def _fit(self, samples: Samples) -> None:
+        regression = self.classes_ is None
+        self.constants_ = constant_scores(samples, regression=regression)[:-1]
+        self.estimators_: list[Any] = [None] * samples.n_tasks
+        can_fit = has_both_classes(samples) | regression
+        for task, X, y in samples.by_task():
+            if can_fit[task]:
+                labels = y if regression else (y > 0).astype(np.intp)
+                self.estimators_[task] = clone(self.estimator).fit(self._copy_for_use(X), labels)
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        return self._answers(X, tasks, probabilities=False)
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if not self.gives_probabilities:
+            name = type(self.estimator).__name__
+            raise InputError(f"{name} gives no probabilities; use decision_function")
+        return self._answers(X, tasks, probabilities=True)
+
+    def _answers(self, X: Matrix, tasks: IndexArray | None, *, probabilities: bool) -> FloatArray:
+        if tasks is None:
+            codes = range(len(self.estimators_))
+            return np.column_stack([self._answer(X, task, probabilities) for task in codes])
+        answers = np.empty(len(tasks))
+        for rows in group_by(tasks):
+            answers[rows] = self._answer(X[rows], tasks[rows[0]], probabilities)
+        return answers
+
+    def _answer(self, X: Matrix, task: int, probabilities: bool) -> Any:
+        estimator = self.estimators_[task]
+        if estimator is None:
+            constant = self.constants_[task]
+            return np.full(X.shape[0], expit(constant) if probabilities else constant)
+        X = self._copy_for_use(X)
+        if self.classes_ is None:
+            return np.ravel(estimator.predict(X))
+        if probabilities:
+            return estimator.predict_proba(X)[:, 1]
+        if hasattr(estimator, "decision_function"):
+            return estimator.decision_function(X)
+        if self.gives_probabilities:
+            return estimator.predict_proba(X)[:, 1] - 0.5
+        return estimator.predict(X) - 0.5
+
+    def _copy_for_use(self, X: Matrix) -> Matrix:
+        """X as the estimator can take it. It gets a copy, since some write to their input."""
+        if not sparse.issparse(X):
+            return X.copy()
+        if not get_tags(self.estimator).input_tags.sparse:
+            return X.toarray()
+        # Trees and LIBSVM take 32-bit indices only, and this constructor picks them if they fit.
+        return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)

@@ -1,0 +1,88 @@
+"""Saved models: a zip of one JSON document and its NumPy arrays. Loading one runs no code."""
+
+import io
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, ZipInfo
+
+import numpy as np
+
+from lmtl import __version__
+from lmtl.arrays import AnyArray
+from lmtl.atomic import replacing
+from lmtl.errors import InputError
+from lmtl.learners.base import Learner
+from lmtl.model_state import decode, encode
+
+#: Raise it whenever the layout of the file, or of any class's saved state, changes.
+FORMAT_VERSION = 1
+
+_DOCUMENT = "lmtl-model.json"
+_NAME_OFFSET = 30  # where a zip file spells the name of its first member
+
+
+def save(
+    model: Learner, path: str | os.PathLike[str], *, extras: Mapping[str, Any] | None = None
+) -> None:
+    """Write a fitted model, and any `extras` to keep with it. A failure leaves `path` as it was."""
+    if not isinstance(model, Learner):
+        raise InputError(f"save takes an lmtl learner and then a path, not {type(model).__name__}")
+    model._check_fitted()
+    arrays: list[AnyArray] = []
+    document = {
+        "format_version": FORMAT_VERSION,
+        "lmtl_version": __version__,
+        "model": encode(model, arrays, "model"),
+        "extras": encode(dict(extras or {}), arrays, "extras"),
+    }
+    # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
+    with replacing(path) as temporary, ZipFile(temporary, "w") as archive:
+        archive.writestr(ZipInfo(_DOCUMENT), json.dumps(document))
+        for number, array in enumerate(arrays):
+            with archive.open(ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str]) -> Learner:
+    """The model that `save` wrote. It predicts, and keeps learning, as the original would."""
+    return load_with_extras(path)[0]
+
+
+def load_with_extras(path: str | os.PathLike[str]) -> tuple[Learner, dict[str, Any]]:
+    """The model, and the `extras` that were saved with it."""
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with file:
+        if not file.read(_NAME_OFFSET + len(_DOCUMENT)).endswith(_DOCUMENT.encode()):
+            raise InputError(f"{path} is not an lmtl model file")
+        try:
+            with ZipFile(file) as archive:
+                document = json.loads(archive.read(_DOCUMENT))
+                if document["format_version"] == FORMAT_VERSION:
+                    return _contents(document, archive)
+                writer, version = document["lmtl_version"], document["format_version"]
+        except Exception as error:  # damage can surface in zip, JSON, NumPy or a class's own checks
+            reason = " ".join(str(error).split())
+            raise InputError(f"{path} is a cut or damaged model file ({reason})") from error
+    raise InputError(
+        f"{path} has model format {version!r}, but lmtl {__version__} reads format "
+        f"{FORMAT_VERSION}; load it with the version that wrote it, {writer!r}"
+    )
+
+
+def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict[str, Any]]:
+    def read_array(number: int) -> AnyArray:
+        # Reading the whole member first verifies its checksum before the header is believed.
+        content = io.BytesIO(archive.read(f"{number}.npy"))
+        return np.lib.format.read_array(content, allow_pickle=False)
+
+    model = decode(document["model"], read_array)
+    if not isinstance(model, Learner):
+        raise ValueError("it holds no learner")
+    model._check_fitted()
+    return model, dict(decode(document["extras"], read_array))

@@ -1,0 +1,201 @@
+"""The task-by-task loops that put tasks into groups: MTLC0's two rules, and k-means."""
+
+from libc.math cimport INFINITY, exp, fabs, log, sqrt
+
+import numpy as np
+
+#: Evidence and cavity log-odds are clipped to this size in the soft rule.
+LOG_ODDS_LIMIT = 30.0
+#: A group's odds are held as a number up to this log, and the rest as a surplus log.
+HELD_LOG_ODDS = 200.0
+
+cdef double MOST_ODDS = exp(LOG_ODDS_LIMIT), LEAST_ODDS = 1 / MOST_ODDS
+cdef double MOST_LOG = HELD_LOG_ODDS, MOST_HELD = exp(MOST_LOG), LEAST_HELD = 1 / MOST_HELD
+
+
+cdef inline double clip(double value, double low, double high) noexcept nogil:
+    return min(max(value, low), high)
+
+
+cdef double log_marginal(
+    const double* factor, const double* odds, const double* message, double* cavity, Py_ssize_t d
+) noexcept nogil:
+    """Σ log((1 + o B) / (1 + o)) over the features, for cavity odds o, which it also stores."""
+    cdef double total = 0, above = 1, below = 1, o
+    cdef Py_ssize_t j
+    for j in range(d):
+        o = cavity[j] = clip(odds[j] / message[j], LEAST_ODDS, MOST_ODDS)
+        above *= 1 + o * factor[j]
+        below *= 1 + o
+        if above > 1e250 or below > 1e250:
+            total += log(above) - log(below)
+            above = below = 1
+    return total + log(above) - log(below)
+
+
+cdef void send_messages(
+    const double* factor,
+    const double* cavity,
+    double own,
+    double others,
+    double* message,
+    double* odds,
+    double* surplus,
+    double* inclusion,
+    Py_ssize_t d,
+) noexcept nogil:
+    """Move one task's messages to one group halfway, given its membership and the others'."""
+    cdef double above, below, change, log_odds
+    cdef Py_ssize_t j
+    for j in range(d):
+        above, below = 1 + cavity[j] * factor[j], 1 + cavity[j]
+        inclusion[j] = min(inclusion[j] + own * cavity[j] * factor[j] / above, 1.0)
+        change = sqrt(
+            (own * below * factor[j] + others * above)
+            / ((own * below + others * above) * message[j])
+        )
+        message[j] *= change
+        odds[j] *= change
+        if surplus[j] != 0 or not LEAST_HELD < odds[j] < MOST_HELD:
+            log_odds = log(odds[j]) + surplus[j]
+            odds[j] = exp(clip(log_odds, -MOST_LOG, MOST_LOG))
+            surplus[j] = log_odds - clip(log_odds, -MOST_LOG, MOST_LOG)
+
+
+def update_soft(
+    const double[:, ::1] factors,
+    double[:, :, ::1] messages,
+    double[:, ::1] odds,
+    double[:, ::1] surplus,
+    double[:, ::1] memberships,
+):
+    """Update each task's memberships and messages; return its inclusion probabilities.
+
+    Bayes factors (tasks by features), messages (tasks by groups by features) and the groups' odds
+    are plain numbers, not logs, so that the inner loops need no exp or log.
+    """
+    cdef Py_ssize_t n_tasks = factors.shape[0], d = factors.shape[1], n_groups = odds.shape[0]
+    result = np.zeros((n_tasks, d))
+    cdef double[:, ::1] inclusion = result, cavities = np.empty((n_groups, d))
+    cdef Py_ssize_t t, k, other
+    cdef double* member
+    cdef double best, total, others
+    with nogil:
+        for t in range(n_tasks):
+            member, best, total = &memberships[t, 0], -INFINITY, 0
+            for k in range(n_groups):
+                member[k] = log_marginal(
+                    &factors[t, 0], &odds[k, 0], &messages[t, k, 0], &cavities[k, 0], d
+                )
+                best = max(best, member[k])
+            for k in range(n_groups):
+                member[k] = exp(member[k] - best)
+                total += member[k]
+            for k in range(n_groups):
+                member[k] /= total
+            for k in range(n_groups):
+                others = 0  # summed, because 1 − member[k] would cancel
+                for other in range(n_groups):
+                    others += member[other] if other != k else 0
+                send_messages(
+                    &factors[t, 0], &cavities[k, 0], member[k], others,
+                    &messages[t, k, 0], &odds[k, 0], &surplus[k, 0], &inclusion[t, 0], d,
+                )
+    return result
+
+
+cdef double softplus_sum(
+    const double* log_odds, const double* evidence, double sign, Py_ssize_t d
+) noexcept nogil:
+    """Σ log(1 + exp(log_odds + sign · evidence)): a group's log marginal, up to a constant."""
+    cdef double total = 0, product = 1, value
+    cdef Py_ssize_t j
+    for j in range(d):
+        value = log_odds[j] + sign * evidence[j]
+        total += max(value, 0.0)
+        product *= 1 + exp(-fabs(value))
+        if product > 1e250:
+            total += log(product)
+            product = 1
+    return total + log(product)
+
+
+def update_hard(const double[:, ::1] evidence, double[:, ::1] log_odds, Py_ssize_t[::1] groups):
+    """Move each task to the group whose marginal it raises most; in a tie it stays."""
+    cdef Py_ssize_t t, j, k, own, best, d = evidence.shape[1], n_groups = log_odds.shape[0]
+    cdef double[::1] current = np.empty(n_groups), changed = np.empty(n_groups)
+    cdef double gain
+    with nogil:
+        for k in range(n_groups):
+            current[k] = softplus_sum(&log_odds[k, 0], &evidence[0, 0], 0, d)
+        for t in range(evidence.shape[0]):
+            best = own = groups[t]
+            for k in range(n_groups):
+                changed[k] = softplus_sum(&log_odds[k, 0], &evidence[t, 0], 1 - 2 * (k == own), d)
+            gain = current[own] - changed[own]
+            for k in range(n_groups):
+                if k != own and changed[k] - current[k] > gain + 1e-10 * (1 + changed[k]):
+                    best, gain = k, changed[k] - current[k]
+            if best != own:
+                groups[t], current[own], current[best] = best, changed[own], changed[best]
+                for j in range(d):
+                    log_odds[own, j] -= evidence[t, j]
+                    log_odds[best, j] += evidence[t, j]
+
+
+cdef inline double distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t j
+    for j in range(d):
+        total += (a[j] - b[j]) * (a[j] - b[j])
+    return total
+
+
+def k_means(const double[:, ::1] points, const double[::1] draws):
+    """One run of Lloyd's algorithm from k-means++ centres, one for each uniform draw.
+
+    Returns the sum of squared distances and the labels. A cluster may be empty.
+    """
+    cdef Py_ssize_t n = points.shape[0], d = points.shape[1], n_groups = draws.shape[0]
+    result = np.full(n, -1, np.intp)
+    cdef Py_ssize_t[::1] labels = result
+    cdef double[:, ::1] centres = np.empty((n_groups, d))
+    cdef double[::1] nearest = np.ones(n)
+    cdef Py_ssize_t i, j, k, best, size, _
+    cdef double total = n, gap
+    cdef bint has_moved
+    with nogil:
+        for k in range(n_groups):
+            i, gap = 0, draws[k] * total - nearest[0]
+            while gap >= 0 and i < n - 1:
+                i += 1
+                gap -= nearest[i]
+            for j in range(d):
+                centres[k, j] = points[i, j]
+            total = 0
+            for i in range(n):
+                gap = distance(&points[i, 0], &centres[k, 0], d)
+                nearest[i] = min(gap, nearest[i]) if k else gap
+                total += nearest[i]
+
+        for _ in range(100):
+            has_moved, total = False, 0
+            for i in range(n):
+                best, nearest[i] = 0, INFINITY
+                for k in range(n_groups):
+                    gap = distance(&points[i, 0], &centres[k, 0], d)
+                    if gap < nearest[i]:
+                        best, nearest[i] = k, gap
+                has_moved |= best != labels[i]
+                labels[i] = best
+                total += nearest[i]
+            if not has_moved:
+                break
+            for k in range(n_groups):
+                size = 0
+                for i in range(n):
+                    if labels[i] == k:
+                        size += 1
+                        for j in range(d):
+                            centres[k, j] += (points[i, j] - centres[k, j]) / size
+    return total, result

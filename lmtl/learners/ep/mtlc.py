@@ -1,0 +1,70 @@
+"""MTLC: the tasks of a cluster share the rate at which each feature is selected."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import expit, logit, softmax
+
+from lmtl.arrays import FloatArray
+from lmtl.learners.ep.base import Prior
+from lmtl.learners.ep.grouping import GroupedSwitches, GroupingLearner
+from lmtl.parameters import parameters
+
+_LEAST_SPREAD = 1e-6
+
+
+@parameters
+class MTLC(GroupingLearner):
+    """Probit models with their own switches, whose prior rates are shared within a cluster.
+
+    The parameters and attributes are those of `GroupingLearner`, `SelectingLearner` and
+    `EPLearner`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> Y = X[:, [0, 0, 1, 1]] * [1, -1, 1, -1] > 0
+    >>> model = MTLC(n_groups=2).fit(X, Y)
+    >>> model.task_groups_.tolist()
+    [0, 0, 1, 1]
+    >>> model.group_inclusion_probabilities_.round(1)
+    array([[0.8, 0.3, 0.2],
+           [0.2, 0.8, 0.2]])
+
+    References
+    ----------
+    Mishra (2015), section 3.2.1. The thesis also calls it MNEP.
+    """
+
+    def _prior(self, n_tasks: int, rng: np.random.Generator) -> Prior:
+        return ClusteredRates(self, n_tasks, rng)
+
+
+class ClusteredRates(GroupedSwitches):
+    """A mixture of spherical Gaussians clusters what the tasks would select alone."""
+
+    def start(self, evidence: FloatArray) -> None:
+        self.rates = np.full((self.n_groups, evidence.shape[1]), self.rate)
+
+    def regroup(self, evidence: FloatArray) -> FloatArray:
+        alone = expit(self.prior_log_odds + evidence)
+        distances = cdist(alone, self._means(self.memberships, alone), "sqeuclidean")
+        spread = max(float(np.vdot(self.memberships, distances)) / alone.size, _LEAST_SPREAD)
+        scores = np.log1p(self.memberships.sum(axis=0)) - distances / (2 * spread)
+        earlier = self._given_rates(evidence)
+        self.memberships = softmax(scores, axis=1)
+        self.rates = self._means(self.one_hot(self.memberships.argmax(axis=1)), earlier)
+        return self._given_rates(evidence)
+
+    def group_inclusion(self) -> FloatArray:
+        return self.rates
+
+    def _given_rates(self, evidence: FloatArray) -> FloatArray:
+        """The inclusion probabilities when each task's prior is its cluster's rates."""
+        inclusion: FloatArray = expit(logit(self.rates)[self.memberships.argmax(axis=1)] + evidence)
+        return inclusion
+
+    def _means(self, memberships: FloatArray, inclusion: FloatArray) -> FloatArray:
+        """Each cluster's mean, with the inclusion prior counted as one more member."""
+        sizes = memberships.sum(axis=0)[:, None]
+        means: FloatArray = (self.rate + memberships.T @ inclusion) / (1 + sizes)
+        return means

@@ -1,0 +1,27 @@
+"""EP-STL: Bayesian probit regression, with nothing shared between tasks."""
+
+import numpy as np
+
+from lmtl.learners.ep.base import EPLearner, Prior
+from lmtl.parameters import parameters
+
+
+@parameters
+class EPSTL(EPLearner):
+    """One probit model a task, with a Gaussian prior on every weight.
+
+    The parameters and attributes are those of `EPLearner`.
+
+    Examples
+    --------
+    >>> model = EPSTL(fit_intercept=False, scale=False).fit([[1, 2]], [1], classes=[0, 1])
+    >>> model.coef_.round(4)
+    array([[0.3257, 0.6515]])
+
+    References
+    ----------
+    Mishra (2015), chapter 3.
+    """
+
+    def _prior(self, n_tasks: int, rng: np.random.Generator) -> Prior:
+        return Prior()

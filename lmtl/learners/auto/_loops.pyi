@@ -1,0 +1,6 @@
+from lmtl.arrays import FloatArray, IndexArray
+
+def paired_dots(
+    left: FloatArray, left_rows: IndexArray, right: FloatArray, right_rows: IndexArray
+) -> FloatArray: ...
+def interpolate_columns(X: FloatArray, knots: FloatArray, levels: FloatArray) -> FloatArray: ...

@@ -1,0 +1,110 @@
+"""The posterior mean as one coefficient an example: α = (K + diag N)⁻¹z."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import blas, cho_factor, cho_solve
+
+from lmtl.arrays import FloatArray
+from lmtl.learners.auto import conjugate_gradients
+from lmtl.learners.auto.conjugate_gradients import Operator
+from lmtl.learners.auto.covariance import Prior
+from lmtl.learners.auto.design import Design
+from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.matrices import dense, gram
+
+
+class DualSolver:
+    """`product_for` gives K for a prior: as a matrix, or as its product with a vector."""
+
+    def __init__(self, product_for: Callable[[Prior], FloatArray | Operator], size: int) -> None:
+        self._product_for = product_for
+        self.alpha = np.zeros(size)
+
+    def set_prior(self, prior: Prior) -> FloatArray:
+        """Returns the scores that the last solution has under this prior."""
+        self._covariance = self._product_for(prior)
+        return self._times(self.alpha)
+
+    def solve(
+        self, target: FloatArray, precision: FloatArray, tolerance: float
+    ) -> tuple[FloatArray, bool]:
+        """All examples' scores, and whether it converged. Zero precision holds an example out."""
+        root = np.sqrt(precision)
+        if isinstance(self._covariance, np.ndarray) and tolerance < 1e-3:
+            system = root[:, None] * self._covariance * root
+            system.ravel()[:: len(root) + 1] += 1
+            cholesky = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+            self.alpha = root * cho_solve(cholesky, root * target, check_finite=False)
+            return self._times(self.alpha), True
+        start = np.divide(self.alpha, root, out=np.zeros(len(root)), where=root > 0)
+
+        def multiply(vector: FloatArray) -> FloatArray:
+            return vector + root * self._times(root * vector)
+
+        residual = root * target - multiply(start)
+        step, converged = conjugate_gradients.solve(multiply, np.copy, residual, tolerance)
+        self.alpha = root * (start + step)
+        return self._times(self.alpha), converged
+
+    def _times(self, alpha: FloatArray) -> FloatArray:
+        if isinstance(self._covariance, np.ndarray):
+            return np.asarray(blas.dsymv(1.0, self._covariance.T, alpha))
+        return self._covariance(alpha)
+
+
+def full_covariance(kernel: FloatArray, examples: Examples, prior: Prior) -> FloatArray:
+    """K itself, from the kernel between distinct rows."""
+    is_one_to_one = len(examples) == examples.n_rows
+    covariance = gram(prior.slopes.factor[examples.tasks])
+    starts = examples.task_starts
+    squares = [(slice(*ends),) * 2 for ends in zip(starts[:-1], starts[1:], strict=True)]
+    for square in squares:
+        covariance[square] += prior.slopes.own
+    covariance *= kernel if is_one_to_one else kernel[examples.rows][:, examples.rows]
+    covariance += 1
+    for square in squares:
+        covariance[square] += prior.intercepts.own
+    return covariance
+
+
+def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) -> Operator:
+    """Multiplies by K through the kernel between distinct rows, for all tasks at once."""
+
+    def product(alpha: FloatArray) -> FloatArray:
+        table = prior.slopes.times(dense(examples.table(alpha))) @ kernel
+        return np.asarray(
+            table[examples.tasks, examples.rows] + _intercepts(examples, prior, alpha)
+        )
+
+    return product
+
+
+class FeatureProduct:
+    """Multiplies by K through explicit features, never forming tasks by sparse features."""
+
+    def __init__(self, dense_design: Design, sparse_design: Design) -> None:
+        self._dense, self._sparse = (
+            dense_design,
+            sparse_design.features[sparse_design.examples.rows],
+        )
+        by_task = sparse_design.by_task
+        used, columns = np.unique(by_task.indices, return_inverse=True)
+        shape = by_task.shape[0], len(used)
+        self._own = sparse.csr_array((by_task.data, columns, by_task.indptr), shape)
+
+    def __call__(self, prior: Prior) -> Operator:
+        return partial(self._product, prior, prior.slopes.factor[self._dense.examples.tasks])
+
+    def _product(self, prior: Prior, factor: FloatArray, alpha: FloatArray) -> FloatArray:
+        shared = self._sparse @ (self._sparse.T @ (factor * alpha[:, None]))
+        scores = np.einsum("ij,ij->i", shared, factor)
+        scores += prior.slopes.own * (self._own @ (self._own.T @ alpha))
+        scores += self._dense.scores(prior.slopes.times(self._dense.task_sums(alpha)))
+        return np.asarray(scores + _intercepts(self._dense.examples, prior, alpha))
+
+
+def _intercepts(examples: Examples, prior: Prior, alpha: FloatArray) -> FloatArray:
+    return prior.intercepts.times(examples.task_totals(alpha))[examples.tasks]

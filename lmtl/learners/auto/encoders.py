@@ -1,0 +1,94 @@
+"""Ways to read columns of X. Each gives the training rows a mean squared norm of 1."""
+
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.learners.auto._loops import interpolate_columns
+from lmtl.learners.auto.matrices import dense, row_blocks
+
+_KNOTS = 33
+
+
+@dataclass(frozen=True)
+class Centred:
+    """Column j becomes (x − mean[j])·scale[j]."""
+
+    columns: IndexArray
+    mean: FloatArray
+    scale: FloatArray
+
+    @classmethod
+    def learn(cls, numbers: FloatArray, columns: IndexArray, *, standardise: bool) -> Self:
+        """`numbers` holds the training values of `columns`, none of them constant."""
+        mean, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
+        # Dividing by the span first keeps the squares of extreme units in range.
+        spread = span * ((numbers - mean) / span).std(axis=0)
+        unit = spread if standardise else np.full(len(columns), spread.max())
+        return cls(columns, mean, 1 / (unit * np.linalg.norm(spread / unit)))
+
+    def encode(self, X: Matrix) -> FloatArray:
+        values = dense_columns(X, self.columns)
+        values -= self.mean
+        values *= self.scale
+        return values
+
+
+@dataclass(frozen=True)
+class NormalScores:
+    """Column j's rank as a normal quantile: `levels[j]` at `knots[j]`, and flat beyond them."""
+
+    columns: IndexArray
+    knots: FloatArray
+    levels: FloatArray
+
+    @classmethod
+    def learn(cls, numbers: FloatArray, columns: IndexArray) -> Self:
+        n_rows = len(numbers)
+        ordered = np.sort(numbers.T, axis=1)
+        # Knots lie evenly on the normal scale, so the tails keep their shape.
+        quantiles = ndtri((np.arange(n_rows) + 0.5) / n_rows)
+        even = np.linspace(quantiles[0], quantiles[-1], _KNOTS)
+        places = np.unique(np.interp(even, quantiles, np.arange(n_rows)).round().astype(np.intp))
+        knots = np.ascontiguousarray(ordered[:, places])
+        levels = ndtri((rankdata(ordered, axis=1)[:, places] - 0.5) / n_rows)
+        scores = cls(columns, knots, np.ascontiguousarray(levels))._interpolate(numbers)
+        levels = (levels - scores.mean(axis=0)[:, None]) / np.sqrt(scores.var(axis=0).sum())
+        return cls(columns, knots, np.ascontiguousarray(levels))
+
+    def encode(self, X: Matrix) -> FloatArray:
+        return self._interpolate(dense_columns(X, self.columns))
+
+    def _interpolate(self, numbers: FloatArray) -> FloatArray:
+        # The loop walks down columns, so it needs blocks far smaller than usual.
+        blocks = row_blocks(len(numbers), 16 * numbers.shape[1])
+        return np.vstack(
+            [interpolate_columns(numbers[rows], self.knots, self.levels) for rows in blocks]
+        )
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Sparse columns, left uncentred: column j becomes x·scale[j]."""
+
+    columns: IndexArray
+    scale: FloatArray
+
+    def encode(self, X: Matrix) -> Matrix:
+        values = sparse.csr_array(X)[:, self.columns]
+        values.data *= self.scale[values.indices]
+        values.eliminate_zeros()
+        return values
+
+
+Encoder: TypeAlias = Centred | NormalScores | Scaled
+
+
+def dense_columns(X: Matrix, columns: IndexArray) -> FloatArray:
+    """A new C-ordered array."""
+    return dense(X[:, columns]) if sparse.issparse(X) else np.take(X, columns, axis=1)

@@ -1,0 +1,89 @@
+"""The training examples over their distinct rows, so that both input forms give one model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
+from lmtl.learners.auto.matrices import entry_rows, row_blocks
+from lmtl.samples import Samples
+
+#: A table of all rows by all tasks is the quicker form once examples fill this share of it.
+_WIDE_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Example i is distinct row `rows[i]`, with label `y[i]`, for task `tasks[i]`.
+
+    Tasks never decrease. Examples of different tasks that label the same copy of a row form one
+    case, and whatever holds examples out holds out whole cases.
+    """
+
+    rows: IndexArray
+    tasks: IndexArray
+    y: FloatArray
+    cases: IndexArray
+    n_rows: int
+    n_tasks: int
+
+    @classmethod
+    def gather(cls, samples: Samples) -> tuple[Matrix, Self]:
+        """The distinct rows of X, and the examples over them."""
+        order = np.argsort(samples.tasks, kind="stable")
+        tasks, given_rows = samples.tasks[order], samples.rows[order]
+        rows, distinct = pd.factorize(_row_hashes(samples.X)[given_rows])
+        copy = pd.Series(rows).groupby(tasks * len(distinct) + rows).cumcount().to_numpy()
+        cases = pd.factorize(copy * len(distinct) + rows)[0]
+        X = samples.X[given_rows[np.unique(rows, return_index=True)[1]]]
+        return X, cls(rows, tasks, samples.y[order], cases, len(distinct), samples.n_tasks)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, chosen: AnyArray) -> Self:
+        """Those that a mask, or increasing positions, select."""
+        fields = self.rows[chosen], self.tasks[chosen], self.y[chosen], self.cases[chosen]
+        return type(self)(*fields, self.n_rows, self.n_tasks)
+
+    def deal(self, n_hands: int, rng: np.random.Generator) -> IndexArray:
+        """Each example's hand, when cases are dealt out evenly by task and label."""
+        first = np.unique(self.cases, return_index=True)[1]
+        order = np.lexsort((rng.random(len(first)), self.y[first], self.tasks[first]))
+        return (np.argsort(order) % n_hands)[self.cases]
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self) >= _WIDE_SHARE * self.n_rows * self.n_tasks
+
+    @cached_property
+    def task_starts(self) -> IndexArray:
+        """Task t has the examples from `task_starts[t]` to `task_starts[t + 1]`."""
+        return np.searchsorted(self.tasks, np.arange(self.n_tasks + 1))
+
+    def task_totals(self, values: FloatArray) -> FloatArray:
+        return np.asarray(np.bincount(self.tasks, values, self.n_tasks), np.float64)
+
+    def table(self, values: FloatArray) -> Matrix:
+        """One value an example, summed into a sparse array of tasks by distinct rows."""
+        return sparse.csr_array((values, self.rows, self.task_starts), (self.n_tasks, self.n_rows))
+
+
+def _row_hashes(X: Matrix) -> AnyArray:
+    """64 bits a row. Zeros add nothing, so the way X is stored makes no difference."""
+    salts = pd.util.hash_array(np.arange(1, X.shape[1] + 1)) | np.uint64(1)
+
+    def mixed(values: FloatArray, salt: AnyArray) -> AnyArray:
+        bits = (values + 0.0).view(np.uint64)  # adding zero turns −0.0 into 0.0
+        hashes = pd.util.hash_array((bits * salt).ravel())
+        return np.asarray(hashes.reshape(bits.shape) * salt)
+
+    if not sparse.issparse(X):
+        return np.concatenate([mixed(X[rows], salts).sum(axis=1) for rows in row_blocks(*X.shape)])
+    totals = np.zeros(X.shape[0], np.uint64)
+    np.add.at(totals, entry_rows(X), mixed(X.data, salts[X.indices]))
+    return totals

@@ -1,0 +1,88 @@
+"""Explicit features for the kernel, for when its matrix over all rows would be too large."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.learners.auto.kernel import Encoded, Kernel
+from lmtl.learners.auto.matrices import row_blocks
+
+_SMALLEST_EIGENVALUE = 1e-9
+#: Past this many dense features, their principal axes cost more than they save.
+_MOST_ROTATED = 2500
+
+
+@dataclass(frozen=True)
+class Features:
+    """Rows whose dot products are the kernel: exact for linear views, Nyström's for RBF views.
+
+    `dense` is the dense linear views and the RBF values at the landmarks, side by side, times
+    `projection`. With no projection, `whitening` has been applied to the RBF values alone.
+    """
+
+    dense: FloatArray
+    sparse: Matrix | None
+    landmarks: IndexArray
+    #: Turns weights on `dense` into weights on each view's own values, as blocks of rows.
+    projection: Matrix
+    #: The kernel's variance at a typical row that the landmarks miss.
+    missed_variance: float
+
+    @classmethod
+    def build(
+        cls, kernel: Kernel, encoded: Encoded, n_rows: int, landmarks: IndexArray, least: float
+    ) -> Self:
+        """Features along their principal axes, without those of a mean square under `least`."""
+        views = [view for view in kernel.linear_views if view.encoder != "sparse"]
+        values = [encoded[view.encoder] for view in views]
+        scales = [np.full(each.shape[1], np.sqrt(v.weight)) for v, each in zip(views, values)]
+        whitening = nystrom_whitening(kernel, encoded, landmarks)
+        scaling = sparse.diags_array(np.concatenate([np.zeros(0), *scales]))
+        projection = sparse.block_diag([scaling, whitening], format="csr")
+        stacked = stack_views(kernel, encoded, n_rows, landmarks)
+        n_linear = scaling.shape[0]
+        if stacked.shape[1] <= _MOST_ROTATED:
+            projection = projection.toarray()
+            moments = projection.T @ (stacked.T @ stacked / n_rows) @ projection
+            captured = np.trace(moments[n_linear:, n_linear:])
+            squares, axes = np.linalg.eigh(moments)
+            projection = projection @ axes[:, squares > least]
+        else:
+            captured = np.sum((stacked[:, n_linear:] @ whitening) ** 2) / n_rows
+        missed = max(sum(view.weight for view in kernel.rbf_views) - float(captured), 0.0)
+        return cls(
+            _project(stacked, projection), encoded.get("sparse"), landmarks, projection, missed
+        )
+
+
+def nystrom_whitening(kernel: Kernel, encoded: Encoded, landmarks: IndexArray) -> FloatArray:
+    """Turns RBF values at the landmarks into features whose dot products are the RBF views."""
+    if not kernel.rbf_views:
+        return np.zeros((0, 0))
+    rows = kernel.rbf_rows(encoded, landmarks)
+    values, vectors = np.linalg.eigh(kernel.rbf(rows, rows))
+    kept = values > _SMALLEST_EIGENVALUE * values[-1]
+    return np.asarray(vectors[:, kept] / np.sqrt(values[kept]))
+
+
+def stack_views(kernel: Kernel, encoded: Encoded, n_rows: int, landmarks: IndexArray) -> FloatArray:
+    """The dense linear views' values, then the RBF values at the landmarks."""
+    linear = [encoded[view.encoder] for view in kernel.linear_views if view.encoder != "sparse"]
+    width = sum(each.shape[1] for each in linear) + len(landmarks) * bool(kernel.rbf_views)
+    stacked, centres = np.empty((n_rows, width)), kernel.rbf_rows(encoded, landmarks)
+    for rows in row_blocks(n_rows, width) if width else ():
+        rbf = [kernel.rbf(kernel.rbf_rows(encoded, rows), centres)] if centres else []
+        np.concatenate([each[rows] for each in linear] + rbf, axis=1, out=stacked[rows])
+    return stacked
+
+
+def _project(stacked: FloatArray, projection: Matrix) -> FloatArray:
+    """stacked @ projection, written over `stacked`: these are the largest arrays of a fit."""
+    n_rows, width = len(stacked), projection.shape[1]
+    result = stacked.reshape(-1)[: n_rows * width].reshape(n_rows, width)
+    for rows in row_blocks(*stacked.shape):
+        result[rows] = stacked[rows] @ projection
+    return result

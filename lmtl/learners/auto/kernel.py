@@ -1,0 +1,97 @@
+"""The covariance between rows: a weighted sum of linear and RBF views of X."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from lmtl.arrays import AnyArray, FloatArray, Matrix
+from lmtl.learners.auto.encoders import Encoder, Scaled
+from lmtl.learners.auto.matrices import gram, squared_distances
+
+#: Rows as each encoder reads them, by the encoder's name.
+Encoded: TypeAlias = Mapping[str, Matrix]
+
+#: Encoded rows have a total variance of 1, so two of them typically give exp(−1).
+FIRST_GAMMA = 0.5
+
+
+@dataclass(frozen=True)
+class View:
+    """weight·(x·x′), or with a gamma, weight·exp(−gamma‖x − x′‖²), for encoded rows x and x′."""
+
+    encoder: str
+    weight: float
+    gamma: float | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{'linear' if self.gamma is None else 'rbf'}: {self.encoder}"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    encoders: dict[str, Encoder]
+    views: list[View]
+
+    @classmethod
+    def initial(cls, encoders: dict[str, Encoder]) -> Self:
+        """Equal weights on every view that the encoders allow."""
+        views = [View(name, 1) for name in encoders if name != "raw"]
+        views += [
+            View(name, 1, FIRST_GAMMA) for name in ("normal scores", "raw") if name in encoders
+        ]
+        return cls(encoders, [replace(view, weight=1 / len(views)) for view in views])
+
+    @property
+    def linear_views(self) -> list[View]:
+        return [view for view in self.views if view.gamma is None]
+
+    @property
+    def rbf_views(self) -> list[View]:
+        return [view for view in self.views if view.gamma is not None]
+
+    def compact(self) -> Self:
+        """The same kernel without unused encoders, and with all sparse views as one."""
+        views, encoders, columns, scales = [], {}, [], []
+        for view in self.views:
+            encoder = self.encoders[view.encoder]
+            if isinstance(encoder, Scaled):
+                columns.append(encoder.columns)
+                scales.append(np.sqrt(view.weight) * encoder.scale)
+            else:
+                views.append(view)
+                encoders[view.encoder] = encoder
+        if columns:
+            merged, places = np.unique(np.concatenate(columns), return_inverse=True)
+            scale = np.zeros(len(merged))
+            np.hypot.at(scale, places, np.concatenate(scales))
+            views.append(View("sparse", 1.0))
+            encoders["sparse"] = Scaled(merged, scale)
+        return type(self)(encoders, views)
+
+    def encode(self, X: Matrix) -> Encoded:
+        return {name: encoder.encode(X) for name, encoder in self.encoders.items()}
+
+    def rbf_rows(self, encoded: Encoded, rows: AnyArray | slice) -> Encoded:
+        """These rows, as far as the RBF views read them."""
+        return {view.encoder: encoded[view.encoder][rows] for view in self.rbf_views}
+
+    def rbf(self, left: Encoded, right: Encoded) -> FloatArray:
+        """The sum of the RBF views, of which there must be one at least."""
+        terms = []
+        for view in self.views:
+            if view.gamma is not None:
+                exponent = squared_distances(left[view.encoder], right[view.encoder])
+                exponent *= -view.gamma
+                exponent += np.log(view.weight)
+                terms.append(np.exp(exponent, out=exponent))
+        return sum(terms[1:], terms[0])
+
+    def gram(self, encoded: Encoded, n_rows: int) -> FloatArray:
+        """The kernel between all pairs of rows."""
+        total = self.rbf(encoded, encoded) if self.rbf_views else np.zeros((n_rows, n_rows))
+        for view in self.linear_views:
+            total += gram(np.sqrt(view.weight) * encoded[view.encoder])
+        return total

@@ -1,0 +1,56 @@
+"""Every task's weights on one set of features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.learners.auto._loops import paired_dots
+from lmtl.learners.auto.covariance import TaskCovariance
+from lmtl.learners.auto.matrices import dense, entry_rows
+
+
+@dataclass(frozen=True)
+class TaskWeights:
+    """own + factor·sharedᵀ, with a row for each task and a last row for their mean.
+
+    Sparse features keep `own` sparse, so that many tasks with many features stay small.
+    """
+
+    own: Matrix
+    factor: FloatArray
+    shared: FloatArray
+
+    @classmethod
+    def from_table(cls, weights: FloatArray) -> Self:
+        n_tasks, width = weights.shape
+        return cls(_with_mean(weights), np.zeros((n_tasks + 1, 0)), np.zeros((width, 0)))
+
+    @classmethod
+    def from_sums(cls, sums: Matrix, covariance: TaskCovariance) -> Self:
+        """The weights covariance·sums."""
+        if not sparse.issparse(sums):
+            return cls.from_table(covariance.times(sums))
+        mean = sparse.csr_array(sums.mean(axis=0)[None, :])
+        own = covariance.own * sparse.vstack([sums, mean], format="csr")
+        own.sum_duplicates()
+        return cls(own, _with_mean(covariance.factor), dense(sums.T @ covariance.factor))
+
+    def scores(self, features: Matrix, tasks: IndexArray | None) -> FloatArray:
+        """Each row's score for its task, or with no tasks, rows by the known tasks."""
+        shared = features @ self.shared
+        if tasks is None:
+            return np.asarray(dense(features @ self.own.T) + shared @ self.factor.T)[:, :-1]
+        if sparse.issparse(features):
+            rows = entry_rows(features)
+            weights = self.own[tasks[rows], features.indices] if len(rows) else 0
+            own = np.bincount(rows, features.data * weights, len(tasks))
+        else:
+            own = paired_dots(features, np.arange(len(tasks)), self.own, tasks)
+        return np.asarray(own + np.einsum("ij,ij->i", shared, self.factor[tasks]))
+
+
+def _with_mean(table: FloatArray) -> FloatArray:
+    return np.ascontiguousarray(np.vstack([table, table.mean(axis=0)]))

@@ -13,6 +13,7 @@ _FULL_SHARE = 0.98
 #: Sparse columns whose typical values lie within this factor of the median share a unit.
 _SAME_UNIT = 6.0
 #: Added to a column's count before dividing by its root: rare columns are not blown up.
+_COUNT_SMOOTHING = 50
 #: A column that varies by less than this share of its size holds only rounding error.
 _ROUNDING = 1e-13
 _SMALLEST_UNIT = 1e-290
@@ -88,6 +89,7 @@ class _Entries:
         squares = self._total((self.values / self.unit[self.columns]) ** 2)[chosen]
         size, count = size[chosen], self.count[chosen]
         size = size / np.average(size, weights=count)
+        damped = size / np.sqrt(_COUNT_SMOOTHING + count * size)
         norm = np.sqrt(squares @ damped**2 / self.n_rows)
         return Scaled(np.flatnonzero(chosen), damped / norm / self.unit[chosen])
 

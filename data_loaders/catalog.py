@@ -54,10 +54,10 @@ DATASETS = {
     ),
     "toxcast": Dataset(
         "toxcast:toxcast",
-        "594 chemicals, 1,293 assays and chemotypes, 35 toxicity tasks with missing labels",
+        "518 chemicals, 1,293 assays and chemotypes, 35 toxicity tasks with missing labels",
         "Liu, Patlewicz, Williams, Thomas and Shah, Chem. Res. Toxicol. 2017",
         remote_files("toxcast/*"),
-        substitute="A later ToxCast release (594 chemicals, 1,293 features, 35 endpoints) stands "
+        substitute="A later ToxCast release (518 chemicals, 1,293 features, 35 endpoints) stands "
         "in for the thesis' table of 245 chemicals, 988 features and 181 endpoints.",
     ),
     "landmine": Dataset(

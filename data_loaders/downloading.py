@@ -32,7 +32,10 @@ def is_url(source: str) -> bool:
 
 
 def download(source: str, sha256: str, path: Path, report: Report) -> None:
-    """Put the file at `path`, whole and with this digest, or leave `path` as it was."""
+    """Put the file at `path`, whole and with this digest, or leave `path` as it was.
+
+    The caller holds the folder's lock, so any temporary file there is from a killed download.
+    """
 
     def copy(source: str, temporary: str, _: object) -> None:
         # Made anew, it gets the permissions of any new file in its folder, not pooch's 0600.
@@ -42,10 +45,14 @@ def download(source: str, sha256: str, path: Path, report: Report) -> None:
                 output.write(chunk)
                 report(output.tell(), total)
 
+    for leftover in path.parent.glob("tmp????????"):
+        leftover.unlink()
     pooch.get_logger().setLevel("WARNING")
     try:
         pooch.retrieve(source, f"sha256:{sha256}", path.name, path.parent, downloader=copy)
-    except ValueError:
+    except ValueError as error:
+        if sha256 not in str(error):
+            raise
         # A server that gives no length can be cut off with no other sign.
         raise SourceFailed("wrong checksum", may_recover=is_url(source)) from None
 
@@ -84,7 +91,7 @@ def _explained() -> Iterator[None]:
     except (requests.ConnectionError, requests.Timeout):
         reason = f"no connection, or no answer for {TIMEOUT:g} s"
         raise SourceFailed(reason, may_recover=True) from None
-    except requests.RequestException as error:
+    except (requests.RequestException, ValueError) as error:
         raise SourceFailed(type(error).__name__, may_recover=False) from None
     except OSError as error:
         raise SourceFailed(str(error.strerror).lower(), may_recover=False) from None

@@ -24,6 +24,7 @@ Progress: TypeAlias = Callable[[str, int, int | None], object]
 
 #: Seconds to wait before each round of attempts.
 PAUSES = (0.0, 1.0, 4.0)
+CHECKSUM_FILE = "SHA256SUMS"
 
 
 class DataUnavailable(InputError):
@@ -53,15 +54,16 @@ def fetch(name: str, progress: Progress | None = None) -> list[FetchedFile]:
             fetched.append(_verified(remote, path) or _download(remote, path, mirror, report))
         except SourceFailed as error:
             only = " (LMTL_MIRROR is set, so no other source was tried)" if mirror else ""
-            damaged = "the copy here is damaged; " if path.exists() else ""
+            damaged = "the copy here has the wrong checksum; " if path.exists() else ""
             raise DataUnavailable(
                 f"cannot get {remote.name} for {name}: {damaged}tried {error}{only}. To supply it "
                 f"by hand, save {remote.urls[0]} (SHA-256 {remote.sha256}) as {path}"
             ) from None
         except OSError as error:
+            reason = error.strerror or "Permission denied"  # pooch's own error has no code
             raise DataUnavailable(
                 f"cannot keep {remote.name} for {name} in {data_folder()}: "
-                f"{error.strerror or 'Permission denied'}; set LMTL_DATA to a folder that you can "
+                f"{reason}; set LMTL_DATA to a folder that you can "
                 "read and write, with room to spare"
             ) from None
     return fetched
@@ -74,6 +76,8 @@ def digests(files: Iterable[FetchedFile]) -> dict[str, str]:
 
 @dataclass
 class _Mirror:
+    """A folder or URL laid out as <folder>/<file>. The data folder is one too."""
+
     location: str
 
     def source(self, name: str) -> str:
@@ -81,11 +85,14 @@ class _Mirror:
             return f"{self.location.rstrip('/')}/{name}"
         return str(Path(self.location).expanduser() / name)
 
+    def sha256(self, remote: RemoteFile) -> str:
+        """The digest that the mirror vouches for, or else the publisher's."""
+        return self._checksums.get(remote.name, remote.sha256)
+
     @cached_property
-    def checksums(self) -> dict[str, str]:
-        """The mirror's own SHA256SUMS, if it has one."""
+    def _checksums(self) -> dict[str, str]:
         try:
-            listing = _first_success([self.source("SHA256SUMS")], read_bytes)
+            listing = _first_success([self.source(CHECKSUM_FILE)], read_bytes)
         except SourceFailed:
             return {}
         text = listing.decode("utf-8-sig", "replace")
@@ -97,9 +104,8 @@ def _ignore(file: str, done: int, total: int | None) -> None:
     pass
 
 
-def _voucher(path: Path) -> Path:
-    """Holds the digest that a mirror vouched for, so that the file stays valid without it."""
-    return path.with_name(f"{path.name}.vouched")
+def _vouched_here(remote: RemoteFile) -> str:
+    return _Mirror(str(data_folder())).sha256(remote)
 
 
 def _verified(remote: RemoteFile, path: Path) -> FetchedFile | None:
@@ -108,9 +114,7 @@ def _verified(remote: RemoteFile, path: Path) -> FetchedFile | None:
     with path.open("rb") as file:
         sha256 = hashlib.file_digest(file, "sha256").hexdigest()
     differs = sha256 != remote.sha256
-    if differs and not (
-        _voucher(path).is_file() and _voucher(path).read_bytes() == sha256.encode()
-    ):
+    if differs and sha256 != _vouched_here(remote):
         return None
     return FetchedFile(remote.name, path, sha256, differs)
 
@@ -123,10 +127,12 @@ def _download(
         if by_another_process := _verified(remote, path):
             return by_another_process
         sources = [mirror.source(remote.name)] if mirror else remote.urls
-        sha256 = mirror.checksums.get(remote.name, remote.sha256) if mirror else remote.sha256
+        sha256 = mirror.sha256(remote) if mirror else remote.sha256
         _first_success(sources, lambda source: download(source, sha256, path, report))
-        if sha256 != remote.sha256:
-            _voucher(path).write_bytes(sha256.encode())
+        if sha256 != _vouched_here(remote):
+            # This keeps a repack valid once the mirror is unset. A name's last line counts.
+            with (data_folder() / CHECKSUM_FILE).open("a", encoding="ascii") as listing:
+                listing.write(f"{sha256}  {remote.name}\n")
     return FetchedFile(remote.name, path, sha256, sha256 != remote.sha256)
 
 

@@ -3,8 +3,9 @@
 import hashlib
 import inspect
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -24,37 +25,40 @@ _SHARED_CODE = Path(__file__).with_name("corpus.py")
 
 def parse_once(parse: Parser, files: Sequence[FetchedFile]) -> Arrays:
     """`parse` of the files' paths. A damaged or unwritable cache costs only time."""
-    key = hashlib.sha256(repr(digests(files)).encode())
+    digest = hashlib.sha256(repr(digests(files)).encode())
     for code in (Path(inspect.getfile(parse)), _SHARED_CODE):
-        key.update(code.read_bytes())
-    path = cache_folder() / "parsed" / f"{parse.__name__.strip('_')}-{key.hexdigest()[:32]}.npz"
+        digest.update(code.read_bytes())
+    # One file a parser, with the key inside, so that outdated parses do not pile up.
+    path = cache_folder() / "parsed" / f"{parse.__name__.strip('_')}.npz"
     # Damage to a zip file or an array's header can raise nearly anything.
     with suppress(Exception):
-        return _read(path)
+        return _read(path, digest.hexdigest())
     arrays = parse([each.path for each in files])
     with suppress(OSError):
-        _write(path, arrays)
+        _write(path, digest.hexdigest(), arrays)
     return arrays
 
 
-def _read(path: Path) -> Arrays:
+def _label(key: str, names: Iterable[str]) -> bytes:
+    """Lists the arrays too, as damage to a zip's directory can hide one with no other sign."""
+    return " ".join([key, *names]).encode()
+
+
+def _read(path: Path, key: str) -> Arrays:
     with zipfile.ZipFile(path) as archive:
-        # A damaged header or directory can shorten an array or hide it with no other sign.
-        if archive.testzip() or archive.comment != repr(archive.namelist()).encode():
-            raise zipfile.BadZipFile(path)
-        return {
-            name: np.lib.format.read_array(archive.open(name), allow_pickle=False)
-            for name in archive.namelist()
-        }
+        if archive.comment != _label(key, archive.namelist()):
+            raise LookupError(key)
+        # ZipFile.read checks each member's CRC, which np.load can stop short of.
+        return {name: np.load(BytesIO(archive.read(name))) for name in archive.namelist()}
 
 
-def _write(path: Path, arrays: Arrays) -> None:
+def _write(path: Path, key: str, arrays: Arrays) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent) as folder:
         temporary = Path(folder) / path.name
         with zipfile.ZipFile(temporary, "w") as archive:
-            archive.comment = repr(list(arrays)).encode()
+            archive.comment = _label(key, arrays)
             for name, array in arrays.items():
                 with archive.open(name, "w") as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
+                    np.save(member, array, allow_pickle=False)
         temporary.replace(path)

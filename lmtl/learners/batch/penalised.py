@@ -1,0 +1,106 @@
+"""What Kang, cCMTL and CASO share: everything but the penalty."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from lmtl.arrays import BoolArray, FloatArray
+from lmtl.errors import InputError
+from lmtl.learners.batch.lbfgs import N_VECTORS, minimise
+from lmtl.learners.batch.objective import PenalisedLoss
+from lmtl.learners.batch.penalties import Penalty
+from lmtl.learners.batch.reduction import reduce_features
+from lmtl.learners.linear_model import LinearModel, constant_scores, has_both_classes
+from lmtl.parameters import Count, Positive, ProblemChoice, parameters
+from lmtl.samples import Samples
+from lmtl.scaling import Scale, Scaling
+
+_DEFAULT_GROUPS = 3
+_MOST_BYTES = 16e9
+
+
+@parameters
+class PenalisedLearner(LinearModel):
+    """Minimises the sum of the tasks' mean losses plus a penalty that ties their weights."""
+
+    n_groups: Count | None = None
+    fit_intercept: bool = True
+    scale: Scale = "auto"
+    max_iter: Count = 300
+    tol: Positive = 1e-8
+    problem: ProblemChoice = "auto"
+
+    @abstractmethod
+    def _solve(self, loss: PenalisedLoss, start: FloatArray, is_fitted: BoolArray) -> FloatArray:
+        """The optimum for the tasks in `is_fitted`, found by calls to `_minimise`."""
+
+    def _fit(self, samples: Samples) -> None:
+        self.n_groups_ = self.n_groups or min(_DEFAULT_GROUPS, samples.n_tasks)
+        if self.n_groups_ > samples.n_tasks:
+            raise InputError(f"n_groups is {self.n_groups}, but there are {samples.n_tasks} tasks")
+        self.n_iter_ = 0
+        regression = self.classes_ is None
+        scaling = Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
+        target = Scaling.learn(
+            samples.y[:, None], self.scale if regression else False, centre=self.fit_intercept
+        )
+        y = target.apply(samples.y[:, None])[:, 0]
+        # NumPy and SciPy each bring a BLAS, and their idle threads would fight over the cores.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            scaled = self._fit_scaled(replace(samples, X=scaling.apply(samples.X), y=y))
+        coef, intercept = scaling.in_user_units(*scaled)
+        self.coef_ = coef * target.divisor
+        self.intercept_ = intercept * target.divisor + target.shift
+
+    def _fit_scaled(self, samples: Samples) -> tuple[FloatArray, FloatArray]:
+        regression = self.classes_ is None
+        intercept = constant_scores(samples, regression=regression)[:-1] * self.fit_intercept
+        if self.fit_intercept and not regression:
+            is_fitted = has_both_classes(samples)
+        else:
+            is_fitted = np.bincount(samples.tasks, minlength=samples.n_tasks) > 0
+        coef = np.zeros((samples.n_tasks, self.n_features_in_))
+        if is_fitted.any():
+            samples = _only_tasks(samples, is_fitted)
+            X, expand = reduce_features(samples.X)
+            self._check_size(samples.n_tasks, X.shape[1])
+            loss = PenalisedLoss(
+                replace(samples, X=X), regression=regression, fit_intercept=self.fit_intercept
+            )
+            start = np.append(np.zeros(loss.shape), intercept[is_fitted])
+            W, intercept[is_fitted] = loss.split(self._solve(loss, start, is_fitted))
+            coef[is_fitted] = expand(W)
+        return coef, intercept
+
+    def _minimise(self, loss: PenalisedLoss, penalty: Penalty, start: FloatArray) -> FloatArray:
+        loss.penalty = penalty
+        solution, n_iter, self.converged_ = minimise(loss, start, self.max_iter, self.tol)
+        self.n_iter_ += n_iter
+        return solution
+
+    def _check_size(self, n_tasks: int, n_features: int) -> None:
+        need = 8 * N_VECTORS * n_tasks * n_features
+        if need > _MOST_BYTES:
+            raise InputError(
+                f"{type(self).__name__} would need about {need / 1e9:.0f} GB for {n_tasks:,} tasks "
+                f"by {n_features:,} features; use fewer features, or the learner pooled"
+            )
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _only_tasks(samples: Samples, is_kept: BoolArray) -> Samples:
+    """The examples of some tasks, which are numbered afresh."""
+    if is_kept.all():
+        return samples
+    examples = is_kept[samples.tasks]
+    kept_rows, rows = np.unique(samples.rows[examples], return_inverse=True)
+    tasks = (np.cumsum(is_kept) - 1)[samples.tasks[examples]]
+    X, y = samples.X[kept_rows], samples.y[examples]
+    return Samples(X, y, rows, tasks, int(is_kept.sum()), samples.shared)

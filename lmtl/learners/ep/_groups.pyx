@@ -1,8 +1,13 @@
+# distutils: extra_compile_args = -fno-math-errno
 """The task-by-task loops that put tasks into groups: MTLC0's two rules, and k-means."""
 
 from libc.math cimport INFINITY, exp, fabs, log, sqrt
 
 import numpy as np
+
+
+cdef extern from "lanes.h":
+    ctypedef void dispatched
 
 #: Evidence and cavity log-odds are clipped to this size in the soft rule.
 LOG_ODDS_LIMIT = 30.0
@@ -17,49 +22,61 @@ cdef inline double clip(double value, double low, double high) noexcept nogil:
     return min(max(value, low), high)
 
 
-cdef double log_marginal(
-    const double* factor, const double* odds, const double* message, double* cavity, Py_ssize_t d
+cdef dispatched find_cavities(
+    const double* odds, const double* message, double* cavity, Py_ssize_t d
 ) noexcept nogil:
-    """Σ log((1 + o B) / (1 + o)) over the features, for cavity odds o, which it also stores."""
-    cdef double total = 0, above = 1, below = 1, o
+    cdef double low = LEAST_ODDS, high = MOST_ODDS
     cdef Py_ssize_t j
     for j in range(d):
-        o = cavity[j] = clip(odds[j] / message[j], LEAST_ODDS, MOST_ODDS)
-        above *= 1 + o * factor[j]
-        below *= 1 + o
+        cavity[j] = clip(odds[j] / message[j], low, high)
+
+
+cdef double log_marginal(const double* factor, const double* cavity, Py_ssize_t d) noexcept nogil:
+    """Σ log((1 + o B) / (1 + o)) over the features, for cavity odds o and Bayes factors B."""
+    cdef double total = 0, above = 1, below = 1
+    cdef Py_ssize_t j
+    for j in range(d):
+        above *= 1 + cavity[j] * factor[j]
+        below *= 1 + cavity[j]
         if above > 1e250 or below > 1e250:
-            total += log(above) - log(below)
+            total += log(above / below)
             above = below = 1
-    return total + log(above) - log(below)
+    return total + log(above / below)
 
 
-cdef void send_messages(
+cdef dispatched send_messages(
     const double* factor,
     const double* cavity,
     double own,
     double others,
     double* message,
     double* odds,
-    double* surplus,
     double* inclusion,
     Py_ssize_t d,
 ) noexcept nogil:
     """Move one task's messages to one group halfway, given its membership and the others'."""
-    cdef double above, below, change, log_odds
+    cdef double on, off, change
     cdef Py_ssize_t j
     for j in range(d):
-        above, below = 1 + cavity[j] * factor[j], 1 + cavity[j]
-        inclusion[j] = min(inclusion[j] + own * cavity[j] * factor[j] / above, 1.0)
-        change = sqrt(
-            (own * below * factor[j] + others * above)
-            / ((own * below + others * above) * message[j])
-        )
+        on = cavity[j] * factor[j]
+        inclusion[j] = min(inclusion[j] + own * on / (1 + on), 1.0)
+    for j in range(d):
+        off = own * (1 + cavity[j])
+        on = off * factor[j]
+        change = others * (1 + cavity[j] * factor[j])
+        change = sqrt((on + change) / ((off + change) * message[j]))
         message[j] *= change
         odds[j] *= change
+
+
+cdef void keep_in_range(double* odds, double* surplus, Py_ssize_t d) noexcept nogil:
+    cdef double log_odds, held
+    cdef Py_ssize_t j
+    for j in range(d):
         if surplus[j] != 0 or not LEAST_HELD < odds[j] < MOST_HELD:
             log_odds = log(odds[j]) + surplus[j]
-            odds[j] = exp(clip(log_odds, -MOST_LOG, MOST_LOG))
-            surplus[j] = log_odds - clip(log_odds, -MOST_LOG, MOST_LOG)
+            held = clip(log_odds, -MOST_LOG, MOST_LOG)
+            odds[j], surplus[j] = exp(held), log_odds - held
 
 
 def update_soft(
@@ -84,9 +101,8 @@ def update_soft(
         for t in range(n_tasks):
             member, best, total = &memberships[t, 0], -INFINITY, 0
             for k in range(n_groups):
-                member[k] = log_marginal(
-                    &factors[t, 0], &odds[k, 0], &messages[t, k, 0], &cavities[k, 0], d
-                )
+                find_cavities(&odds[k, 0], &messages[t, k, 0], &cavities[k, 0], d)
+                member[k] = log_marginal(&factors[t, 0], &cavities[k, 0], d)
                 best = max(best, member[k])
             for k in range(n_groups):
                 member[k] = exp(member[k] - best)
@@ -99,8 +115,9 @@ def update_soft(
                     others += member[other] if other != k else 0
                 send_messages(
                     &factors[t, 0], &cavities[k, 0], member[k], others,
-                    &messages[t, k, 0], &odds[k, 0], &surplus[k, 0], &inclusion[t, 0], d,
+                    &messages[t, k, 0], &odds[k, 0], &inclusion[t, 0], d,
                 )
+                keep_in_range(&odds[k, 0], &surplus[k, 0], d)
     return result
 
 

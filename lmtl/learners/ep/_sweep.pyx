@@ -19,7 +19,7 @@ cdef extern from "lanes.h" nogil:
     ctypedef float Floats
     ctypedef long double Doubles
     ctypedef void dispatched
-    double positive_part(...)
+    double at_least(...)
     void prefetch(const void* address)
 
 ctypedef fused vector:
@@ -47,12 +47,20 @@ cdef struct Rows:
     bint lanes_are_features
 
 
-cdef struct Block:
-    # The tasks that one vector holds. Row i's labels start at labels[i · label_stride].
+cdef struct Visit:
+    # One block of tasks meets these rows. Row i's labels start at labels[i · label_stride].
+    const Py_ssize_t* order
+    Py_ssize_t n_rows
     void* sites
     void* cavities
     const signed char* labels
     Py_ssize_t label_stride
+    double noise
+    double step
+    bint is_damped
+    # These two are data, since GCC's maximum with a constant takes two instructions.
+    double least_tau
+    double least_shrinkage
 
 
 cdef inline double get(const vector* numbers, Py_ssize_t i) noexcept nogil:
@@ -86,11 +94,11 @@ cdef inline void read_entry(vector* x, const Rows* rows, Py_ssize_t entry) noexc
         fill(x, get(values, entry))
 
 
-cdef inline void clip_at_zero(vector* lanes) noexcept nogil:
+cdef inline void raise_to(vector* lanes, double least) noexcept nogil:
     if vector is double:
-        lanes[0] = max(lanes[0], 0.0)
+        lanes[0] = max(lanes[0], least)
     else:
-        lanes[0] = positive_part(lanes[0])
+        lanes[0] = at_least(lanes[0], least)
 
 
 cpdef inline (double, double) probit_slopes(
@@ -120,20 +128,12 @@ cdef inline bint has_label(const signed char* labels, int n_lanes) noexcept nogi
     return False
 
 
-cdef dispatched visit_rows(
-    vector* state,
-    Block block,
-    Rows rows,
-    const Py_ssize_t* order,
-    Py_ssize_t n_visits,
-    double noise,
-    double step,
-) noexcept nogil:
+cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nogil:
     """Match the moments of each row in turn, and update its sites and their sums."""
     cdef int lane, n_lanes = sizeof(vector) // (4 if vector is Floats else 8)
-    cdef Py_ssize_t visit, entry, first, last
-    cdef vector x, v, m, c, gain, tau, nu, mean, variance, alpha, beta, steps, floor, ceiling
-    cdef vector* sites = <vector*>block.sites
+    cdef Py_ssize_t i, row, entry, first, last
+    cdef vector x, u, w, gain, tau, nu, mean, variance, alpha, beta, steps
+    cdef vector* sites = <vector*>visit.sites
     cdef vector* upcoming
     cdef vector* weight
     cdef vector* cavity
@@ -142,35 +142,36 @@ cdef dispatched visit_rows(
     cdef (double, double) slopes
     fill(&alpha, 0)
     fill(&beta, 0)
-    fill(&steps, step)
-    fill(&floor, 1e-6)
-    fill(&ceiling, 1 - 1e-6)
+    fill(&steps, visit.step)
 
-    for visit in range(n_visits):
-        labels = block.labels + order[visit] * block.label_stride
+    for i in range(visit.n_rows):
+        row = visit.order[i]
+        labels = visit.labels + row * visit.label_stride
         if not (rows.lanes_are_features or has_label(labels, n_lanes)):
             continue
-        first, last = rows.starts[order[visit]], rows.starts[order[visit] + 1]
+        first, last = rows.starts[row], rows.starts[row + 1]
 
-        # The cavity of each weight, with variance v and mean m, and of the row's score.
+        # A weight's cavity, with variance v and mean m, adds u = x² v to the variance of the
+        # row's score and w = x m to its mean.
         fill(&mean, 0)
         fill(&variance, 0)
-        cavity = <vector*>block.cavities
+        cavity = <vector*>visit.cavities
         for entry in range(first, last):
             read_entry(&x, &rows, entry)
             weight = state + FIELDS * <Py_ssize_t>rows.slots[entry]
             tau = weight[SUM_TAU] - sites[2 * entry]
-            clip_at_zero(&tau)
-            v = 1 / (weight[PRIOR_TAU] + tau)
-            m = v * (weight[PRIOR_NU] + (weight[SUM_NU] - sites[2 * entry + 1]))
-            cavity[0] = v
-            cavity[1] = m
+            raise_to(&tau, visit.least_tau)
+            gain = x / (weight[PRIOR_TAU] + tau)
+            u = gain * x
+            w = gain * (weight[PRIOR_NU] + (weight[SUM_NU] - sites[2 * entry + 1]))
+            cavity[0] = u
+            cavity[1] = w
             cavity += 2
-            mean = mean + x * m
-            variance = variance + x * x * v
+            variance = variance + u
+            mean = mean + w
 
         if rows.lanes_are_features:
-            row_mean, row_variance = 0, noise
+            row_mean, row_variance = 0, visit.noise
             for lane in range(n_lanes):
                 row_mean += get(&mean, lane)
                 row_variance += get(&variance, lane)
@@ -179,31 +180,41 @@ cdef dispatched visit_rows(
             fill(&beta, slopes[1])
         else:
             for lane in range(n_lanes):
-                slopes = probit_slopes(labels[lane], get(&mean, lane), noise + get(&variance, lane))
+                row_variance = visit.noise + get(&variance, lane)
+                slopes = probit_slopes(labels[lane], get(&mean, lane), row_variance)
                 put(&alpha, lane, slopes[0])
                 put(&beta, lane, slopes[1])
 
-        cavity = <vector*>block.cavities
-        upcoming = sites + 2 * rows.starts[order[min(visit + 1, n_visits - 1)]]
+        cavity = <vector*>visit.cavities
+        upcoming = sites + 2 * rows.starts[visit.order[min(i + 1, visit.n_rows - 1)]]
         for entry in range(first, last):
             prefetch(upcoming)
             upcoming += 2
             read_entry(&x, &rows, entry)
             weight = state + FIELDS * <Py_ssize_t>rows.slots[entry]
-            c = beta * (x * x)
-            gain = ceiling - c * cavity[0]
-            clip_at_zero(&gain)
-            gain = 1 / (gain + floor)  # 1 / max(1 − c v, 1e-6)
-            tau = c * gain
-            nu = (alpha * x + c * cavity[1]) * gain
+            gain = 1 - beta * cavity[0]
+            raise_to(&gain, visit.least_shrinkage)
+            gain = x / gain
+            tau = gain * (beta * x)
+            nu = gain * (alpha + beta * cavity[1])
             cavity += 2
-            if step != 1:
+            if visit.is_damped:
                 tau = sites[2 * entry] + steps * (tau - sites[2 * entry])
                 nu = sites[2 * entry + 1] + steps * (nu - sites[2 * entry + 1])
-            weight[SUM_TAU] = weight[SUM_TAU] + (tau - sites[2 * entry])
-            weight[SUM_NU] = weight[SUM_NU] + (nu - sites[2 * entry + 1])
+            weight[SUM_TAU] = (weight[SUM_TAU] - sites[2 * entry]) + tau
+            weight[SUM_NU] = (weight[SUM_NU] - sites[2 * entry + 1]) + nu
             sites[2 * entry] = tau
             sites[2 * entry + 1] = nu
+
+
+cdef dispatched visit_rows(vector* state, Rows rows, Visit visit) noexcept nogil:
+    # Each call is inlined with these flags known, which takes their tests out of the inner loops.
+    if visit.is_damped:
+        update_rows(state, rows, visit)
+    elif rows.lanes_are_features:
+        update_rows(state, rows, visit)
+    else:
+        update_rows(state, rows, visit)
 
 
 def aligned_zeros(size, dtype):
@@ -222,7 +233,7 @@ cdef class Sites:
 
     cdef object layout, arrays
     cdef Rows rows
-    cdef Block first_block
+    cdef Visit first_block
     cdef char* state
     cdef bint is_single, is_shared
     cdef Py_ssize_t n_tasks, n_features, n_weights, n_lanes, vector_bytes, n_slots, n_entries
@@ -231,7 +242,9 @@ cdef class Sites:
     cdef const Py_ssize_t[::1] task_offsets, weight_offsets
     cdef double[:, ::1] means
 
-    def __init__(self, layout, double slab_variance, double inclusion_prior):
+    def __init__(
+        self, layout, *, double slab_variance, double inclusion_prior, double noise, double step
+    ):
         self.layout, self.slab_variance = layout, slab_variance
         self.n_tasks, self.n_features = layout.n_tasks, layout.n_features
         self.n_weights, self.n_lanes = layout.n_weights, layout.n_lanes
@@ -252,11 +265,18 @@ cdef class Sites:
             not self.is_shared,
         )
         self.state = <char*>address(state)
-        self.first_block = Block(
-            address(sites),
-            address(cavities),
-            <signed char*>address(layout.labels),
-            layout.labels.shape[1],
+        self.first_block = Visit(
+            order=NULL,
+            n_rows=0,
+            sites=address(sites),
+            cavities=address(cavities),
+            labels=<signed char*>address(layout.labels),
+            label_stride=layout.labels.shape[1],
+            noise=noise,
+            step=step,
+            is_damped=step != 1,
+            least_tau=0,
+            least_shrinkage=1e-6,
         )
 
         task_lanes = self.n_lanes if self.is_shared else 1
@@ -285,33 +305,32 @@ cdef class Sites:
         else:
             put(<double*>self.state, weight + field * self.n_lanes, value)
 
-    cdef void visit(
-        self, Py_ssize_t index, const Py_ssize_t* order, Py_ssize_t n, double noise, double step
-    ) noexcept nogil:
-        cdef Block block = self.first_block
-        cdef char* state = self.state + index * self.n_slots * FIELDS * self.vector_bytes
+    cdef void visit(self, Py_ssize_t block, const Py_ssize_t* order, Py_ssize_t n) noexcept nogil:
+        cdef Visit visit = self.first_block
+        cdef char* state = self.state + block * self.n_slots * FIELDS * self.vector_bytes
+        visit.order, visit.n_rows = order, n
         if self.is_shared:
-            block.sites = <char*>block.sites + index * self.n_entries * 2 * self.vector_bytes
-            block.labels += index * self.n_lanes
+            visit.sites = <char*>visit.sites + block * self.n_entries * 2 * self.vector_bytes
+            visit.labels += block * self.n_lanes
         if self.is_single:
-            visit_rows(<Floats*>state, block, self.rows, order, n, noise, step)
+            visit_rows(<Floats*>state, self.rows, visit)
         elif self.n_lanes > 1:
-            visit_rows(<Doubles*>state, block, self.rows, order, n, noise, step)
+            visit_rows(<Doubles*>state, self.rows, visit)
         else:
-            visit_rows(<double*>state, block, self.rows, order, n, noise, step)
+            visit_rows(<double*>state, self.rows, visit)
 
-    def update_samples(self, const Py_ssize_t[::1] order, double noise, double step):
+    def update_samples(self, const Py_ssize_t[::1] order):
         """Visit these rows, each for all of its tasks. Rows of one task should come together."""
-        cdef Py_ssize_t index, start = 0, stop, n = order.shape[0]
+        cdef Py_ssize_t block, start = 0, stop, n = order.shape[0]
         cdef const Py_ssize_t[::1] owners = self.layout.owners
         with nogil:
             if self.is_shared:
-                for index in range((self.n_tasks + self.n_lanes - 1) // self.n_lanes):
-                    self.visit(index, &order[0], n, noise, step)
+                for block in range((self.n_tasks + self.n_lanes - 1) // self.n_lanes):
+                    self.visit(block, &order[0], n)
             else:
                 for stop in range(1, n + 1):
                     if stop == n or owners[order[stop]] != owners[order[start]]:
-                        self.visit(owners[order[start]], &order[start], stop - start, noise, step)
+                        self.visit(owners[order[start]], &order[start], stop - start)
                         start = stop
 
     def evidence(self):

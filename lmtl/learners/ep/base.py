@@ -97,7 +97,8 @@ class EPLearner(Learner):
         self.noise_variance_ = max(float(self.noise_variance), _LEAST_NOISE)
         means, variances = self._infer(layout, prior, rng)
         self.inclusion_probabilities_ = np.ones((layout.n_tasks, layout.n_features))
-        vars(self).update(prior.findings())
+        for name, value in prior.findings().items():
+            setattr(self, name, value)
         # Without an intercept, the slices past the features are empty and sum to zero.
         n = layout.n_features
         self.coef_, self.intercept_ = self.scaling_.in_user_units(means[:, :n], means[:, n:].sum(1))
@@ -108,12 +109,18 @@ class EPLearner(Learner):
         self, layout: Layout, prior: Prior, rng: np.random.Generator
     ) -> tuple[FloatArray, FloatArray]:
         """Sweep until the means settle, and return them with their variances."""
-        sites = Sites(layout, self.slab_variance, prior.rate)
+        sites = Sites(
+            layout,
+            slab_variance=self.slab_variance,
+            inclusion_prior=prior.rate,
+            noise=self.noise_variance_,
+            step=self.likelihood_step,
+        )
         self.n_sweeps_, self.converged_ = 0, False
         while not self.converged_ and self.n_sweeps_ < self.max_sweeps:
             self.n_sweeps_ += 1
             for rows in layout.shuffled_rows(rng):
-                sites.update_samples(rows, self.noise_variance_, self.likelihood_step)
+                sites.update_samples(rows)
             prior.update(sites, self.n_sweeps_)
             change = sites.update_means()
             if not math.isfinite(change):

@@ -6,27 +6,38 @@
 #ifndef LMTL_LANES_H
 #define LMTL_LANES_H
 
-#include <stdint.h>
+#if defined(__GNUC__) && !defined(__clang__)
+/* GCC turns the loop below into one instruction, unless it unrolls the loop first. */
+#define LMTL_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define LMTL_KEEP_LOOP
+#endif
 
 #if defined(__GNUC__) || defined(__clang__)
 #define LMTL_VECTOR __attribute__((vector_size(32), aligned(4), may_alias))
-typedef uint64_t lane_bits LMTL_VECTOR;
-#define LMTL_ABS(v) ((__typeof__(v))((lane_bits)(v) & ~(lane_bits)(-(__typeof__(v)){0})))
-/* max(v, 0), exactly. GCC would compare a split vector one lane at a time. */
-#define positive_part(v) (((v) + LMTL_ABS(v)) * 0.5f)
+#define at_least(vector, least) ({ \
+    __typeof__(vector) old_ = (vector), new_ = {0}; \
+    __typeof__(old_[0]) least_ = (least); \
+    LMTL_KEEP_LOOP \
+    for (unsigned i_ = 0; i_ < sizeof old_ / sizeof least_; i_++) \
+        new_[i_] = old_[i_] > least_ ? old_[i_] : least_; \
+    new_; })
 #define prefetch(address) __builtin_prefetch(address, 1)
 #else
 #define LMTL_VECTOR /* one lane */
-#define positive_part(v) ((v) > 0 ? (v) : 0)
+#define at_least(vector, least) ((vector) > (least) ? (vector) : (least))
 #define prefetch(address)
 #endif
 
 typedef float Floats LMTL_VECTOR;
 typedef double Doubles LMTL_VECTOR;
 
-/* A function that returns `dispatched` is compiled twice, and the loader picks for the CPU. */
+/* A function that returns `dispatched` has its calls inlined. On x86-64 Linux it is compiled
+ * twice, and the loader picks for the CPU. */
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
-#define dispatched __attribute__((target_clones("avx2", "default"))) void
+#define dispatched __attribute__((flatten, target_clones("avx2", "default"))) void
+#elif defined(__GNUC__) || defined(__clang__)
+#define dispatched __attribute__((flatten)) void
 #else
 #define dispatched void
 #endif

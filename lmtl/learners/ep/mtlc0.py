@@ -64,7 +64,8 @@ class SoftGroups(GroupedSwitches):
         return update_soft(factors, self.messages, self.odds, self.surplus, self.memberships)
 
     def group_inclusion(self) -> FloatArray:
-        return self.odds / (1 + self.odds)
+        inclusion: FloatArray = self.odds / (1 + self.odds)
+        return inclusion
 
 
 class HardGroups(GroupedSwitches):

@@ -1,0 +1,76 @@
+"""Dates as people write them, for putting rows in order."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from lmtl.arrays import AnyArray
+from lmtl.data_loaders.user_files.number_cells import read_numbers
+from lmtl.data_loaders.user_files.table import Table
+
+DateOrder: TypeAlias = Literal["day-first", "month-first"]
+
+_YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\S)(.*)")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[./]((?:19|20)\d\d)")
+_DATE = re.compile(
+    rf"(?:\d{{4}}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d\d){{1,2}}"
+    rf"|(?:19|20)\d\d(?:[/-][01]\d|-?q[1-4])"
+    rf"|(?:\d\d?[ .-]+)?{_MONTH}[ .-]+(?:\d\d?,? )?\d{{4}}|\d\d?[ -]{_MONTH}[ -]\d\d)"
+    r"(?:[ t]\d\d?:\d\d[-+:.\d a-z]{0,24})?",
+    re.IGNORECASE,
+)
+
+
+def is_mostly_dates(values: Sequence[str]) -> bool:
+    sample = values[:100]
+    return 2 * sum(bool(_DATE.fullmatch(value)) for value in sample) > len(sample)
+
+
+def read_times(table: Table, name: str, order: DateOrder | None) -> AnyArray:
+    """A column of numbers or dates with no gaps. Times with a zone are put in UTC."""
+    for gap in filter(table.is_gap, table.columns[name]):
+        raise table.error_at(name, gap, "gives no time, but --time needs one in every row")
+    values = table.values(name)
+    if all(map(_MONTH_AND_YEAR.fullmatch, values)):
+        texts = [_MONTH_AND_YEAR.sub(r"\2-\1-1", value) for value in values]
+    elif is_mostly_dates(values):
+        texts = _year_first(table, name, values, order)
+    else:
+        return read_numbers(table, name, "; --time takes numbers, or dates such as 2024-01-31")
+    times = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
+    for value, text, is_bad in zip(values, texts, times.isna(), strict=True):
+        if is_bad or not _DATE.fullmatch(text):
+            raise table.error_at(name, value, "is not a date like the column's others")
+    positions = table.mapped(name, {value: at for at, value in enumerate(values)}, 0, np.intp)
+    return np.asarray(times.tz_localize(None), "M8[us]")[positions]
+
+
+def _year_first(
+    table: Table, name: str, values: Sequence[str], order: DateOrder | None
+) -> list[str]:
+    """The values with each date like 31/01/2024 rewritten, all in one order of day and month."""
+    matches = {value: match for value in values if (match := _YEAR_LAST.fullmatch(value))}
+    unclear = [value for value, match in matches.items() if int(match[1]) != int(match[3])]
+    if order is None and unclear:
+        if any(int(match[1]) > 12 for match in matches.values()):
+            order = "day-first"
+        elif any(int(match[3]) > 12 for match in matches.values()):
+            order = "month-first"
+        elif matches[unclear[0]][2] == ".":
+            order = "day-first"
+        else:
+            cause = "can be read in two ways; pass --date-order day-first or month-first"
+            raise table.error_at(name, unclear[0], cause)
+    rewritten = {}
+    for value, match in matches.items():
+        first, _, second, year, clock = match.groups()
+        day, month = (first, second) if order == "day-first" else (second, first)
+        if int(month) > 12:
+            raise table.error_at(name, value, f"is not a {order} date like the column's others")
+        century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"  # as strptime has it
+        rewritten[value] = f"{century}{year}-{month:0>2}-{day:0>2}{clock}"
+    return [rewritten.get(value, value) for value in values]

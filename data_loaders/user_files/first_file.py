@@ -1,0 +1,170 @@
+"""Reads the file that an experiment or a new model starts from, and works out its layout."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from scipy import sparse
+
+from lmtl.arrays import FloatArray
+from lmtl.data_loaders.user_files.date_cells import DateOrder, read_times
+from lmtl.data_loaders.user_files.inputs import read_inputs
+from lmtl.data_loaders.user_files.layout import Layout, Role, Target
+from lmtl.data_loaders.user_files.matrix_files import LABEL, TASK
+from lmtl.data_loaders.user_files.opening import open_table
+from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
+from lmtl.data_loaders.user_files.roles import differs_only_in_case, find_role
+from lmtl.data_loaders.user_files.rows import (
+    labelled_rows,
+    note_merged_cases,
+    read_labels,
+    read_tasks,
+)
+from lmtl.data_loaders.user_files.spelling import as_names, show
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets
+from lmtl.data_loaders.user_files.user_data import UserData
+from lmtl.errors import InputError
+from lmtl.parameters import ProblemChoice, check_parameters
+from lmtl.task_data import TaskData
+
+_ROLES: dict[str, Role] = {"--text": "text", "--categorical": "category", "--numeric": "number"}
+
+
+def read_task_data(
+    path: str | os.PathLike[str],
+    *,
+    task: str | None = None,
+    targets: Sequence[str] = (),
+    text: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    time: str | None = None,
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+    keep_case: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    problem: ProblemChoice = "auto",
+    positive: str | int | None = None,
+    decimal: Literal[".", ","] | None = None,
+    date_order: DateOrder | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> UserData:
+    """Read a table, an svmlight file or MATLAB cell arrays. See docs/data-formats.md.
+
+    Each keyword is the command-line flag of the same name, by which messages call it.
+    """
+    check_parameters(read_task_data, locals())  # type: ignore[arg-type]
+    flags = {"--task": task, "--target": targets, "--text": text, "--drop": drop, "--time": time}
+    flags |= {"--categorical": categorical, "--numeric": numeric}
+    named = {flag: as_names(names) for flag, names in flags.items()}
+    wanted = [name for names in named.values() for name in names]
+    table, sha256 = open_table(Path(path), wanted, sheet, encoding)
+    table = replace(table, decimal=decimal).with_gaps(as_names(missing))
+    given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
+    columns = {flag: [name for name in given if given[name] == flag] for flag in named}
+    cased = [table.find(name) for name in as_names(keep_case)]
+
+    table = labelled_rows(table, columns["--target"])
+    label = None if positive is None else str(positive)
+    found = _targets(table, columns["--target"], bool(columns["--task"]), problem, label, cased)
+    numbers: dict[str, FloatArray] = {}
+    features = _features(table, given, numbers)
+    categories = [name for name, role in features.items() if role == "category"]
+    cased += [name for name in categories if differs_only_in_case(table, name)]
+    for name in (*columns["--task"], *(each.name for each in found if each.labels), *categories):
+        if name not in cased:
+            note_merged_cases(table, name)
+    if columns["--drop"]:
+        table.notes.append(f"Dropped as asked: {show(columns['--drop'], 30)}.")
+    layout = Layout(
+        problem="classification" if found[0].labels else "regression",
+        task=next(iter(columns["--task"]), None),
+        targets=found,
+        task_names=(),
+        features=features,
+        matrix_columns=_matrix_columns(table),
+        keep_case=tuple(cased),
+        missing=as_names(missing),
+    )
+    tasks, layout = read_tasks(table, layout)
+    time = next(iter(columns["--time"]), None)
+    data = TaskData(
+        read_inputs(table, layout, numbers),
+        read_labels(table, layout),
+        tasks,
+        problem=layout.problem,
+        task_names=layout.task_names,
+        preprocessor=TablePreprocessor(),
+        time=None if time is None else read_times(table, time, date_order),
+        sources={Path(path).name: sha256},
+    )
+    return UserData(data, layout, tuple(table.row_numbers), time, tuple(table.notes))
+
+
+def _flags_by_column(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
+    if not named["--target"]:
+        found = show(table.columns, 12)
+        raise InputError(f"name the column to predict with --target; {table.source} has {found}")
+    given: dict[str, str] = {}
+    for flag, names in named.items():
+        for column in map(table.find, names):
+            if given.setdefault(column, flag) != flag:
+                raise InputError(f"the column {column!r} is both {given[column]} and {flag}")
+    return given
+
+
+def _matrix_flags(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
+    for flag, names in named.items():
+        # Naming the task and the label is needless here, but cannot mislead.
+        if names and flag not in ("--task", "--target"):
+            raise InputError(f"{table.source} has no named columns, so {flag} does not apply")
+    if LABEL not in table.columns:
+        raise InputError(f"{table.source} has no labels: it needs a cell array Y beside X")
+    return {LABEL: "--target"} | ({TASK: "--task"} if TASK in table.columns else {})
+
+
+def _targets(
+    table: Table,
+    names: list[str],
+    has_task: bool,
+    problem: ProblemChoice,
+    positive: str | None,
+    keep_case: list[str],
+) -> tuple[Target, ...]:
+    if has_task and len(names) > 1:
+        raise InputError("several --target columns are each a task, so leave out --task")
+    if has_task or len(names) > 1:
+        return find_targets(table, names, problem=problem, positive=positive, keep_case=keep_case)
+    if positive is None and (target := classes_as_tasks(table, names[0], problem, keep_case)):
+        return (target,)
+    remedy = "name the column of task ids with --task, or give several --target columns"
+    raise InputError(
+        f"{table.source}: {names[0]!r} alone makes just one task; "
+        f"{remedy if table.matrix is None else 'give each line its task as qid:N'} (if its values "
+        "are three or more classes, --problem classification makes each a task)"
+    )
+
+
+def _features(
+    table: Table, given: dict[str, str], numbers: dict[str, FloatArray]
+) -> dict[str, Role]:
+    roles = {
+        name: _ROLES.get(given[name]) if name in given else find_role(table, name, numbers)
+        for name in table.columns
+    }
+    features = {name: role for name, role in roles.items() if role}
+    if not features and table.matrix is None:
+        raise InputError(" ".join([f"{table.source} has no column to learn from.", *table.notes]))
+    return features
+
+
+def _matrix_columns(table: Table) -> tuple[int, int] | None:
+    """Most svmlight files count their features from 1."""
+    if table.matrix is None:
+        return None
+    width = table.matrix.shape[1]
+    skips_zero = sparse.issparse(table.matrix) and table.matrix.indices.all()
+    return int(skips_zero and width > 1), width

@@ -1,0 +1,94 @@
+"""Reads a further file for a fitted model, with the columns and codes of its first one."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from lmtl.arrays import AnyArray, FloatArray
+from lmtl.data_loaders.user_files.inputs import RawInputs, read_inputs
+from lmtl.data_loaders.user_files.layout import Layout
+from lmtl.data_loaders.user_files.opening import open_table
+from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks
+from lmtl.data_loaders.user_files.spelling import as_names, show
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.targets import find_targets, with_new_classes
+from lmtl.errors import InputError
+from lmtl.parameters import check_parameters
+
+
+@dataclass(frozen=True)
+class Rows:
+    #: For the model's fitted preprocessor.
+    inputs: RawInputs
+    #: None if the layout has no task column.
+    tasks: AnyArray | None
+    #: None unless labels were asked for.
+    y: FloatArray | None
+    #: The layout with this file's new tasks at the end. An updated model must be saved with it.
+    layout: Layout
+    #: Where each row is in the file.
+    row_numbers: tuple[int, ...]
+    #: What was skipped or assumed.
+    notes: tuple[str, ...]
+
+
+def read_rows(
+    path: str | os.PathLike[str],
+    layout: Layout,
+    *,
+    labelled: bool,
+    targets: Sequence[str] = (),
+    decimal: Literal[".", ","] | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Rows:
+    """The file's rows in order: all of them, or if `labelled`, those that have a label.
+
+    In the wide form, `targets` that the layout lacks become new tasks.
+    """
+    check_parameters(read_rows, {"decimal": decimal})  # type: ignore[arg-type]
+    wanted = [*as_names(layout.task), *layout.features]
+    if labelled:
+        wanted += [each.name for each in layout.targets]
+    table, _ = open_table(Path(path), wanted, sheet, encoding)
+    table = replace(table, decimal=decimal).with_gaps(layout.missing)
+    if (table.matrix is None) != (layout.matrix_columns is None):
+        kind = "named columns" if layout.matrix_columns is None else "an svmlight or MATLAB file"
+        raise InputError(f"the model was fitted on {kind}, which {table.source} does not match")
+    n_known = len(layout.task_names)
+    if labelled:
+        layout = _with_new_targets(table, layout, as_names(targets))
+        present = [name for each in layout.targets if (name := table.look_up(each.name))]
+        table = labelled_rows(table, present or [table.find(layout.targets[0].name)])
+        if absent := [each.name for each in layout.targets if not table.look_up(each.name)]:
+            table.notes.append(f"Found no column for the targets {show(absent)}.")
+    tasks, layout = read_tasks(table, layout)
+    if labelled and (new := layout.task_names[n_known:]):
+        table.notes.append(f"New tasks: {show(new)}.")
+    inputs = read_inputs(table, layout, {})
+    y = read_labels(table, layout) if labelled else None
+    return Rows(inputs, tasks, y, layout, tuple(table.row_numbers), tuple(table.notes))
+
+
+def _with_new_targets(table: Table, layout: Layout, names: Sequence[str]) -> Layout:
+    known = {table.look_up(each.name) for each in layout.targets}
+    asked = [] if table.matrix is not None else dict.fromkeys(map(table.find, names))
+    new = [name for name in asked if name not in known]
+    first = layout.targets[0]
+    if new and layout.form != "wide":
+        raise InputError(f"the model's target is {first.name!r}, not {show(new)}")
+    if layout.form == "one-against-rest":
+        keep_case = first.name in layout.keep_case
+        return replace(
+            layout, targets=(with_new_classes(table, table.find(first.name), first, keep_case),)
+        )
+    if not new:
+        return layout
+    if clash := set(new).intersection(map(table.look_up, layout.features)):
+        raise InputError(f"{show(sorted(clash))} cannot be a target, as the model learns from it")
+    added = find_targets(
+        table, new, problem=layout.problem, positive=None, keep_case=(), known=layout.targets
+    )
+    return replace(layout, targets=(*layout.targets, *added))

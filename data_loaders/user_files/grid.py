@@ -1,0 +1,104 @@
+"""Finds the table in a grid of cells: below any title, and above any totals or footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import TypeAlias
+
+from lmtl.data_loaders.user_files.spelling import clean, counted, fold, show
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.errors import InputError
+
+#: The rows that are not empty, each with its number in the file.
+Grid: TypeAlias = list[tuple[int, list[str]]]
+
+HEADER_WITHIN = 100
+UNNAMED = "unnamed column"
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|summe|gesamt):?")
+
+
+def find_header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
+    """The position of the row that names the most `wanted` columns, and how many it names."""
+    keys = set(map(fold, wanted))
+    top = [cells for _, cells in grid[:HEADER_WITHIN]]
+    widths = [sum(map(bool, cells)) for cells in top]
+    # A title or a line of export details is much narrower than the table.
+    candidates = [row for row, width in enumerate(widths) if 2 * width > max(widths)]
+    best = (0, -1)
+    for row in candidates:
+        n_named = len(keys.intersection(map(fold, top[row])))
+        if n_named > best[1]:
+            best = (row, n_named)
+        if n_named == len(keys):
+            break
+    return best
+
+
+def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | None) -> Table:
+    if not grid:
+        raise InputError(f"{source} is empty")
+    position, _ = find_header(grid, wanted)
+    header_number, header = grid[position]
+    notes = [f"Skipped {counted(position, 'row')} above the header."] if position else []
+    rows = [row for row in grid[position + 1 :] if row[1] != header]
+    if n_repeats := len(grid) - position - 1 - len(rows):
+        notes.append(f"Skipped {counted(n_repeats, 'repeat')} of the header.")
+    notes += _drop_footer(rows, header)
+    if not rows:
+        raise InputError(f"{source} has no rows below its header, row {header_number}")
+    if separator:
+        _check_widths(source, header, rows, separator)
+    columns: dict[str, list[str]] = {}
+    by_column = zip_longest(header, *(cells for _, cells in rows), fillvalue="")
+    for place, (name, *cells) in enumerate(by_column, 1):
+        if name in columns:
+            raise InputError(f"{source}, row {header_number}: two columns are named {name!r}")
+        if name or any(cells):
+            columns[name or f"{UNNAMED} {place}"] = cells
+    return Table(source, columns, [number for number, _ in rows], notes, separator=separator)
+
+
+def add_row(grid: Grid, number: int, cells: Sequence[str]) -> None:
+    cleaned = list(map(clean, cells))
+    if any(cleaned):
+        grid.append((number, cleaned))
+
+
+def _drop_footer(rows: Grid, header: list[str]) -> list[str]:
+    """Remove notes and totals from the end, and say which."""
+    start = len(rows)
+    while start and len(header) > 1 and rows[start - 1][1][0] and not any(rows[start - 1][1][1:]):
+        start -= 1
+    # A lone first cell is a row of gaps, unless it is set apart or has no separators after it.
+    while start < len(rows) and not (
+        start and (rows[start][0] > rows[start - 1][0] + 1 or len(rows[start][1]) == 1)
+    ):
+        start += 1
+    while start > 1 and _is_total(rows[start - 1][1], rows[: start - 1]):
+        start -= 1
+    notes = [
+        f"Skipped row {number} below the table: {show([next(filter(None, cells))])}."
+        for number, cells in rows[start:]
+    ]
+    del rows[start:]
+    return notes
+
+
+def _is_total(cells: list[str], above: Grid) -> bool:
+    place, word = next((place, cell) for place, cell in enumerate(cells) if cell)
+    is_ordinary_value = any(each[place : place + 1] == [word] for _, each in above)
+    return bool(_TOTAL.fullmatch(fold(word))) and not is_ordinary_value
+
+
+def _check_widths(source: str, header: list[str], rows: Grid, separator: str) -> None:
+    """Refuse a row whose cells may have slipped sideways. All rows may end in a separator."""
+    n_named = max(place for place, name in enumerate(header, 1) if name)
+    ((usual, _),) = Counter(len(cells) for _, cells in rows).most_common(1)
+    for number, cells in rows:
+        if len(cells) != max(usual, n_named) or any(cells[len(header) :]):
+            raise InputError(
+                f"{source}, row {number}: found {counted(len(cells), 'cell')}, but the header has "
+                f"{n_named}; look for a cut row, or a value with {separator!r} and no quotes"
+            )

@@ -1,0 +1,50 @@
+"""What was learned about a file's columns. A saved model keeps it, to read further files."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from lmtl.labels import Problem
+from lmtl.task_ids import TaskId
+
+Role: TypeAlias = Literal["number", "category", "text"]
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    #: The classes as the user spells them; none for regression.
+    labels: tuple[str, ...] = ()
+    #: The class coded 1. None for regression, and where each class is a task.
+    positive: str | None = None
+
+    @property
+    def spellings(self) -> tuple[str, str]:
+        """The user's words for the classes coded 0 and 1."""
+        assert self.positive is not None
+        others = [label for label in self.labels if label != self.positive]
+        return others[0] if len(others) == 1 else f"not {self.positive}", self.positive
+
+
+@dataclass(frozen=True)
+class Layout:
+    problem: Problem
+    #: The column of task ids; None if the targets, or the one target's classes, are the tasks.
+    task: str | None
+    targets: tuple[Target, ...]
+    #: The tasks met so far. With no task column, they name the columns of `y`.
+    task_names: tuple[TaskId, ...]
+    #: The role of each column that gives features.
+    features: dict[str, Role]
+    #: For an svmlight or MATLAB file: the range of its matrix's columns that are features.
+    matrix_columns: tuple[int, int] | None
+    #: Columns whose values differ if their letter case does.
+    keep_case: tuple[str, ...]
+    #: Further words that mark a gap.
+    missing: tuple[str, ...]
+
+    @property
+    def form(self) -> Literal["long", "wide", "one-against-rest"]:
+        if self.task is not None:
+            return "long"
+        first = self.targets[0]
+        return "one-against-rest" if first.labels and first.positive is None else "wide"

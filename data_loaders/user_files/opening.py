@@ -1,0 +1,71 @@
+"""A path to a table. The content decides the format, whatever the file's name."""
+
+import gzip
+import hashlib
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from lmtl.data_loaders.user_files import limits
+from lmtl.data_loaders.user_files.delimited import read_delimited
+from lmtl.data_loaders.user_files.matrix_files import is_svmlight, read_matlab, read_svmlight
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.typed_files import read_parquet, read_workbook
+from lmtl.errors import InputError
+
+#: Left free, the detector takes a short Western file for Central European or Chinese.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+
+
+def open_table(
+    path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None
+) -> tuple[Table, str]:
+    """The table whose header has the `wanted` names, and the file's SHA-256."""
+    source = str(path)
+    try:
+        limits.check_bytes(source, path.stat().st_size)
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}") from None
+    sha256 = hashlib.sha256(content).hexdigest()
+    if content.startswith(b"\x1f\x8b"):
+        content = _gunzip(source, content)
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(source, content, wanted, sheet), sha256
+    if content.startswith(_OLD_WORKBOOK):
+        raise InputError(f"{source} is an old or password-protected workbook; save it as .xlsx")
+    if sheet is not None:
+        raise InputError(f"--sheet was given, but {source} is not an xlsx workbook")
+    if content.startswith(b"PAR1\x15"):
+        return read_parquet(source, content), sha256
+    if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")):
+        return read_matlab(source, content), sha256
+    text = _decode(source, content, encoding)
+    del content
+    if is_svmlight(text):
+        return read_svmlight(source, text), sha256
+    return read_delimited(source, text, wanted), sha256
+
+
+def _gunzip(source: str, content: bytes) -> bytes:
+    unpacked = BytesIO()
+    with limits.reading(source, "a gzip file"), gzip.open(BytesIO(content)) as file:
+        while chunk := file.read(1 << 24):
+            unpacked.write(chunk)
+            limits.check_bytes(source, unpacked.tell())
+    return unpacked.getvalue()
+
+
+def _decode(source: str, content: bytes, encoding: str | None) -> str:
+    allowed = [encoding] if encoding else _ENCODINGS
+    # Tables of numbers and codes look like noise to the detector, so none is refused as noise.
+    match = from_bytes(content, cp_isolation=allowed, threshold=float("inf")).best()
+    if match is None:
+        raise InputError(
+            f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "
+            "encoding with --encoding, or save it as UTF-8 CSV, xlsx or Parquet"
+        )
+    return str(match)

@@ -1,0 +1,65 @@
+"""Which of a table's other columns are numbers, categories or text, and which are no features."""
+
+import re
+
+import numpy as np
+
+from lmtl.arrays import FloatArray
+from lmtl.data_loaders.user_files.date_cells import is_mostly_dates
+from lmtl.data_loaders.user_files.grid import UNNAMED
+from lmtl.data_loaders.user_files.layout import Role
+from lmtl.data_loaders.user_files.number_cells import is_mostly_numbers, read_numbers
+from lmtl.data_loaders.user_files.spelling import fold, show
+from lmtl.data_loaders.user_files.table import Table
+
+_ID_NAME = re.compile(
+    rf"(?i:(?:.*[-_ .])?(?:id|uuid|guid)|index|unnamed: \d+|{UNNAMED} \d+|__index_level_\d+__)"
+    r"|.*[a-z]I[dD]"
+)
+
+
+def find_role(table: Table, name: str, numbers: dict[str, FloatArray]) -> Role | None:
+    """None, with a note, for a column to skip. A number column's values go into `numbers`."""
+
+    def skip(reason: str) -> None:
+        table.notes.append(f"Skipped the column {name!r}, {reason}.")
+
+    values = table.values(name)
+    if not values:
+        skip("which is empty")
+    elif _ID_NAME.fullmatch(name):
+        skip("which is named like an id; to use it, pass --categorical or --numeric")
+    elif is_mostly_dates(values):
+        skip("which holds dates; to split by them, pass --time")
+    elif is_mostly_numbers(table, name):
+        found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
+        if not _counts_rows(found):
+            numbers[name] = found
+            return "number"
+        skip("which numbers the rows; to use it, pass --numeric")
+    elif not _rarely_repeats(table, name, values):
+        return "category"
+    elif sum(len(value.split()) for value in values) >= 3 * len(values):
+        return "text"
+    else:
+        example = show(values[:1])
+        skip(f"whose values ({example}) rarely repeat; to use it, pass --categorical or --text")
+    return None
+
+
+def differs_only_in_case(table: Table, name: str) -> bool:
+    """True for genotypes such as AA, Aa and aa, where the case is all there is to tell."""
+    return len(set(map(fold, table.values(name)))) == 1 < len(table.values(name))
+
+
+def _counts_rows(numbers: FloatArray) -> bool:
+    """Whole, distinct and nearly consecutive. In a file sorted by label, they would leak it."""
+    n_rows = len(numbers)
+    is_dense = n_rows >= 20 and np.ptp(numbers) < 1.5 * n_rows and not (numbers % 1).any()
+    return bool(is_dense and len(np.unique(numbers)) == n_rows)
+
+
+def _rarely_repeats(table: Table, name: str, values: list[str]) -> bool:
+    n_filled = sum(not table.is_gap(cell) for cell in table.columns[name])
+    n_distinct = len(set(map(fold, values)))
+    return n_distinct > max(10, n_filled / 2) or n_distinct == n_filled >= 4

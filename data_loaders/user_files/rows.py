@@ -1,0 +1,72 @@
+"""A table's rows as inputs, tasks and labels, under a layout."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lmtl.arrays import AnyArray, FloatArray
+from lmtl.data_loaders.user_files.layout import Layout
+from lmtl.data_loaders.user_files.spelling import as_task_id, counted, fold, show, usual_spellings
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.targets import code_target
+from lmtl.errors import InputError
+from lmtl.task_ids import TaskId, sort_key
+
+
+def labelled_rows(table: Table, targets: Sequence[str]) -> Table:
+    has_label = np.zeros(len(table), bool)
+    for name in targets:
+        has_label |= table.mapped(name, dict.fromkeys(table.values(name), True), False, bool)
+    if has_label.all():
+        return table
+    if not has_label.any():
+        raise InputError(f"{table.source}: no row has a label in {show(targets)}")
+    skipped = np.array(table.row_numbers)[~has_label].tolist()
+    table.notes.append(f"Skipped {counted(len(skipped), 'row')} with no label: {show(skipped)}.")
+    return table.keep_rows(has_label)
+
+
+def read_tasks(table: Table, layout: Layout) -> tuple[AnyArray | None, Layout]:
+    """Each row's task, spelled as the layout has it, and the layout with any new tasks."""
+    if layout.task is None:
+        is_wide = layout.form == "wide"
+        names = [each.name for each in layout.targets] if is_wide else layout.targets[0].labels
+        return None, replace(layout, task_names=tuple(names))
+    name, keep_case = table.find(layout.task), layout.task in layout.keep_case
+    cells = table.columns[name]
+    if "" in cells:
+        raise table.error_at(name, "", "names no task, but every row needs one")
+    known = {fold(str(task), keep_case=keep_case): task for task in layout.task_names}
+    found = usual_spellings(cells, keep_case=keep_case)
+    new = {key: as_task_id(spelling) for key, spelling in found.items() if key not in known}
+    by_key = known | new
+    ids: dict[str, TaskId] = {c: by_key[fold(c, keep_case=keep_case)] for c in dict.fromkeys(cells)}
+    are_integers = all(isinstance(task, int) for task in ids.values())
+    task_names = (*layout.task_names, *sorted(new.values(), key=sort_key))
+    tasks = table.mapped(name, ids, None, np.int64 if are_integers else object)
+    return tasks, replace(layout, task_names=task_names)
+
+
+def read_labels(table: Table, layout: Layout) -> FloatArray:
+    """`y`. A target that the table lacks has no labels."""
+    columns = [
+        code_target(table, name, target, target.name in layout.keep_case)
+        if (name := table.look_up(target.name))
+        else np.full((len(table), 1), np.nan)
+        for target in layout.targets
+    ]
+    return columns[0].ravel() if layout.form == "long" else np.hstack(columns)
+
+
+def note_merged_cases(table: Table, name: str) -> None:
+    """Say so if spellings that differ in letter case are read as one."""
+    first: dict[str, str] = {}
+    for value in table.values(name):
+        other = first.setdefault(fold(value), value)
+        if fold(other, keep_case=True) != fold(value, keep_case=True):
+            table.notes.append(
+                f"In the column {name!r}, letter case is ignored, so {show([other])} and "
+                f"{show([value])} are one; to keep them apart, pass --keep-case."
+            )
+            return

@@ -1,0 +1,70 @@
+"""When two spellings are the same name, label, category or task."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+from lmtl.task_ids import TaskId
+
+_INVISIBLE = re.compile("[\0\u200b\u200e\u200f\u2060\ufeff]")
+# A leading zero marks a code ("007"), and ",000" may be thousands.
+_WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:\.0+|,(?!000$)0+)?")
+_EXPONENT = re.compile(r"[-+]?[0-9][.,][0-9]+e[-+][0-9]+")
+
+
+def clean(cell: str) -> str:
+    """Without the differences that nobody can see."""
+    if cell.isascii() and "\0" not in cell:
+        return cell.strip()
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).strip()
+
+
+def plain(text: str) -> str:
+    """With full-width characters, special spaces and the typographic minus made ordinary."""
+    return unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+
+
+def fold(text: str, *, keep_case: bool = False) -> str:
+    """Equal for spellings that differ in case, spacing or a final period, and for 3 and 3.0."""
+    text = " ".join(plain(clean(text)).split())
+    text = text.removesuffix(".") or text
+    return str(as_task_id(text if keep_case else text.casefold()))
+
+
+def as_task_id(text: str) -> TaskId:
+    """An integer for 3, 3.0 and 3.0e+00; any other text, such as 007, as it is."""
+    if match := _WHOLE.fullmatch(text):
+        return int(match[1])
+    if _EXPONENT.fullmatch(text):
+        value = float(text.replace(",", "."))
+        if value.is_integer() and abs(value) < 2**53:
+            return int(value)
+    return text
+
+
+def usual_spellings(cells: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:
+    """Each folded value's commonest spelling."""
+    usual: dict[str, str] = {}
+    for cell, _ in Counter(cells).most_common():
+        usual.setdefault(fold(cell, keep_case=keep_case), cell)
+    return usual
+
+
+def show(values: Iterable[object], most: int = 5) -> str:
+    """The first few, quoted and shortened, with line breaks and control codes escaped."""
+    listed = list(values)
+    shown = [
+        repr(f"{each[:57]}..." if isinstance(each, str) and len(each) > 60 else each)
+        for each in listed[:most]
+    ]
+    return ", ".join(shown) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def as_names(names: str | Iterable[object] | None) -> tuple[str, ...]:
+    """An option that takes several names may be given one, or none."""
+    return (names,) if isinstance(names, str) else tuple(map(str, names or ()))

@@ -1,0 +1,94 @@
+"""A file's cells as text under column names, with the means to point at one in a message."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+
+from lmtl.arrays import AnyArray, BoolArray, Matrix
+from lmtl.data_loaders.user_files.spelling import fold, show
+from lmtl.errors import InputError, unknown_name
+
+#: How programs write "no value", in lower case.
+GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."})
+
+
+@dataclass(frozen=True)
+class Table:
+    source: str
+    columns: dict[str, list[str]]
+    #: Where each row is in the file, as an editor or a spreadsheet counts.
+    row_numbers: list[int]
+    #: What was skipped or assumed. Tables cut from this one add to the same list.
+    notes: list[str] = field(default_factory=list)
+    #: The features of an svmlight or MATLAB file, whose columns are only the task and the label.
+    matrix: Matrix | None = None
+    #: The separator of a text file; None where the file stores numbers as numbers.
+    separator: str | None = None
+    #: The user's word on a decimal mark that a column does not show.
+    decimal: str | None = None
+    #: The decimal mark that each column shows. Filled when a column first needs the others'.
+    decimal_marks: dict[str, str | None] = field(default_factory=dict)
+    gaps: frozenset[str] = GAPS
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def look_up(self, name: str) -> str | None:
+        """The column of this name, or failing that of this name spelled another way."""
+        if name in self.columns:
+            return name
+        found = self._names_by_fold.get(fold(name), [])
+        if len(found) > 1:
+            raise InputError(f"{self.source}: {name!r} could mean the columns {show(found)}")
+        return found[0] if found else None
+
+    def find(self, name: str) -> str:
+        found = self.look_up(name)
+        if found is None:
+            error = unknown_name("column", name, self.columns)
+            raise InputError(f"{self.source}: {_escaped(str(error))}")
+        return found
+
+    def values(self, name: str) -> list[str]:
+        """A column's distinct cells, in order of appearance, but for gaps."""
+        return [cell for cell in dict.fromkeys(self.columns[name]) if not self.is_gap(cell)]
+
+    def is_gap(self, cell: str) -> bool:
+        return cell.lower() in self.gaps
+
+    def mapped(self, name: str, meanings: Mapping[str, Any], gap: Any, dtype: Any) -> AnyArray:
+        """What each of a column's cells means; `gap` for those not in `meanings`."""
+        return np.array([meanings.get(cell, gap) for cell in self.columns[name]], dtype)
+
+    def keep_rows(self, keep: BoolArray) -> Self:
+        flags = keep.tolist()
+        return replace(
+            self,
+            columns={name: list(compress(cells, flags)) for name, cells in self.columns.items()},
+            row_numbers=list(compress(self.row_numbers, flags)),
+            matrix=None if self.matrix is None else self.matrix[keep],
+        )
+
+    def with_gaps(self, words: Iterable[str]) -> Self:
+        return replace(self, gaps=GAPS | {word.strip().lower() for word in words})
+
+    def error_at(self, name: str, cell: str, cause: str) -> InputError:
+        """The error for the first row that has this cell in this column."""
+        row = self.row_numbers[self.columns[name].index(cell)]
+        found = show([cell]) if cell else "a blank"
+        return InputError(f"{self.source}, row {row}, column {name!r}: {found} {cause}")
+
+    @cached_property
+    def _names_by_fold(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.columns:
+            names.setdefault(fold(name), []).append(name)
+        return names
+
+
+def _escaped(message: str) -> str:
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in message)

@@ -1,0 +1,189 @@
+"""Target columns: which problem they pose, which class is positive, and their cells as numbers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from lmtl.arrays import FloatArray
+from lmtl.data_loaders.user_files.layout import Target
+from lmtl.data_loaders.user_files.number_cells import is_mostly_numbers, read_numbers, to_number
+from lmtl.data_loaders.user_files.spelling import fold, show, usual_spellings
+from lmtl.data_loaders.user_files.table import Table
+from lmtl.errors import InputError, unknown_name
+from lmtl.parameters import ProblemChoice
+
+MOST_CLASSES = 1000
+
+_YES = {"yes", "y", "true", "t", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "si"}
+_NEGATION = re.compile(r"(?:not|non|no|un|in)[-_ ]?(.+)")
+
+
+def find_targets(
+    table: Table,
+    names: Sequence[str],
+    *,
+    problem: ProblemChoice,
+    positive: str | None,
+    keep_case: Sequence[str],
+    known: Sequence[Target] = (),
+) -> tuple[Target, ...]:
+    """Targets that are one task each, or that a task column divides. All pose one problem.
+
+    A column that shows only one class takes its pair from another column, or from `known`.
+    """
+    if problem == "regression":
+        if positive is not None:
+            raise InputError("--positive names a class, but --problem is regression")
+        return tuple(Target(name) for name in names)
+    classes = {name: _classes(table, name, keep_case) for name in names}
+    many = [name for name in names if len(classes[name]) > 2]
+    if many and positive is None:
+        if problem == "auto" and all(is_mostly_numbers(table, name) for name in many):
+            return _regression_targets(table, classes)
+        raise _too_many_classes(table, many[0], classes[many[0]])
+    pooled = usual_spellings(label for labels in classes.values() for label in labels)
+    pairs = [*classes.values(), *(each.labels for each in known), _in_order([*pooled.values()])]
+    targets = []
+    for name, labels in classes.items():
+        if len(labels) < 2:
+            labels = _completed(table, name, labels, pairs)
+        chosen = _spelling_of(positive, labels)
+        if chosen is None and len(labels) > 2:
+            raise unknown_name(f"class of {name!r} in --positive", positive, labels)
+        targets.append(Target(name, labels, chosen or labels[-1]))
+    if positive is not None and not any(_spelling_of(positive, each.labels) for each in targets):
+        raise unknown_name("class in --positive", positive, targets[0].labels)
+    return tuple(targets)
+
+
+def classes_as_tasks(
+    table: Table, name: str, problem: ProblemChoice, keep_case: Sequence[str]
+) -> Target | None:
+    """The target whose classes are each a task against the rest; None if it has no such classes."""
+    labels = _classes(table, name, keep_case)
+    if problem == "regression" or len(labels) <= 2:
+        return None
+    if problem == "auto":
+        if is_mostly_numbers(table, name):
+            numbers = read_numbers(table, name, ", or pass --problem classification")
+            if (numbers % 1).any() or len(labels) > min(100, len(table) / 2):
+                return None
+        _refuse_stray_label(table, name, labels, "classification")
+    if len(labels) > min(MOST_CLASSES, len(table) / 2):
+        raise InputError(
+            f"{table.source}: {name!r} has {len(labels):,} classes in {len(table):,} rows; each "
+            f"class is a task, so there may be {MOST_CLASSES:,} at most, and one for every two rows"
+        )
+    return Target(name, labels)
+
+
+def with_new_classes(table: Table, name: str, target: Target, keep_case: bool) -> Target:
+    """Classes that are tasks, with those that this table adds at the end."""
+    known = {fold(label, keep_case=keep_case) for label in target.labels}
+    found = _classes(table, name, [name] if keep_case else [])
+    new = [label for label in found if fold(label, keep_case=keep_case) not in known]
+    return Target(target.name, (*target.labels, *new))
+
+
+def code_target(table: Table, name: str, target: Target, keep_case: bool) -> FloatArray:
+    """The column `name` as columns of `y`, with NaN for no label."""
+    if not target.labels:
+        return read_numbers(table, name)[:, None]
+    key = partial(fold, keep_case=keep_case)
+    positions = {key(label): position for position, label in enumerate(target.labels)}
+    codes = {}
+    for value in table.values(name):
+        if key(value) not in positions:
+            raise table.error_at(name, value, f"is none of the classes {show(target.labels)}")
+        codes[value] = positions[key(value)]
+    coded = table.mapped(name, codes, -1, np.intp)[:, None]
+    wanted = range(len(positions)) if target.positive is None else positions[key(target.positive)]
+    return np.where(coded < 0, np.nan, coded == np.array(wanted))
+
+
+def _classes(table: Table, name: str, keep_case: Sequence[str]) -> tuple[str, ...]:
+    cells = [cell for cell in table.columns[name] if not table.is_gap(cell)]
+    if not cells:
+        raise InputError(f"{table.source}: the target {name!r} has no labels")
+    return _in_order(list(usual_spellings(cells, keep_case=name in keep_case).values()))
+
+
+def _in_order(labels: list[str]) -> tuple[str, ...]:
+    """Numbers by size and words by the alphabet, except that of two classes a "yes" is last."""
+    keys = {label: fold(label) for label in labels}
+    negated = {match[1] for key in keys.values() if (match := _NEGATION.fullmatch(key))}
+
+    def rank(label: str) -> tuple[bool, float, str, str]:
+        key = keys[label]
+        is_yes = len(labels) == 2 and (key in _YES or key in negated)
+        number = to_number(key.replace(",", "."), ".")
+        return is_yes, np.inf if np.isnan(number) else number, key, label
+
+    return tuple(sorted(labels, key=rank))
+
+
+def _spelling_of(label: str | None, labels: Sequence[str]) -> str | None:
+    if label is None or label in labels:
+        return label
+    return next((each for each in labels if fold(each) == fold(label)), None)
+
+
+def _completed(
+    table: Table, name: str, labels: tuple[str, ...], pairs: Sequence[tuple[str, ...]]
+) -> tuple[str, ...]:
+    fitting = {
+        tuple(map(fold, pair)): pair
+        for pair in pairs
+        if len(pair) == 2 and _spelling_of(labels[0], pair)
+    }
+    if len(fitting) != 1:
+        raise InputError(
+            f"{table.source}: every label of {name!r} is {show(labels)}, but a target needs two "
+            "classes; a blank means no label, not the other class"
+        )
+    return fitting.popitem()[1]
+
+
+def _regression_targets(table: Table, classes: dict[str, tuple[str, ...]]) -> tuple[Target, ...]:
+    for name, labels in classes.items():
+        if len(labels) > 2:
+            _refuse_stray_label(table, name, labels, "regression")
+    for name, labels in classes.items():
+        if len(labels) == 2:
+            other = max(classes, key=lambda each: len(classes[each]))
+            raise InputError(
+                f"{table.source}: {name!r} has two classes, but {other!r} has the values "
+                f"{show(classes[other])}; run them apart, or pass --problem regression"
+            )
+    return tuple(Target(name) for name in classes)
+
+
+def _by_frequency(table: Table, name: str, labels: Sequence[str]) -> list[tuple[str, int]]:
+    counts = Counter(table.columns[name])
+    return sorted(((label, counts[label]) for label in labels), key=lambda each: -each[1])
+
+
+def _refuse_stray_label(table: Table, name: str, labels: Sequence[str], problem: str) -> None:
+    """Two classes and a slip of the hand would otherwise change the whole problem."""
+    first, second, *rest = _by_frequency(table, name, labels)
+    n_rest = sum(count for _, count in rest)
+    if n_rest <= max(1, len(table) / 50) and n_rest < second[1]:
+        raise table.error_at(
+            name,
+            rest[0][0],
+            f"is rare among labels that are otherwise {first[0]!r} or {second[0]!r}; correct it, "
+            f"mark it as no label with --missing, or pass --problem {problem}",
+        )
+
+
+def _too_many_classes(table: Table, name: str, labels: Sequence[str]) -> InputError:
+    return table.error_at(
+        name,
+        _by_frequency(table, name, labels)[-1][0],
+        f"is the rarest of {len(labels):,} classes ({show(labels)}), but a task has two; correct "
+        "it, set one class against the rest with --positive, or make each class a task by giving "
+        "this one --target and no --task",
+    )

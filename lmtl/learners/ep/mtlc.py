@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit, logit, softmax
+from scipy.special import softmax
 
 from lmtl.arrays import FloatArray
 from lmtl.learners.ep.base import Prior
@@ -46,25 +46,30 @@ class ClusteredRates(GroupedSwitches):
         self.rates = np.full((self.n_groups, evidence.shape[1]), self.rate)
 
     def regroup(self, evidence: FloatArray) -> FloatArray:
-        alone = expit(self.prior_log_odds + evidence)
+        # Negative evidence grows only as a log, so this cannot overflow.
+        against = np.exp(-evidence)
+        alone = _posterior(self.rate, against)
         distances = cdist(alone, self._means(self.memberships, alone), "sqeuclidean")
         spread = max(float(np.vdot(self.memberships, distances)) / alone.size, _LEAST_SPREAD)
         scores = np.log1p(self.memberships.sum(axis=0)) - distances / (2 * spread)
-        earlier = self._given_rates(evidence)
+        earlier = _posterior(self.rates[self.memberships.argmax(axis=1)], against)
         self.memberships = softmax(scores, axis=1)
-        self.rates = self._means(self.one_hot(self.memberships.argmax(axis=1)), earlier)
-        return self._given_rates(evidence)
+        groups = self.memberships.argmax(axis=1)
+        self.rates = self._means(self.one_hot(groups), earlier)
+        return _posterior(self.rates[groups], against)
 
     def group_inclusion(self) -> FloatArray:
         return self.rates
-
-    def _given_rates(self, evidence: FloatArray) -> FloatArray:
-        """The inclusion probabilities when each task's prior is its cluster's rates."""
-        inclusion: FloatArray = expit(logit(self.rates)[self.memberships.argmax(axis=1)] + evidence)
-        return inclusion
 
     def _means(self, memberships: FloatArray, inclusion: FloatArray) -> FloatArray:
         """Each cluster's mean, with the inclusion prior counted as one more member."""
         sizes = memberships.sum(axis=0)[:, None]
         means: FloatArray = (self.rate + memberships.T @ inclusion) / (1 + sizes)
         return means
+
+
+def _posterior(rates: float | FloatArray, against: FloatArray) -> FloatArray:
+    """The probability that a switch is on, from its prior and the Bayes factor against it."""
+    total = (1 - rates) * against
+    total += rates
+    return np.divide(rates, total, out=total)

@@ -1,5 +1,6 @@
 from lmtl.arrays import FloatArray, IndexArray
 
+def rbf_values(squared_distances: FloatArray, gamma: float, weight: float) -> FloatArray: ...
 def paired_dots(
     left: FloatArray, left_rows: IndexArray, right: FloatArray, right_rows: IndexArray
 ) -> FloatArray: ...

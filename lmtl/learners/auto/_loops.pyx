@@ -1,8 +1,47 @@
-"""The two loops that NumPy could run only through large temporary arrays."""
+"""The loops that NumPy runs slowly, or only through large temporary arrays."""
 
 import numpy as np
 
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport ddot
+
+
+cdef inline double _exp(double x) noexcept nogil:
+    """exp(x) for −700 ≤ x ≤ 0, to a relative 1e-14. Unlike libm's, a loop over it vectorises."""
+    # Adding 1.5·2⁵² rounds to an integer k and leaves k in the low bits; x = k·ln 2 + r.
+    cdef double shifted = x * 1.4426950408889634 + 6755399441055744.0
+    cdef double k = shifted - 6755399441055744.0
+    cdef double r = (x - k * 0.6931471803691238) - k * 1.9082149292705877e-10
+    cdef double r2 = r * r, r4 = r2 * r2, power = 0
+    cdef double low = (1 + r) + r2 * (1. / 2 + r * (1. / 6))
+    cdef double middle = (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040))
+    cdef double high = (1. / 40320 + r * (1. / 362880)) + r2 * (1. / 3628800 + r * (1. / 39916800))
+    cdef uint64_t bits = 0
+    memcpy(&bits, &shifted, 8)
+    bits = (bits + 1023) << 52
+    memcpy(&power, &bits, 8)
+    return power * (low + r4 * (middle + r4 * high))
+
+
+def rbf_values(const double[:, ::1] squared_distances, double gamma, double weight):
+    """weight·exp(−gamma·squared_distances)."""
+    cdef Py_ssize_t i, j, width = squared_distances.shape[1]
+    cdef const double *source
+    cdef double *row
+    cdef double x
+    result = np.empty((squared_distances.shape[0], width))
+    cdef double[:, ::1] out = result
+    with nogil:
+        for i in range(out.shape[0]):
+            source, row = &squared_distances[i, 0], &out[i, 0]
+            for j in range(width):
+                x = -gamma * source[j]
+                # Far from underflow, so that no later product meets a slow subnormal number.
+                row[j] = x if x > -100 else -100
+            for j in range(width):
+                row[j] = weight * _exp(row[j])
+    return result
 
 
 def paired_dots(

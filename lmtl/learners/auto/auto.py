@@ -8,28 +8,61 @@ from scipy.special import ndtr, ndtri
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.labels import Problem
-from lmtl.learners.auto.blocks import cut_blocks
-from lmtl.learners.auto.calibration import calibrate
-from lmtl.learners.auto.columns import choose_encoders
-from lmtl.learners.auto.covariance import Prior, TaskCovariance
-from lmtl.learners.auto.evidence import Block
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.kernel import Kernel
-from lmtl.learners.auto.posterior import Posterior
-from lmtl.learners.auto.relations import Relations
-from lmtl.learners.auto.tuning import tune
+from lmtl.learners.auto.training import Training
+from lmtl.learners.auto.validation import choose_classifier
 from lmtl.learners.base import Learner
 from lmtl.parameters import ProblemChoice, Seed, parameters
 from lmtl.samples import Samples
 
-_RELATION_LANDMARKS = 128
-_CALIBRATION_FOLDS = 5
-_ENOUGH_HELD_OUT = 800
+_COMPONENTS = "own", "shared", "inputs", "labels"
 
 
 @parameters
 class Auto(Learner):
-    """A multitask Gaussian process that tunes itself."""
+    """A multitask Gaussian process that tunes itself on its training data.
+
+    Two examples covary by Ω[t, t′]·k(x, x′) plus intercept terms. The task covariance Ω mixes
+    independence, pooling, and relations read from the inputs and from the labels; the kernel k
+    mixes linear and RBF views of the columns. The marginal likelihood sets all the weights.
+
+    Parameters
+    ----------
+    problem : "auto", "classification" or "regression"
+    random_state : int or None
+        Seeds the tuning sample, the held-out folds and the landmarks.
+
+    Attributes
+    ----------
+    task_covariance_, task_relations_ : array, tasks by tasks
+        Ω, and its correlation form.
+    component_weights_ : dict
+        The weights in Ω of "own", "shared", "inputs" and "labels".
+    view_weights_, view_gammas_ : dict
+        The weight in k of each view that is in use, and the width of each RBF view.
+    noise_variance_ : float or None
+        For regression, in the target's squared units.
+
+    Examples
+    --------
+    Two tasks with opposite slopes help each other:
+
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X, tasks = rng.normal(size=(200, 3)), np.arange(200) % 2
+    >>> y = X[:, 0] * (1 - 2 * tasks) + 0.1 * rng.normal(size=200)
+    >>> model = Auto().fit(X, y, tasks)
+    >>> model.task_relations_.round(1)
+    array([[ 1., -1.],
+           [-1.,  1.]])
+    >>> model.predict([[1.0, 0.0, 0.0]]).round(1)
+    array([[ 1., -1.]])
+
+    References
+    ----------
+    The combination is lmtl's own. The form of the covariance is from Bonilla, Chai and Williams,
+    "Multi-task Gaussian Process Prediction", NIPS 2007.
+    """
 
     problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
     scores_unseen_tasks: ClassVar[bool] = True
@@ -37,61 +70,46 @@ class Auto(Learner):
     problem: ProblemChoice = "auto"
     random_state: Seed = 0
 
+    @property
+    def task_covariance_(self) -> FloatArray:
+        self._check_fitted()
+        return self._covariance_.matrix()
+
+    @property
+    def task_relations_(self) -> FloatArray:
+        covariance = self.task_covariance_
+        spread = np.sqrt(covariance.diagonal())
+        return np.asarray(np.clip(covariance / np.outer(spread, spread), -1, 1))
+
     def _fit(self, samples: Samples) -> None:
-        rng = np.random.default_rng(self.random_state)
         X, examples = Examples.gather(samples)
-        y = examples.y
-        offset = None
+        y, offset = examples.y, None
         if self.classes_ is None:
             span = np.ptp(y)
             self._shift_ = float(y.mean() if span else y[0])
-            self._slope_ = float(span * ((y - self._shift_) / (span or 1)).std())
+            self._slope_ = float(span * np.std((y - self._shift_) / (span or 1)))
             examples = replace(examples, y=(y - self._shift_) / (self._slope_ or 1))
         else:
             offset = float(ndtri((np.sum(y > 0) + 0.5) / (len(y) + 1)))
-        kernel = Kernel.initial(choose_encoders(X))
-        encoded = kernel.encode(X)
-        relations = Relations(kernel, X, encoded, rng.permutation(X.shape[0])[:_RELATION_LANDMARKS])
-        by_inputs = relations.by_inputs(examples, rng)
-        is_first = examples.deal(2, rng) == 0
-        blocks = []
-        for half in (is_first, ~is_first):
-            factors = by_inputs, relations.by_labels(examples.take(~half), rng)
-            blocks += [
-                Block(block, encoded, kernel.views, factors, offset)
-                for block in cut_blocks(examples.take(half), rng)
-            ]
-        tuned = self._tuned_ = tune(blocks, kernel.views, is_regression=offset is None)
-        del blocks, encoded
-
-        def prior_from(seen: Examples) -> Prior:
-            by_labels = (
-                relations.by_labels(seen, rng) if tuned.task_weights[3] else by_inputs[:, :0]
-            )
-            return Prior(
-                TaskCovariance.mix(tuned.task_weights, by_inputs, by_labels),
-                TaskCovariance.of_intercepts(tuned.intercept_variance, examples.n_tasks),
-            )
-
-        prior = prior_from(examples)
-        kernel = replace(kernel, views=tuned.views).compact()
-        noise = tuned.noise_variance if offset is None else None
-        posterior = Posterior(kernel, X, examples, prior, noise, rng)
+        training = Training(X, examples, offset, np.random.default_rng(self.random_state))
+        chosen, everything = training.tune(), np.ones(len(y), bool)
+        by_labels = training.relate(everything)
         if offset is None:
+            prior = training.prior(chosen, by_labels)
+            posterior = training.posterior(chosen, prior)
             posterior.regress()
         else:
-            folds = examples.deal(_CALIBRATION_FOLDS, rng)
-            latent, is_scored = np.zeros(len(y)), np.zeros(len(y), bool)
-            for fold in range(_CALIBRATION_FOLDS):
-                held = folds == fold
-                if held.any() and not held.all() and is_scored.sum() < _ENOUGH_HELD_OUT:
-                    scores = posterior.classify(prior_from(examples.take(~held)), offset, ~held)
-                    latent[held], is_scored[held] = scores[held], True
-            self._slope_, self._shift_ = calibrate(latent[is_scored], y[is_scored], offset)
-            self._offset_ = offset
-            posterior.classify(prior, offset, np.ones(len(y), bool))
+            best = choose_classifier(training, chosen, by_labels, offset)
+            chosen, posterior = best.hyperparameters, best.posterior
+            self._slope_, self._shift_ = best.calibration.slope, best.calibration.shift
+            prior = training.prior(chosen, by_labels)
+            posterior.classify(prior, offset, everything)
         self._predictor_, self.converged_ = posterior.predictor(), posterior.converged
         self._covariance_ = prior.slopes
+        self.component_weights_ = dict(zip(_COMPONENTS, chosen.task_weights.tolist(), strict=True))
+        self.view_weights_ = {view.name: view.weight for view in chosen.used_views}
+        self.view_gammas_ = {view.name: view.gamma for view in chosen.used_views if view.gamma}
+        self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * self._slope_**2
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return self._slope_ * self._predictor_.scores(X, tasks) + self._shift_

@@ -12,6 +12,8 @@ _DENSE_SHARE = 0.1
 _FULL_SHARE = 0.98
 #: Sparse columns whose typical values lie within this factor of the median share a unit.
 _SAME_UNIT = 6.0
+#: If this share of them do, their sizes mean something (as idf does) and are kept.
+_SAME_UNIT_SHARE = 0.95
 #: Added to a column's count before dividing by its root: rare columns are not blown up.
 _COUNT_SMOOTHING = 50
 #: A column that varies by less than this share of its size holds only rounding error.
@@ -56,13 +58,17 @@ class _Entries:
         self.is_common = self.count >= _DENSE_SHARE * self.n_rows
         rare_units = self.unit[~self.is_common & ~self.is_indicator]
         self.usual_unit = float(np.median(rare_units)) if len(rare_units) else 0.0
+        self._tamed_unit = self.unit.clip(
+            self.usual_unit / _SAME_UNIT, self.usual_unit * _SAME_UNIT
+        )
+        self._fits_unit = self._tamed_unit == self.unit
 
     def are_numbers(self) -> BoolArray:
         """Well-filled columns that do not look like the common words of a text beside them."""
         stands_out = (
             (self._total(self.values < 0) > 0)
             | (self.count >= _FULL_SHARE * self.n_rows)
-            | (self.unit != self._unit_within(_SAME_UNIT))
+            | ~self._fits_unit
         )
         return self.is_common & ~self.is_indicator & stands_out
 
@@ -76,13 +82,10 @@ class _Entries:
         if is_indicator.any():
             encoders["indicators"] = self._scaled(is_indicator, np.ones(self.n_columns))
         if is_amount.any():
-            relative = self._unit_within(_SAME_UNIT) / (self.usual_unit or 1)
-            encoders["sparse, one unit"] = self._scaled(is_amount, relative)
-            encoders["sparse, own units"] = self._scaled(is_amount, np.ones(self.n_columns))
+            has_one_unit = np.mean(self._fits_unit[is_amount]) >= _SAME_UNIT_SHARE
+            size = self._tamed_unit / self.usual_unit if has_one_unit else np.ones(self.n_columns)
+            encoders["amounts"] = self._scaled(is_amount, size)
         return encoders
-
-    def _unit_within(self, factor: float) -> FloatArray:
-        return np.clip(self.unit, self.usual_unit / factor, self.usual_unit * factor)
 
     def _scaled(self, chosen: BoolArray, size: FloatArray) -> Scaled:
         """Give each column's entries a mean of `size`, then damp the columns that are heavy."""

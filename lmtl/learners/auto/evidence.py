@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from lmtl.arrays import FloatArray
+from lmtl.learners.auto._loops import rbf_values
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Encoded, View
 from lmtl.learners.auto.likelihood import probit_site
@@ -13,6 +14,8 @@ from lmtl.learners.auto.matrices import gram, squared_distances
 
 #: Positions in the vector of hyperparameters. The views' weights follow, then their gammas.
 TASK_WEIGHTS, INTERCEPT, NOISE, FIRST_VIEW = slice(0, 4), 4, 5, 6
+
+_SITE_STEP = 0.7
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,15 @@ class Block:
             squared_distances(each, each) if is_rbf else gram(each)
             for each, is_rbf in zip(rows, self._is_rbf, strict=True)
         ]
+        #: The mean variance of a latent score, given the block's other labels.
+        self.cavity_variance = 0.0
         self._y, self._offset = examples.y, offset
         self._target, self._noise = examples.y, np.ones(len(examples))
         if offset is not None:
             self._target, self._noise = probit_site(self._y, offset, np.zeros(len(examples)))
+
+    def __len__(self) -> int:
+        return len(self._y)
 
     def step(self, theta: FloatArray) -> Slopes:
         """The slopes at `theta`. For classification, the sites then take one parallel EP step."""
@@ -69,7 +77,7 @@ class Block:
         components = theta[TASK_WEIGHTS, None, None] * self._components
         omega = components.sum(axis=0)
         grams = [
-            np.exp(-gamma * base) if is_rbf else base
+            rbf_values(base, gamma, 1) if is_rbf else base
             for base, gamma, is_rbf in zip(self._bases, gammas, self._is_rbf, strict=True)
         ]
         kernel = np.zeros((size, size))
@@ -106,8 +114,17 @@ class Block:
 
         if self._offset is not None:
             cavity = self._target - alpha / diagonal, np.maximum(1 / diagonal - noise, 0)
-            self._target, self._noise = probit_site(self._y, self._offset, *cavity)
+            self.cavity_variance = float(cavity[1].mean())
+            self._move_sites(*probit_site(self._y, self._offset, *cavity))
         return Slopes(moved @ alpha, cost, curvature + curvature.T)
+
+    def _move_sites(self, target: FloatArray, noise: FloatArray) -> None:
+        """Go only part of the way: sites that all move at once overshoot together."""
+        old, new = (1 - _SITE_STEP) / self._noise, _SITE_STEP / noise
+        self._target, self._noise = (
+            (old * self._target + new * target) / (old + new),
+            1 / (old + new),
+        )
 
     def _spread(self, between_tasks: FloatArray) -> FloatArray:
         return between_tasks.repeat(self._counts, axis=1).repeat(self._counts, axis=0)

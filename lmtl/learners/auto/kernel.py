@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from lmtl.arrays import AnyArray, FloatArray, Matrix
+from lmtl.learners.auto._loops import rbf_values
 from lmtl.learners.auto.encoders import Encoder, Scaled
 from lmtl.learners.auto.matrices import gram, squared_distances
 
@@ -83,10 +84,8 @@ class Kernel:
         terms = []
         for view in self.views:
             if view.gamma is not None:
-                exponent = squared_distances(left[view.encoder], right[view.encoder])
-                exponent *= -view.gamma
-                exponent += np.log(view.weight)
-                terms.append(np.exp(exponent, out=exponent))
+                distances = squared_distances(left[view.encoder], right[view.encoder])
+                terms.append(rbf_values(distances, view.gamma, view.weight))
         return sum(terms[1:], terms[0])
 
     def gram(self, encoded: Encoded, n_rows: int) -> FloatArray:

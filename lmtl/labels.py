@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray
+from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array
 from lmtl.errors import InputError
 
 Problem: TypeAlias = Literal["classification", "regression"]
@@ -13,19 +13,12 @@ Problem: TypeAlias = Literal["classification", "regression"]
 
 def as_labels(y: Any) -> AnyArray:
     """y as an array, without turning a gap among text labels into the word "nan"."""
-    labels = np.asarray(y)
-    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
-        return np.asarray(y, dtype=object)
-    return labels
+    return as_array(y, "y")
 
 
 def is_labelled(y: AnyArray) -> BoolArray:
     """False where y holds NaN or None, which mean "no label"."""
-    if y.dtype.kind == "f":
-        return np.asarray(y == y)
-    if y.dtype.kind == "O":
-        return np.asarray(pd.notna(y))
-    return np.ones(y.shape, dtype=bool)
+    return np.asarray(pd.notna(y) if y.dtype.kind == "O" else y == y)
 
 
 def find_classes(
@@ -36,7 +29,10 @@ def find_classes(
         if classes is not None:
             raise InputError("classes= was given, but the problem is regression")
         return None
-    distinct = _distinct(labels if classes is None else as_labels(classes))
+    if classes is not None:
+        labels = as_array(classes, "classes")
+        labels = labels[is_labelled(labels)]
+    distinct = _distinct(labels)
     if len(distinct) == 2:
         return distinct
     shown = ", ".join(map(repr, distinct[:4].tolist())) + (", ..." if len(distinct) > 4 else "")
@@ -57,6 +53,10 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
     """+1 for the greater class and −1 for the other; with no classes, the finite numbers."""
     if classes is None:
         return _as_targets(labels)
+    if len(labels) == 1 and labels.dtype.kind in "biufUO":  # one example at a time is common
+        label, (negative, positive) = labels.item(), classes.tolist()
+        if label in (negative, positive):
+            return np.array([1.0 if label == positive else -1.0])
     positive = labels == classes[1]
     is_known = positive | (labels == classes[0])
     if not is_known.all():
@@ -67,18 +67,21 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
 
 def _distinct(labels: AnyArray) -> AnyArray:
     try:
-        distinct: AnyArray = np.sort(pd.unique(labels.ravel()))
+        # Hashing is much quicker than sorting Python objects.
+        distinct: AnyArray = np.unique(pd.unique(labels) if labels.dtype.kind == "O" else labels)
     except TypeError:
         raise InputError("y mixes text and numbers: labels must be of one kind") from None
-    if distinct.dtype.kind == "f" and not np.isfinite(distinct).all():
+    if distinct.dtype.kind in "fO" and ((distinct == np.inf) | (distinct == -np.inf)).any():
         raise InputError("y holds an infinite value; labels must be finite, or NaN for no label")
     return distinct
 
 
 def _as_targets(labels: AnyArray) -> FloatArray:
     try:
-        targets = labels.astype(np.float64)
-    except (TypeError, ValueError) as error:
+        targets = labels.astype(
+            np.float64, casting="safe" if labels.dtype.kind == "c" else "unsafe"
+        )
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a regression target must hold numbers: {error}") from None
     is_usable = np.abs(targets) <= LARGEST_VALUE
     if not is_usable.all():

@@ -7,7 +7,7 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, FloatArray, Matrix
+from lmtl.arrays import LARGEST_VALUE, BoolArray, FloatArray, Matrix
 
 Scale: TypeAlias = Literal["auto", False]
 
@@ -38,7 +38,9 @@ class Scaling:
         size = np.abs(mean)
         is_awkward = ~(is_binary | ((std <= 3) & (span >= 0.99) & (size <= 3 * std)))
         shift = np.where(is_awkward & (size > std) & centre, mean, 0.0)
-        divisor = np.where(is_awkward & (span > 1e-12 * size), span / 4, 1.0)
+        divisor = np.where(
+            is_awkward & (span > np.maximum(1e-12 * size, 1 / LARGEST_VALUE)), span / 4, 1.0
+        )
         return cls(shift, divisor, not (shift.any() or (divisor != 1).any()))
 
     def apply(self, X: Matrix) -> Matrix:

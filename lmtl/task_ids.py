@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from lmtl.arrays import AnyArray, IndexArray
+from lmtl.arrays import AnyArray, IndexArray, as_array
 from lmtl.errors import InputError
 
 TaskId: TypeAlias = str | int
@@ -14,17 +14,16 @@ TaskId: TypeAlias = str | int
 #: The code of a task that the learner has not met.
 UNSEEN = -1
 
+_PLAIN_IDS = (str, int, np.integer)
 _FEW_ROWS = 64  # below this, a dictionary look-up for each row beats pandas' set-up time
 
 
 def as_task_ids(tasks: Any, n_rows: int) -> AnyArray:
     """One id for each row. A single id stands for every row."""
-    ids = np.asarray(tasks)
-    if ids.dtype.kind == "U" and not isinstance(tasks, np.ndarray):
-        ids = np.asarray(tasks, dtype=object)  # NumPy would make 7 and "7" one task
-    if ids.ndim == 0:
+    ids = as_array(tasks, "tasks")
+    if ids.ndim == 0 and n_rows != 1:
         return np.broadcast_to(ids, n_rows)
-    if ids.shape not in ((n_rows,), (n_rows, 1)):
+    if ids.shape not in ((n_rows,), (n_rows, 1), ()):
         raise InputError(f"tasks must hold {n_rows} ids, not an array of shape {ids.shape}")
     return ids.reshape(n_rows)
 
@@ -52,6 +51,13 @@ class TaskIndex:
         positions, found = _factorize(ids)
         return np.array([self.codes.get(task, UNSEEN) for task in found], np.intp)[positions]
 
+    def code_of_one(self, tasks: Any) -> int | None:
+        """A short cut for one row: its code, if `tasks` plainly gives one id that is known."""
+        kind = type(tasks)
+        if (kind is list or (kind is np.ndarray and tasks.ndim == 1)) and len(tasks) == 1:
+            tasks = tasks[0]
+        return self.codes.get(tasks) if isinstance(tasks, _PLAIN_IDS) else None
+
     def add(self, ids: AnyArray, *, sort: bool = False) -> IndexArray:
         """Each row's code. New tasks are appended in order of arrival, or sorted."""
         positions, found = _factorize(ids)
@@ -68,6 +74,8 @@ class TaskIndex:
 def _factorize(ids: AnyArray) -> tuple[IndexArray | slice, list[TaskId]]:
     if len(ids) <= _FEW_ROWS:
         return slice(None), [_checked(task) for task in ids.tolist()]
+    if ids.strides == (0,):  # one id that stands for every row
+        return np.zeros(len(ids), np.intp), [_checked(ids.item(0))]
     positions, found = pd.factorize(ids, use_na_sentinel=False)
     return positions, [_checked(task) for task in found.tolist()]
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_matrix
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array, as_matrix
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
@@ -38,6 +38,8 @@ class Learner(BaseEstimator, ABC):
     accepts_sparse: ClassVar[bool] = True
     #: Whether `_scores` handles the code UNSEEN. If not, such a task is refused.
     scores_unseen_tasks: ClassVar[bool] = False
+    #: False for a learner that fits each task alone, and so is no evidence for sharing.
+    shares_between_tasks: ClassVar[bool] = True
     #: False for a baseline that learns nothing from the features.
     learns_from_features: ClassVar[bool] = True
     #: The values that tuning tries for each parameter.
@@ -100,7 +102,7 @@ class Learner(BaseEstimator, ABC):
         scores = self.decision_function(X, tasks)
         if self.classes_ is None:
             return scores
-        return self.classes_[self.is_positive(scores).astype(np.intp)]
+        return self.classes_.take(self.is_positive(scores))
 
     def predict_proba(self, X: Any, tasks: Any = None) -> FloatArray:
         """Rows by `classes_`, or without `tasks`, the positive class's as rows by `tasks_`."""
@@ -152,9 +154,13 @@ class Learner(BaseEstimator, ABC):
     def _samples(self, X: Matrix, y: Any, tasks: Any, *, sort: bool) -> Samples:
         """Encode the labels and register the tasks."""
         labels, n_rows = as_labels(y), X.shape[0]
+        codes = self._known_code(tasks) if n_rows == 1 else None
+        if codes is not None and labels.shape == (1,) and is_labelled(labels)[0]:
+            targets, rows = encode_labels(labels, self.classes_), np.zeros(1, np.intp)
+            return Samples(X, targets, rows, codes, len(self.task_index_), False)
         if labels.ndim not in (1, 2) or len(labels) != n_rows:
             raise InputError(f"X has {n_rows} rows, but y has shape {labels.shape}")
-        if labels.shape == (n_rows, 1) and np.size(tasks) == n_rows > 1:
+        if labels.shape == (n_rows, 1) and as_array(tasks, "tasks").size == n_rows > 1:
             labels = labels[:, 0]
         present = is_labelled(labels)
         targets = encode_labels(labels[present], self.classes_)
@@ -167,12 +173,29 @@ class Learner(BaseEstimator, ABC):
         else:
             has_label = np.asarray(present.any(axis=1))
             rows, columns = np.nonzero(present[has_label])
-            codes = self.task_index_.add(_column_tasks(y, tasks, labels.shape[1]))[columns]
+            codes = self.task_index_.add(self._column_tasks(y, tasks, labels.shape[1]))[columns]
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
         if not has_label.all():
             X = X[np.flatnonzero(has_label)]
         rows = np.ascontiguousarray(rows)
         return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)
+
+    def _column_tasks(self, y: Any, tasks: Any, n_columns: int) -> AnyArray:
+        """The task of each column of a wide y: as given, else its header, else its position."""
+        if tasks is None:
+            known = self.task_index_.ids
+            if not hasattr(y, "columns") and known != list(range(len(known))):
+                raise InputError("this model has named tasks, so pass tasks to name y's columns")
+            tasks = list(getattr(y, "columns", range(n_columns)))
+        ids = as_task_ids(tasks, n_columns)
+        if len(set(ids.tolist())) < n_columns:
+            raise InputError("each column of a wide y needs a task id of its own")
+        return ids
+
+    def _known_code(self, tasks: Any) -> IndexArray | None:
+        """One row's code, if its task is known. Streams spend most of their time on such calls."""
+        code = 0 if tasks is None and self.is_single_task_ else self.task_index_.code_of_one(tasks)
+        return None if code is None or not self.task_index_.codes else np.array([code], np.intp)
 
     def _matrix(self, X: Any) -> Matrix:
         matrix = as_matrix(X)
@@ -195,6 +218,8 @@ class Learner(BaseEstimator, ABC):
     def _query(self, X: Any, tasks: Any) -> tuple[Matrix, IndexArray | None]:
         self._check_fitted()
         matrix = self._same_features(X)
+        if matrix.shape[0] == 1 and (codes := self._known_code(tasks)) is not None:
+            return matrix, codes
         if tasks is None:
             return matrix, np.zeros(matrix.shape[0], np.intp) if self.is_single_task_ else None
         ids = as_task_ids(tasks, matrix.shape[0])
@@ -207,13 +232,3 @@ class Learner(BaseEstimator, ABC):
 def _column_names(table: Any) -> list[str] | None:
     columns = getattr(table, "columns", None)
     return None if columns is None else [str(name) for name in columns]
-
-
-def _column_tasks(y: Any, tasks: Any, n_columns: int) -> AnyArray:
-    """The task of each column of a wide y: as given, else its header, else its position."""
-    if tasks is None:
-        tasks = list(getattr(y, "columns", range(n_columns)))
-    ids = as_task_ids(tasks, n_columns)
-    if len(set(ids.tolist())) < n_columns:
-        raise InputError("each column of a wide y needs a task id of its own")
-    return ids

@@ -1,7 +1,6 @@
 """Scoring for models with one weight vector and one intercept a task."""
 
 import numpy as np
-from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 
@@ -20,9 +19,11 @@ def linear_scores(
         scores += intercept
         return scores
     n_rows, n_features = X.shape
-    if sparse.issparse(X):
+    if not isinstance(X, np.ndarray):
         rows = np.repeat(np.arange(n_rows), np.diff(X.indptr))
         return intercept[tasks] + np.bincount(rows, X.data * coef[tasks[rows], X.indices], n_rows)
+    if n_rows == 1:
+        return np.array([X[0] @ coef[tasks[0]] + intercept[tasks[0]]])
     scores = intercept[tasks]
     step = max(1, _BLOCK_ENTRIES // n_features)
     for start in range(0, n_rows, step):

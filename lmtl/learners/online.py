@@ -3,8 +3,7 @@
 from abc import abstractmethod
 from typing import Any, Self
 
-import numpy as np
-
+from lmtl.arrays import as_array
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.samples import Samples
@@ -45,5 +44,6 @@ class OnlineLearner(Learner):
 
     def _check_same_classes(self, classes: Any) -> None:
         known = None if self.classes_ is None else self.classes_.tolist()
-        if set(np.asarray(classes).tolist()) != set(known or ()):
-            raise InputError(f"classes={list(classes)} differs from the first call's, {known}")
+        given = as_array(classes, "classes").ravel().tolist()
+        if set(given) != set(known or ()):
+            raise InputError(f"classes={given} differs from the first call's, {known}")

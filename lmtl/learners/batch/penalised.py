@@ -9,11 +9,11 @@ from threadpoolctl import ThreadpoolController
 
 from lmtl.arrays import BoolArray, FloatArray
 from lmtl.errors import InputError
-from lmtl.learners.batch.lbfgs import N_VECTORS, minimise
 from lmtl.learners.batch.objective import PenalisedLoss
 from lmtl.learners.batch.penalties import Penalty
-from lmtl.learners.batch.reduction import reduce_features
+from lmtl.learners.lbfgs import N_VECTORS, minimise
 from lmtl.learners.linear_model import LinearModel, constant_scores, has_both_classes
+from lmtl.learners.reduction import reduce_features
 from lmtl.parameters import Count, Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
@@ -65,7 +65,7 @@ class PenalisedLearner(LinearModel):
         coef = np.zeros((samples.n_tasks, self.n_features_in_))
         if is_fitted.any():
             samples = _only_tasks(samples, is_fitted)
-            X, expand = reduce_features(samples.X)
+            X, expand = reduce_features(samples.X, samples.n_tasks)
             self._check_size(samples.n_tasks, X.shape[1])
             loss = PenalisedLoss(
                 replace(samples, X=X), regression=regression, fit_intercept=self.fit_intercept

@@ -11,6 +11,7 @@ from scipy.linalg import qr
 
 from lmtl.arrays import FloatArray
 from lmtl.learners.batch.designs import DenseRows, Design
+from lmtl.learners.lbfgs import is_refresh_due
 
 _FEW_FEATURES = 64
 _MOST_HESSIAN_ENTRIES = 2**24
@@ -54,8 +55,7 @@ class TaskHessians(Preconditioner):
     def refresh(
         self, iteration: int, curvatures: FloatArray, totals: FloatArray, ridges: FloatArray
     ) -> None:
-        # The curvature moves most in the first iterations.
-        if iteration & (iteration - 1) or iteration == 1:
+        if not is_refresh_due(iteration):
             return
         design = self._design
         if self._centre:

@@ -1,8 +1,11 @@
 """No sharing: the model that a multitask learner has to beat."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lmtl.learners.linear_model import constant_scores, has_both_classes
+from lmtl.learners.reduction import reduce_features
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
 from lmtl.parameters import parameters
 from lmtl.samples import Samples
@@ -33,12 +36,13 @@ class Independent(RidgePenalised):
 
     def _fit_scaled(self, samples: Samples, scaling: Scaling) -> None:
         regression = self.classes_ is None
-        coef = np.zeros((samples.n_tasks, self.n_features_in_))
+        X, expand = reduce_features(samples.X) if samples.shared else (samples.X, np.asarray)
+        coef = np.zeros((samples.n_tasks, X.shape[1]))
         intercept = np.zeros(samples.n_tasks)
         if self.fit_intercept:
             intercept = constant_scores(samples, regression=regression)[:-1]
         has_optimum = has_both_classes(samples) | regression | (not self.fit_intercept)
-        for task, X, y in samples.by_task():
+        for task, rows, y in replace(samples, X=X).by_task():
             if has_optimum[task]:
-                coef[task], intercept[task] = self._solve(X, y)
-        self.coef_, self.intercept_ = scaling.in_user_units(coef, intercept)
+                coef[task], intercept[task] = self._solve(rows, y)
+        self.coef_, self.intercept_ = scaling.in_user_units(expand(coef), intercept)

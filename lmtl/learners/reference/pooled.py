@@ -8,7 +8,7 @@ from scipy import sparse
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.linear_model import constant_scores
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
-from lmtl.learners.reference.shared_rows import solve_shared_rows
+from lmtl.learners.reference.shared_rows import SharedRowsProblem
 from lmtl.parameters import parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scaling
@@ -56,13 +56,10 @@ class Pooled(RidgePenalised):
             constant = constant_scores(samples, regression=regression)[-1]
             return np.zeros(self.n_features_in_), no_offsets, constant
         if samples.shared:
-            weights, offsets, common, self.converged_ = solve_shared_rows(
-                samples,
-                self.alpha,
-                OFFSET_PENALTY if self.fit_intercept else None,
-                regression=regression,
-            )
-            return weights, offsets, common
+            offset_penalty = OFFSET_PENALTY if self.fit_intercept else None
+            problem = SharedRowsProblem(samples, self.alpha, offset_penalty, regression=regression)
+            weights, intercepts, self.converged_ = problem.solve()
+            return weights, intercepts - intercepts.mean(), intercepts.mean()
         if not self.fit_intercept:
             return self._solve(samples.X, samples.y)[0], no_offsets, 0.0
         # scikit-learn penalises all columns alike, so the indicators' size sets their penalty.

@@ -1,62 +1,96 @@
 """The pooled model for tasks that share X, which scikit-learn could fit only on a copy a task."""
 
+from functools import partial
+
 import numpy as np
-from scipy.optimize import minimize
+from scipy import sparse
+from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
-from lmtl.arrays import FloatArray
-from lmtl.learners.reference.ridge_penalty import MOST_ITERATIONS, TOLERANCE
+from lmtl.arrays import FloatArray, as_dense
+from lmtl.learners.lbfgs import is_refresh_due, minimise
+from lmtl.learners.reduction import reduce_features
 from lmtl.samples import Samples
 
-_CAP_REACHED = 1  # SciPy's status code
+_MOST_ITERATIONS = 2000
+_TOLERANCE = 1e-13
+_MOST_FACTORED = 1500  # unknowns; beyond this, the Hessian's diagonal is the preconditioner
 
 
-def solve_shared_rows(
-    samples: Samples, alpha: float, offset_penalty: float | None, *, regression: bool
-) -> tuple[FloatArray, FloatArray, float, bool]:
-    """The weights, the tasks' offsets, the common intercept, and whether the solver converged.
+class SharedRowsProblem:
+    """Σ loss(x·w + b_t) + ½ alpha ‖w‖² + ½ offset_penalty ‖b − mean(b)‖².
 
-    Minimises Σ loss(x·w + offset_t + b) + ½ alpha ‖w‖² + ½ offset_penalty ‖offsets‖², where the
-    loss is logistic or ½ residual². With no `offset_penalty`, the offsets and b are zero.
+    The loss is logistic or ½ residual². With no `offset_penalty`, there are no intercepts b.
     """
-    X, rows, tasks, y = samples.X, samples.rows, samples.tasks, samples.y
-    n_rows, n_features = X.shape
-    has_intercepts = offset_penalty is not None
-    penalties = np.repeat([alpha, offset_penalty or 0, 0], [n_features, samples.n_tasks, 1])
-    # The solution is linear in a regression target, so the tolerance can be free of its units.
-    centre = float(y.mean()) if regression and has_intercepts else 0.0
-    unit = float(np.abs(y - centre).max()) or 1.0
-    y = (y - centre) / unit
-    curvature = np.ones(len(y))
 
-    def scores(theta: FloatArray) -> FloatArray:
-        return np.asarray((X @ theta[:n_features])[rows] + theta[n_features:][tasks] + theta[-1])
+    def __init__(
+        self, samples: Samples, alpha: float, offset_penalty: float | None, *, regression: bool
+    ) -> None:
+        self._X, self._expand = reduce_features(samples.X)
+        self._n_tasks = samples.n_tasks
+        self._alpha = alpha
+        self._offset_penalty = offset_penalty or 0.0
+        self._n_intercepts = 0 if offset_penalty is None else samples.n_tasks
+        self._regression = regression
+        self._centre = float(samples.y.mean()) if regression and self._n_intercepts else 0.0
+        self._y = samples.y - self._centre
+        self._rows, self._tasks = samples.rows, samples.tasks
+        self._curvatures = np.ones(len(samples.y))
 
-    def transposed(values: FloatArray) -> FloatArray:
-        by_task = np.bincount(tasks, values, samples.n_tasks) * has_intercepts
-        return np.concatenate([np.bincount(rows, values, n_rows) @ X, by_task, [by_task.sum()]])
+    def solve(self) -> tuple[FloatArray, FloatArray, bool]:
+        """The weights, each task's intercept, and whether the solver converged."""
+        start = np.zeros(self._X.shape[1] + self._n_intercepts)
+        x, _, converged = minimise(self, start, _MOST_ITERATIONS, _TOLERANCE)
+        w, b = self._split(x)
+        return self._expand(w[None, :])[0], b + self._centre, converged
 
-    def objective(theta: FloatArray) -> tuple[float, FloatArray]:
-        z = scores(theta)
-        if regression:
-            loss, slope = (z - y) @ (z - y) / 2, z - y
+    def evaluate(self, x: FloatArray) -> tuple[float, FloatArray]:
+        w, b = self._split(x)
+        y, scores = self._y, (self._X @ w)[self._rows] + b[self._tasks]
+        if self._regression:
+            slopes = scores - y
+            loss = slopes @ slopes / 2
         else:
-            loss, slope = np.logaddexp(0, -y * z).sum(), -y * expit(-y * z)
-            curvature[:] = np.abs(slope) * (1 - np.abs(slope))
-        return loss + theta @ (penalties * theta) / 2, transposed(slope) + penalties * theta
+            doubts = expit(-y * scores)
+            loss, slopes = np.logaddexp(0, -y * scores).sum(), -y * doubts
+            self._curvatures = doubts * (1 - doubts)
+        offsets = b - b.mean()
+        penalty = (self._alpha * w @ w + self._offset_penalty * offsets @ offsets) / 2
+        by_row, by_task = self._totals(slopes)
+        for_weights = by_row @ self._X + self._alpha * w
+        gradient = np.append(for_weights, by_task + self._offset_penalty * offsets)
+        return loss + penalty, gradient[: len(x)]
 
-    result = minimize(
-        objective,
-        np.zeros(len(penalties)),
-        jac=True,
-        hessp=lambda _, step: transposed(curvature * scores(step)) + penalties * step,
-        method="Newton-CG",
-        options={"xtol": TOLERANCE / len(penalties), "maxiter": MOST_ITERATIONS},
-    )
-    theta = result.x * unit
-    return (
-        theta[:n_features],
-        theta[n_features:-1],
-        theta[-1] + centre,
-        result.status != _CAP_REACHED,
-    )
+    def refresh(self, iteration: int) -> None:
+        if not is_refresh_due(iteration):
+            return
+        X, (n_rows, n_features) = self._X, self._X.shape
+        size = n_features + self._n_intercepts
+        by_row, by_task = self._totals(self._curvatures)
+        ridges = np.append(np.full(n_features, self._alpha), by_task + self._offset_penalty)[:size]
+        weighted = sparse.diags_array(np.sqrt(by_row)) @ X
+        if size > _MOST_FACTORED:
+            ridges[:n_features] += (weighted * weighted).sum(axis=0)
+            self._solve = partial(np.multiply, 1 / ridges)
+            return
+        hessian = np.zeros((size, size))
+        hessian[:n_features, :n_features] = as_dense(weighted.T @ weighted)
+        if self._n_intercepts:
+            shape = (self._n_tasks, n_rows)
+            curvatures = sparse.csr_array((self._curvatures, (self._tasks, self._rows)), shape)
+            hessian[n_features:, :n_features] = as_dense(curvatures @ X)
+        # The small share of the diagonal keeps rounding from making the matrix indefinite.
+        hessian[np.diag_indices(size)] = (hessian.diagonal() + ridges) * (1 + 1e-10)
+        self._solve = partial(cho_solve, cho_factor(hessian, lower=True), check_finite=False)
+
+    def precondition(self, vector: FloatArray) -> FloatArray:
+        return np.asarray(self._solve(vector))
+
+    def _split(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        w, b = np.split(x, [self._X.shape[1]])
+        return w, b if self._n_intercepts else np.zeros(self._n_tasks)
+
+    def _totals(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        by_row = np.bincount(self._rows, values, self._X.shape[0])
+        by_task = np.bincount(self._tasks, values, self._n_tasks)
+        return np.asarray(by_row, np.float64), np.asarray(by_task, np.float64)

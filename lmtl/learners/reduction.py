@@ -1,7 +1,7 @@
 """Fewer features with the same optimum.
 
-The penalties see only inner products of weights, and a weight outside the span of the rows changes
-no score. So the weights can be sought in an orthonormal basis of any space that holds the rows.
+A weight outside the span of the rows changes no score. So under a penalty that sees only inner
+products of weights, they can be sought in an orthonormal basis of any space that holds the rows.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
-from lmtl.arrays import FloatArray, Matrix
+from lmtl.arrays import FloatArray, Matrix, as_dense
 
 #: Turns weights for the reduced features into weights for the original ones.
 Expand: TypeAlias = Callable[[FloatArray], FloatArray]
@@ -21,18 +21,21 @@ _MOST_ROWS = 2000  # beyond this, factoring the Gram matrix costs more than it s
 _SMALL = 2**18  # entries; a matrix this small is quicker dense, however sparse it is
 
 
-def reduce_features(X: Matrix) -> tuple[Matrix, Expand]:
+def reduce_features(X: Matrix, n_tasks: int = 1) -> tuple[Matrix, Expand]:
     """X without its all-zero columns and, if it is much wider than tall, in its row space."""
     n_rows, n_features = X.shape
-    is_used = np.ravel((X != 0).sum(axis=0)) > 0
+    is_sparse = sparse.issparse(X)
+    is_used = np.bincount(X.indices, minlength=n_features) > 0 if is_sparse else X.any(axis=0)
     is_used[0] |= not is_used.any()
     used = np.flatnonzero(is_used)
     if len(used) < n_features:
         X = X[:, used]
     from_row_space = None
-    if 2 * n_rows < len(used) and n_rows <= _MOST_ROWS:
+    # Roughly, an iteration's cost as it is, in products with one dense entry.
+    cost = 4 * X.nnz + 20 * n_tasks * len(used) if is_sparse else X.size
+    if 2 * n_rows < len(used) and n_rows <= _MOST_ROWS and n_rows**2 < cost:
         X, from_row_space = _row_space(X)
-    if sparse.issparse(X) and n_rows * len(used) <= max(_SMALL, 3 * X.nnz):
+    elif is_sparse and n_rows * len(used) <= max(_SMALL, 3 * X.nnz):
         X = X.toarray()
 
     def expand(W: FloatArray) -> FloatArray:
@@ -45,8 +48,9 @@ def reduce_features(X: Matrix) -> tuple[Matrix, Expand]:
 
 def _row_space(X: Matrix) -> tuple[FloatArray, Expand]:
     """A pivoted Cholesky factor of X Xᵀ holds the rows' coordinates in a basis of their span."""
-    gram = X @ X.T
-    factor, pivots, rank, _ = dpstrf(gram.toarray() if sparse.issparse(X) else gram, lower=True)
+    factor, pivots, rank, _ = dpstrf(as_dense(X @ X.T), lower=True)
+    if rank == 0:  # the entries are so small that their squares underflow
+        return np.zeros((X.shape[0], 1)), lambda W: np.zeros((len(W), X.shape[1]))
     factor, order = np.tril(factor[:, :rank]), pivots - 1
 
     def expand(W: FloatArray) -> FloatArray:

@@ -59,6 +59,11 @@ def minimise(
     return x, max_iter, False
 
 
+def is_refresh_due(iteration: int) -> bool:
+    """A schedule for costly preconditioners: 0, 2, 4, 8, ..., as the curvature moves most early."""
+    return iteration != 1 and iteration.bit_count() <= 1
+
+
 def _newton_step(
     objective: Objective, gradient: FloatArray, history: deque[tuple[FloatArray, FloatArray, float]]
 ) -> FloatArray:

@@ -128,6 +128,21 @@ cdef inline bint has_label(const signed char* labels, int n_lanes) noexcept nogi
     return False
 
 
+cdef inline void look_ahead(
+    const vector* sites, const Rows* rows, const Visit* visit, Py_ssize_t i
+) noexcept nogil:
+    """Rows come in random order, so short ones would spend most of their time on cache misses."""
+    cdef Py_ssize_t entry, row = visit.order[min(i + 6, visit.n_rows - 1)]
+    prefetch(rows.starts + row)
+    prefetch(visit.labels + row * visit.label_stride)
+    entry = rows.starts[visit.order[min(i + 3, visit.n_rows - 1)]]
+    prefetch(rows.slots + entry)
+    if rows.lanes_are_features:
+        for entry in range(entry, entry + 4):
+            prefetch(<const vector*>rows.values + entry)
+            prefetch(sites + 2 * entry)
+
+
 cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nogil:
     """Match the moments of each row in turn, and update its sites and their sums."""
     cdef int lane, n_lanes = sizeof(vector) // (4 if vector is Floats else 8)
@@ -136,6 +151,7 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
     cdef vector* sites = <vector*>visit.sites
     cdef vector* upcoming
     cdef vector* weight
+    cdef vector* cavities
     cdef vector* cavity
     cdef const signed char* labels
     cdef double row_mean, row_variance
@@ -145,6 +161,7 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
     fill(&steps, visit.step)
 
     for i in range(visit.n_rows):
+        look_ahead(sites, &rows, &visit, i)
         row = visit.order[i]
         labels = visit.labels + row * visit.label_stride
         if not (rows.lanes_are_features or has_label(labels, n_lanes)):
@@ -155,15 +172,19 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
         # row's score and w = x m to its mean.
         fill(&mean, 0)
         fill(&variance, 0)
-        cavity = <vector*>visit.cavities
+        # Only damping needs the old sites again. Otherwise u and w borrow their place in cache.
+        cavity = cavities = <vector*>visit.cavities if visit.is_damped else sites + 2 * first
         for entry in range(first, last):
             read_entry(&x, &rows, entry)
             weight = state + FIELDS * <Py_ssize_t>rows.slots[entry]
             tau = weight[SUM_TAU] - sites[2 * entry]
+            nu = weight[SUM_NU] - sites[2 * entry + 1]
+            weight[SUM_TAU] = tau
+            weight[SUM_NU] = nu
             raise_to(&tau, visit.least_tau)
             gain = x / (weight[PRIOR_TAU] + tau)
             u = gain * x
-            w = gain * (weight[PRIOR_NU] + (weight[SUM_NU] - sites[2 * entry + 1]))
+            w = gain * (weight[PRIOR_NU] + nu)
             cavity[0] = u
             cavity[1] = w
             cavity += 2
@@ -185,7 +206,7 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
                 put(&alpha, lane, slopes[0])
                 put(&beta, lane, slopes[1])
 
-        cavity = <vector*>visit.cavities
+        cavity = cavities
         upcoming = sites + 2 * rows.starts[visit.order[min(i + 1, visit.n_rows - 1)]]
         for entry in range(first, last):
             prefetch(upcoming)
@@ -201,8 +222,8 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
             if visit.is_damped:
                 tau = sites[2 * entry] + steps * (tau - sites[2 * entry])
                 nu = sites[2 * entry + 1] + steps * (nu - sites[2 * entry + 1])
-            weight[SUM_TAU] = (weight[SUM_TAU] - sites[2 * entry]) + tau
-            weight[SUM_NU] = (weight[SUM_NU] - sites[2 * entry + 1]) + nu
+            weight[SUM_TAU] = weight[SUM_TAU] + tau
+            weight[SUM_NU] = weight[SUM_NU] + nu
             sites[2 * entry] = tau
             sites[2 * entry + 1] = nu
 

@@ -22,7 +22,8 @@
     for (unsigned i_ = 0; i_ < sizeof old_ / sizeof least_; i_++) \
         new_[i_] = old_[i_] > least_ ? old_[i_] : least_; \
     new_; })
-#define prefetch(address) __builtin_prefetch(address, 1)
+/* Without the empty asm, GCC drops a function that only prefetches. */
+#define prefetch(address) ({ __builtin_prefetch(address, 1); __asm__ volatile(""); })
 #else
 #define LMTL_VECTOR /* one lane */
 #define at_least(vector, least) ((vector) > (least) ? (vector) : (least))

@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.labels import Problem
 from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.posterior import classify, regress
 from lmtl.learners.auto.training import Training
 from lmtl.learners.auto.validation import choose_classifier
 from lmtl.learners.base import Learner
@@ -95,16 +96,16 @@ class Auto(Learner):
         chosen, everything = training.tune(), np.ones(len(y), bool)
         by_labels = training.relate(everything)
         if offset is None:
-            prior = training.prior(chosen, by_labels)
-            posterior = training.posterior(chosen, prior)
-            posterior.regress()
+            assert chosen.noise_variance is not None
+            route, prior = training.route(chosen), training.prior(chosen, by_labels)
+            self.converged_ = regress(route, prior, examples.y, chosen.noise_variance)
         else:
-            best = choose_classifier(training, chosen, by_labels, offset)
-            chosen, posterior = best.hyperparameters, best.posterior
+            best = choose_classifier(training, chosen, offset)
+            chosen, route = best.hyperparameters, best.route
             self._slope_, self._shift_ = best.calibration.slope, best.calibration.shift
             prior = training.prior(chosen, by_labels)
-            posterior.classify(prior, offset, everything)
-        self._predictor_, self.converged_ = posterior.predictor(), posterior.converged
+            _, self.converged_ = classify(route, prior, y, offset, everything)
+        self._predictor_ = route.predictor(prior)
         self._covariance_ = prior.slopes
         self.component_weights_ = dict(zip(_COMPONENTS, chosen.task_weights.tolist(), strict=True))
         self.view_weights_ = {view.name: view.weight for view in chosen.used_views}

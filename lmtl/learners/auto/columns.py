@@ -5,6 +5,7 @@ from scipy import sparse
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.encoders import Centred, Encoder, NormalScores, Scaled, dense_columns
+from lmtl.learners.auto.limits import check_size
 
 #: A matrix, or a column, with this share of non-zeros is dense.
 _DENSE_SHARE = 0.1
@@ -21,17 +22,18 @@ _ROUNDING = 1e-13
 _SMALLEST_UNIT = 1e-290
 
 
-def choose_encoders(X: Matrix) -> dict[str, Encoder]:
+def choose_encoders(X: Matrix, n_tasks: int) -> dict[str, Encoder]:
     """The encoders that suit X, by name. Constant columns are in none of them."""
     n_nonzero = np.count_nonzero(X.data if sparse.issparse(X) else X)
     if n_nonzero >= _DENSE_SHARE * X.shape[0] * X.shape[1]:
-        return _number_encoders(X, np.arange(X.shape[1]))
+        return _number_encoders(X, np.arange(X.shape[1]), n_tasks)
     entries = _Entries(X)
     is_number = entries.are_numbers()
-    return _number_encoders(X, np.flatnonzero(is_number)) | entries.encoders(~is_number)
+    return _number_encoders(X, np.flatnonzero(is_number), n_tasks) | entries.encoders(~is_number)
 
 
-def _number_encoders(X: Matrix, columns: IndexArray) -> dict[str, Encoder]:
+def _number_encoders(X: Matrix, columns: IndexArray, n_tasks: int) -> dict[str, Encoder]:
+    check_size(X.shape[0], n_tasks, len(columns))
     numbers = dense_columns(X, columns)
     varies = np.ptp(numbers, axis=0) > _ROUNDING * np.abs(numbers[0]) + _SMALLEST_UNIT
     if not varies.any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -17,11 +18,20 @@ from lmtl.learners.auto.matrices import dense, gram
 
 
 class DualSolver:
-    """`product_for` gives K for a prior: as a matrix, or as its product with a vector."""
+    """`product_for` gives K for a prior: as a matrix, or as its product with a vector.
 
-    def __init__(self, product_for: Callable[[Prior], FloatArray | Operator], size: int) -> None:
-        self._product_for = product_for
-        self.alpha = np.zeros(size)
+    A direct solver needs the matrix, and factorises it; any other uses conjugate gradients.
+    """
+
+    def __init__(
+        self,
+        product_for: Callable[[Prior], FloatArray | Operator],
+        examples: Examples,
+        *,
+        is_direct: bool,
+    ) -> None:
+        self._product_for, self._examples, self._is_direct = product_for, examples, is_direct
+        self.alpha = np.zeros(len(examples))
 
     def set_prior(self, prior: Prior) -> FloatArray:
         """Returns the scores that the last solution has under this prior."""
@@ -33,7 +43,8 @@ class DualSolver:
     ) -> tuple[FloatArray, bool]:
         """All examples' scores, and whether it converged. Zero precision holds an example out."""
         root = np.sqrt(precision)
-        if isinstance(self._covariance, np.ndarray) and tolerance < 1e-3:
+        if self._is_direct:
+            assert isinstance(self._covariance, np.ndarray)
             system = root[:, None] * self._covariance * root
             system.ravel()[:: len(root) + 1] += 1
             cholesky = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
@@ -49,6 +60,9 @@ class DualSolver:
         self.alpha = root * (start + step)
         return self._times(self.alpha), converged
 
+    def intercepts(self, prior: Prior) -> FloatArray:
+        return prior.intercepts.times(self._examples.task_totals(self.alpha))
+
     def _times(self, alpha: FloatArray) -> FloatArray:
         if isinstance(self._covariance, np.ndarray):
             return np.asarray(blas.dsymv(1.0, self._covariance.T, alpha))
@@ -60,7 +74,7 @@ def full_covariance(kernel: FloatArray, examples: Examples, prior: Prior) -> Flo
     is_one_to_one = len(examples) == examples.n_rows
     covariance = gram(prior.slopes.factor[examples.tasks])
     starts = examples.task_starts
-    squares = [(slice(*ends),) * 2 for ends in zip(starts[:-1], starts[1:], strict=True)]
+    squares = [(slice(*ends),) * 2 for ends in pairwise(starts)]
     for square in squares:
         covariance[square] += prior.slopes.own
     covariance *= kernel if is_one_to_one else kernel[examples.rows][:, examples.rows]

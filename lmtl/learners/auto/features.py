@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.kernel import Encoded, Kernel
+from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import row_blocks
 
 _SMALLEST_EIGENVALUE = 1e-9
@@ -17,17 +17,14 @@ _MOST_ROTATED = 2500
 
 @dataclass(frozen=True)
 class Features:
-    """Rows whose dot products are the kernel: exact for linear views, Nyström's for RBF views.
+    """Rows whose dot products are the kernel: exact for linear views, Nyström's for RBF views."""
 
-    `dense` is the dense linear views and the RBF values at the landmarks, side by side, times
-    `projection`. With no projection, `whitening` has been applied to the RBF values alone.
-    """
-
+    #: The dense linear views and the RBF values at the landmarks, side by side, times `projection`.
     dense: FloatArray
     sparse: Matrix | None
-    landmarks: IndexArray
-    #: Turns weights on `dense` into weights on each view's own values, as blocks of rows.
     projection: Matrix
+    #: Where each dense linear view ends among the rows of `projection`.
+    view_ends: IndexArray
     #: The kernel's variance at a typical row that the landmarks miss.
     missed_variance: float
 
@@ -36,14 +33,12 @@ class Features:
         cls, kernel: Kernel, encoded: Encoded, n_rows: int, landmarks: IndexArray, least: float
     ) -> Self:
         """Features along their principal axes, without those of a mean square under `least`."""
-        views = [view for view in kernel.linear_views if view.encoder != "sparse"]
-        values = [encoded[view.encoder] for view in views]
-        scales = [np.full(each.shape[1], np.sqrt(v.weight)) for v, each in zip(views, values)]
+        views = kernel.dense_linear_views
+        widths = np.array([encoded[view.encoder].shape[1] for view in views], np.intp)
+        scales = np.sqrt([view.weight for view in views]).repeat(widths)
         whitening = nystrom_whitening(kernel, encoded, landmarks)
-        scaling = sparse.diags_array(np.concatenate([np.zeros(0), *scales]))
-        projection = sparse.block_diag([scaling, whitening], format="csr")
-        stacked = stack_views(kernel, encoded, n_rows, landmarks)
-        n_linear = scaling.shape[0]
+        projection = sparse.block_diag([sparse.diags_array(scales), whitening], format="csr")
+        stacked, n_linear = _stack_views(kernel, encoded, n_rows, landmarks), len(scales)
         if stacked.shape[1] <= _MOST_ROTATED:
             projection = projection.toarray()
             moments = projection.T @ (stacked.T @ stacked / n_rows) @ projection
@@ -53,9 +48,12 @@ class Features:
         else:
             captured = np.sum((stacked[:, n_linear:] @ whitening) ** 2) / n_rows
         missed = max(sum(view.weight for view in kernel.rbf_views) - float(captured), 0.0)
-        return cls(
-            _project(stacked, projection), encoded.get("sparse"), landmarks, projection, missed
-        )
+        features = _project(stacked, projection)
+        return cls(features, encoded.get(SPARSE), projection, widths.cumsum(), missed)
+
+    def view_weights(self, weights: FloatArray) -> list[FloatArray]:
+        """Weights on `dense` as weights on each dense linear view, then on the RBF values."""
+        return np.split(weights @ self.projection.T, self.view_ends, axis=1)
 
 
 def nystrom_whitening(kernel: Kernel, encoded: Encoded, landmarks: IndexArray) -> FloatArray:
@@ -68,9 +66,11 @@ def nystrom_whitening(kernel: Kernel, encoded: Encoded, landmarks: IndexArray) -
     return np.asarray(vectors[:, kept] / np.sqrt(values[kept]))
 
 
-def stack_views(kernel: Kernel, encoded: Encoded, n_rows: int, landmarks: IndexArray) -> FloatArray:
+def _stack_views(
+    kernel: Kernel, encoded: Encoded, n_rows: int, landmarks: IndexArray
+) -> FloatArray:
     """The dense linear views' values, then the RBF values at the landmarks."""
-    linear = [encoded[view.encoder] for view in kernel.linear_views if view.encoder != "sparse"]
+    linear = [encoded[view.encoder] for view in kernel.dense_linear_views]
     width = sum(each.shape[1] for each in linear) + len(landmarks) * bool(kernel.rbf_views)
     stacked, centres = np.empty((n_rows, width)), kernel.rbf_rows(encoded, landmarks)
     for rows in row_blocks(n_rows, width) if width else ():

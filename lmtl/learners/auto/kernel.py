@@ -14,6 +14,9 @@ from lmtl.learners.auto.matrices import gram, squared_distances
 #: Rows as each encoder reads them, by the encoder's name.
 Encoded: TypeAlias = Mapping[str, Matrix]
 
+#: The name of the one encoder that stands for all sparse ones in a compact kernel.
+SPARSE = "sparse"
+
 #: Encoded rows have a total variance of 1, so two of them typically give exp(−1).
 FIRST_GAMMA = 0.5
 
@@ -50,6 +53,10 @@ class Kernel:
         return [view for view in self.views if view.gamma is None]
 
     @property
+    def dense_linear_views(self) -> list[View]:
+        return [v for v in self.linear_views if not isinstance(self.encoders[v.encoder], Scaled)]
+
+    @property
     def rbf_views(self) -> list[View]:
         return [view for view in self.views if view.gamma is not None]
 
@@ -68,8 +75,8 @@ class Kernel:
             merged, places = np.unique(np.concatenate(columns), return_inverse=True)
             scale = np.zeros(len(merged))
             np.hypot.at(scale, places, np.concatenate(scales))
-            views.append(View("sparse", 1.0))
-            encoders["sparse"] = Scaled(merged, scale)
+            views.append(View(SPARSE, 1.0))
+            encoders[SPARSE] = Scaled(merged, scale)
         return type(self)(encoders, views)
 
     def encode(self, X: Matrix) -> Encoded:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.kernel import Encoded, Kernel
+from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import row_blocks
 from lmtl.learners.auto.weights import TaskWeights
 from lmtl.task_ids import UNSEEN
@@ -38,5 +38,5 @@ class Predictor:
 
     def _values_per_row(self, X: Matrix) -> int:
         widths = [X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]]
-        widths += [len(e.columns) for name, e in self.kernel.encoders.items() if name != "sparse"]
+        widths += [len(e.columns) for name, e in self.kernel.encoders.items() if name != SPARSE]
         return max(widths + [len(rows) for rows in self.landmarks.values()])

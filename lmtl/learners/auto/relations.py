@@ -8,7 +8,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.features import nystrom_whitening
-from lmtl.learners.auto.kernel import Encoded, Kernel
+from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import gram, row_blocks, row_squares
 
 _MOST_FACTORS = 12
@@ -23,13 +23,12 @@ class Relations:
 
     def __init__(self, kernel: Kernel, X: Matrix, encoded: Encoded, landmarks: IndexArray) -> None:
         untuned = replace(kernel, views=[replace(v, weight=1.0) for v in kernel.views]).compact()
-        names = [view.encoder for view in untuned.linear_views if view.encoder != "sparse"]
-        self._dense = [encoded[name] for name in names]
+        self._dense = [encoded[view.encoder] for view in untuned.dense_linear_views]
         if untuned.rbf_views:
             self._dense.append(_rbf_features(untuned, encoded, X.shape[0], landmarks))
         self._all = list(self._dense)
-        if "sparse" in untuned.encoders:
-            self._all.append(untuned.encoders["sparse"].encode(X))
+        if SPARSE in untuned.encoders:
+            self._all.append(untuned.encoders[SPARSE].encode(X))
 
     def by_labels(self, examples: Examples, rng: np.random.Generator) -> FloatArray:
         """Compares the directions in which the tasks' labels rise."""

@@ -11,8 +11,8 @@ from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.evidence import Block
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Kernel
-from lmtl.learners.auto.posterior import Posterior
 from lmtl.learners.auto.relations import Relations
+from lmtl.learners.auto.routes import Route, choose_route
 from lmtl.learners.auto.tuning import Hyperparameters, maximise_evidence
 
 _RELATION_LANDMARKS = 128
@@ -25,7 +25,7 @@ class Training:
         self, X: Matrix, examples: Examples, offset: float | None, rng: np.random.Generator
     ) -> None:
         self.X, self.examples, self.offset, self.rng = X, examples, offset, rng
-        self._kernel = Kernel.initial(choose_encoders(X))
+        self._kernel = Kernel.initial(choose_encoders(X, examples.n_tasks))
         self._encoded = self._kernel.encode(X)
         landmarks = rng.permutation(examples.n_rows)[:_RELATION_LANDMARKS]
         self._relations = Relations(self._kernel, X, self._encoded, landmarks)
@@ -51,6 +51,7 @@ class Training:
             TaskCovariance.of_intercepts(chosen.intercept_variance, self.examples.n_tasks),
         )
 
-    def posterior(self, chosen: Hyperparameters, prior: Prior) -> Posterior:
+    def route(self, chosen: Hyperparameters) -> Route:
         kernel = replace(self._kernel, views=chosen.used_views).compact()
-        return Posterior(kernel, self.X, self.examples, prior, chosen.noise_variance, self.rng)
+        variance, noise = float(chosen.task_weights.sum()), chosen.noise_variance
+        return choose_route(kernel, self.X, self.examples, variance, noise, self.rng)

@@ -13,15 +13,17 @@ from lmtl.learners.auto.kernel import FIRST_GAMMA, View
 _MOST_STEPS = 12
 #: Up to this many examples, steps are cheap and twice as many are allowed.
 _SMALL_SAMPLE = 1200
-_LONGEST_STEP = 2.0
-_DAMPING = 1.0
-_FASTEST_PACE = 4.0
 #: A step that promises less log evidence than this for each example ends the search.
 _SMALLEST_GAIN = 2e-5
+_LONGEST_STEP = 2.0
+_DAMPING = 1.0
+_FIRST_PACE, _FASTEST_PACE = 0.4, 4.0
+#: Prior precisions that hold the logs of the views' weights and gammas near where they start.
+_VIEW_PRECISION, _GAMMA_PRECISION = 0.2, 2.0
 #: A term that uses under this share of the model's degrees of freedom is dropped.
 _SMALLEST_SHARE = 0.01
 _WEIGHT_RANGE = 1e-9, 1e4
-_GAMMA_RANGE = FIRST_GAMMA / 8, FIRST_GAMMA * 64
+_GAMMA_RANGE = FIRST_GAMMA / 8, FIRST_GAMMA * 32
 _LEAST_NOISE = 1e-6
 _LEAST_PROBIT_INTERCEPT = 0.1
 
@@ -44,64 +46,75 @@ class Hyperparameters:
 def maximise_evidence(
     blocks: list[Block], views: list[View], *, is_regression: bool
 ) -> Hyperparameters:
-    n_views = len(views)
-    weights = slice(FIRST_VIEW, FIRST_VIEW + n_views)
-    gammas = slice(FIRST_VIEW + n_views, None)
-    first = [1 / 8] * 4 + [0.1, 0.5] if is_regression else [1.0] * 4 + [0.1, 1.0]
-    theta = np.array(first + [v.weight for v in views] + [v.gamma or FIRST_GAMMA for v in views])
-    low, high = (np.full(len(theta), bound) for bound in _WEIGHT_RANGE)
-    low[gammas], high[gammas] = _GAMMA_RANGE
-    if is_regression:
-        low[NOISE] = _LEAST_NOISE
-    else:
-        low[INTERCEPT], low[NOISE], high[NOISE] = _LEAST_PROBIT_INTERCEPT, 1, 1
-
-    step, pace = np.zeros(len(theta)), np.full(len(theta), 0.4)
-    size = sum(map(len, blocks))
+    search, size = _Search(views, is_regression), sum(map(len, blocks))
     for _ in range(_MOST_STEPS if size > _SMALL_SAMPLE else 2 * _MOST_STEPS):
-        each = [block.step(theta) for block in blocks]
+        each = [block.step(search.theta) for block in blocks]
         slopes = sum(each[1:], each[0])
-        rise = slopes.fit - slopes.cost
-        is_free = np.where(rise > 0, theta < high, theta > low)
-        if n_views:  # scaling all views is the same as scaling all task weights
-            is_free[FIRST_VIEW + np.argmax(theta[weights])] = False
-        # The sites lag a step behind, which can set a weight swinging: slow down one that turns.
-        proposal = _newton_step(slopes, is_free, gammas)
-        pace = np.where(proposal * step < 0, pace / 2, np.minimum(1.5 * pace, _FASTEST_PACE))
-        step = np.clip(pace * proposal, -_LONGEST_STEP, _LONGEST_STEP)
-        theta *= np.exp(step)
-        total = theta[weights].sum() or 1
-        theta[weights] /= total
-        theta[TASK_WEIGHTS] *= total
-        theta = np.clip(theta, low, high)
-        if rise @ proposal / 4 < _SMALLEST_GAIN * size:
+        if search.move(slopes) < _SMALLEST_GAIN * size:
             break
-
+    theta = search.theta
     is_used = slopes.cost > _SMALLEST_SHARE * slopes.cost[TASK_WEIGHTS].sum()
-    task_weights = theta[TASK_WEIGHTS] * [1, 1, *is_used[2:4]]
     # EP tuned the prior for the posterior's mean. The fit finds its mode, which the same prior
     # shrinks further, the more so the less certain the scores are.
-    task_weights *= 1 + np.mean([block.cavity_variance for block in blocks])
-    tuned = [
-        replace(view, weight=float(weight), gamma=view.gamma and float(gamma))
-        for view, weight, gamma in zip(views, theta[weights], theta[gammas], strict=True)
-    ]
-    noise = float(theta[NOISE]) if is_regression else None
+    widening = 1 + np.mean([block.cavity_variance for block in blocks]) ** 2
+    tuned = zip(views, theta[search.weights].tolist(), theta[search.gammas].tolist(), strict=True)
     return Hyperparameters(
-        task_weights, float(theta[INTERCEPT]), noise, tuned, is_used[weights].tolist()
+        theta[TASK_WEIGHTS] * [True, True, *is_used[2:4]] * min(widening, 10),
+        float(theta[INTERCEPT]),
+        float(theta[NOISE]) if is_regression else None,
+        [replace(view, weight=weight, gamma=view.gamma and gamma) for view, weight, gamma in tuned],
+        is_used[search.weights].tolist(),
     )
 
 
-def _newton_step(slopes: Slopes, is_free: BoolArray, gammas: slice) -> FloatArray:
-    """The change in the logs of the hyperparameters."""
-    rise = slopes.fit - slopes.cost
-    # Far from the optimum the curvature is off by about fit/cost. This correction makes the step
-    # of a lone, well-determined variance log(fit/cost), which is MacKay's update.
-    ratio = np.clip(slopes.cost / np.maximum(slopes.fit, 1e-30), 0.01, 100)
-    ratio[gammas] = 1
-    correction = np.sqrt(exprel(np.log(ratio)))
-    curvature = slopes.curvature * np.outer(correction, correction)
-    curvature += np.diag(_DAMPING + np.abs(rise) / (2 * _LONGEST_STEP))
-    step = np.zeros(len(rise))
-    step[is_free] = np.linalg.solve(curvature[np.ix_(is_free, is_free)], rise[is_free])
-    return step
+class _Search:
+    """`theta` is laid out as `Block.step` takes it. Steps are taken in its logarithm."""
+
+    def __init__(self, views: list[View], is_regression: bool) -> None:
+        self.weights = slice(FIRST_VIEW, FIRST_VIEW + len(views))
+        self.gammas = slice(self.weights.stop, None)
+        first = [1 / 8] * 4 + [0.1, 0.5] if is_regression else [1.0] * 4 + [0.1, 1.0]
+        first += [view.weight for view in views] + [view.gamma or FIRST_GAMMA for view in views]
+        self.theta, self._start = np.array(first), np.array(first)
+        self._low, self._high = (np.full(len(first), bound) for bound in _WEIGHT_RANGE)
+        self._low[self.gammas], self._high[self.gammas] = _GAMMA_RANGE
+        if is_regression:
+            self._low[NOISE] = _LEAST_NOISE
+        else:
+            self._low[NOISE] = self._high[NOISE] = 1
+            self._low[INTERCEPT] = _LEAST_PROBIT_INTERCEPT
+        self._precision = np.zeros(len(first))
+        self._precision[self.weights] = _VIEW_PRECISION
+        self._precision[self.gammas] = _GAMMA_PRECISION
+        self._step, self._pace = np.zeros(len(first)), np.full(len(first), _FIRST_PACE)
+
+    def move(self, slopes: Slopes) -> float:
+        """Take a step, and return the gain in log evidence that it promised."""
+        theta = self.theta
+        rise = slopes.fit - slopes.cost - 2 * self._precision * np.log(theta / self._start)
+        is_free = np.where(rise > 0, theta < self._high, theta > self._low)
+        if len(theta) > FIRST_VIEW:  # scaling all views is the same as scaling all task weights
+            is_free[FIRST_VIEW + np.argmax(theta[self.weights])] = False
+        proposal = self._newton_step(slopes, rise, is_free)
+        # EP's sites lag a step behind: a weight may swing, or crawl. Adapt each one's pace.
+        faster = np.minimum(1.5 * self._pace, _FASTEST_PACE)
+        self._pace = np.where(proposal * self._step < 0, self._pace / 2, faster)
+        self._step = np.clip(self._pace * proposal, -_LONGEST_STEP, _LONGEST_STEP)
+        theta *= np.exp(self._step)
+        total = theta[self.weights].sum() or 1
+        theta[self.weights] /= total
+        theta[TASK_WEIGHTS] *= total
+        self.theta = np.clip(theta, self._low, self._high)
+        return float(rise @ proposal / 4)
+
+    def _newton_step(self, slopes: Slopes, rise: FloatArray, is_free: BoolArray) -> FloatArray:
+        # Far from the optimum the curvature is off by about fit/cost. This correction makes the
+        # step of a lone, well-determined variance log(fit/cost), which is MacKay's update.
+        ratio = np.clip(slopes.cost / np.maximum(slopes.fit, 1e-30), 0.01, 100)
+        ratio[self.gammas] = 1
+        correction = np.sqrt(exprel(np.log(ratio)))
+        curvature = slopes.curvature * np.outer(correction, correction)
+        curvature += np.diag(2 * self._precision + _DAMPING + np.abs(rise) / (2 * _LONGEST_STEP))
+        step = np.zeros(len(rise))
+        step[is_free] = np.linalg.solve(curvature[np.ix_(is_free, is_free)], rise[is_free])
+        return step

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmtl.arrays import FloatArray
 from lmtl.learners.auto.calibration import Calibration, calibrate
-from lmtl.learners.auto.posterior import Posterior
+from lmtl.learners.auto.posterior import classify
+from lmtl.learners.auto.routes import Route
 from lmtl.learners.auto.training import Training
 from lmtl.learners.auto.tuning import Hyperparameters
 
@@ -24,7 +24,7 @@ _MARGIN = 2.0
 @dataclass(frozen=True)
 class Trial:
     hyperparameters: Hyperparameters
-    posterior: Posterior
+    route: Route
     calibration: Calibration
 
     def beats(self, other: "Trial") -> bool:
@@ -32,9 +32,7 @@ class Trial:
         return bool(gains.sum() > _MARGIN * np.sqrt(np.sum((gains - gains.mean()) ** 2)))
 
 
-def choose_classifier(
-    training: Training, tuned: Hyperparameters, by_labels: FloatArray, offset: float
-) -> Trial:
+def choose_classifier(training: Training, tuned: Hyperparameters, offset: float) -> Trial:
     """The tuned model, unless one with a single, narrower RBF view predicts better.
 
     Blocks hold too few rows of a task to show a finely curved boundary, so their evidence leans
@@ -49,11 +47,11 @@ def choose_classifier(
     is_scored = fold_of < len(folds)
 
     def trial(chosen: Hyperparameters) -> Trial:
-        posterior = training.posterior(chosen, training.prior(chosen, by_labels))
-        latent = np.zeros(len(examples))
+        route, latent, y = training.route(chosen), np.zeros(len(examples)), examples.y
         for held, related in zip(folds, relations, strict=True):
-            latent[held] = posterior.classify(training.prior(chosen, related), offset, ~held)[held]
-        return Trial(chosen, posterior, calibrate(latent[is_scored], examples.y[is_scored], offset))
+            scores, _ = classify(route, training.prior(chosen, related), y, offset, ~held)
+            latent[held] = scores[held]
+        return Trial(chosen, route, calibrate(latent[is_scored], y[is_scored], offset))
 
     best = trial(tuned)
     rbf_views = [view for view in tuned.views if view.gamma is not None]

@@ -1,0 +1,106 @@
+"""The two ways to a solution: the exact kernel matrix, or explicit features."""
+
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.learners.auto.covariance import Prior
+from lmtl.learners.auto.design import Design
+from lmtl.learners.auto.dual import DualSolver, FeatureProduct, full_covariance, shared_rows_product
+from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.features import Features
+from lmtl.learners.auto.kernel import Kernel
+from lmtl.learners.auto.matrices import dense
+from lmtl.learners.auto.predictor import Predictor
+from lmtl.learners.auto.primal import PrimalSolver
+from lmtl.learners.auto.weights import TaskWeights
+
+_MOST_EXACT = 3000
+LANDMARKS = 512
+#: Tasks that share up to this many rows use them all as landmarks, which is exact.
+_MOST_SHARED_LANDMARKS = 1536
+#: A feature is dropped if all examples together would hardly move its weight from the prior.
+_LEAST_SIGNAL_TO_NOISE = 0.01
+
+
+class ExactRoute:
+    missed_variance = 0.0
+
+    def __init__(self, kernel: Kernel, X: Matrix, examples: Examples, *, is_direct: bool) -> None:
+        self._kernel, self._encoded, self._examples = kernel, kernel.encode(X), examples
+        # All tasks at once cost rows² × tasks for a product, and K itself examples².
+        prefers_rows = examples.is_wide and len(examples) > min(2 * examples.n_rows, _MOST_EXACT)
+        product = shared_rows_product if prefers_rows and not is_direct else full_covariance
+        gram = kernel.gram(self._encoded, examples.n_rows)
+        self.solver = DualSolver(partial(product, gram, examples), examples, is_direct=is_direct)
+
+    def predictor(self, prior: Prior) -> Predictor:
+        kernel, table = self._kernel, self._examples.table(self.solver.alpha)
+        sums = [view.weight * (table @ self._encoded[view.encoder]) for view in kernel.linear_views]
+        if kernel.rbf_views:
+            sums.append(dense(table))
+        weights = [TaskWeights.from_sums(each, prior.slopes) for each in sums]
+        landmarks = kernel.rbf_rows(self._encoded, slice(None))
+        return Predictor(kernel, weights, landmarks, self.solver.intercepts(prior))
+
+
+class FeatureRoute:
+    def __init__(
+        self, kernel: Kernel, X: Matrix, examples: Examples, landmarks: IndexArray, least: float
+    ) -> None:
+        encoded = kernel.encode(X)
+        self._kernel, self._examples = kernel, examples
+        self._landmarks = kernel.rbf_rows(encoded, landmarks)
+        self._features = Features.build(kernel, encoded, examples.n_rows, landmarks, least)
+        self.missed_variance = self._features.missed_variance
+        self.solver = self._choose_solver()
+
+    def _choose_solver(self) -> DualSolver | PrimalSolver:
+        """The primal one, unless a weight for each task and sparse column outweighs the data."""
+        examples, features = self._examples, self._features
+        designs = [Design(features.dense, examples)]
+        if features.sparse is not None:
+            designs.append(Design(features.sparse, examples))
+            entries = len(examples) * (features.sparse.nnz / examples.n_rows + designs[0].width)
+            if examples.n_tasks * designs[1].width > entries:
+                return DualSolver(FeatureProduct(*designs), examples, is_direct=False)
+        return PrimalSolver([*designs, Design(np.ones((examples.n_rows, 1)), examples)])
+
+    def predictor(self, prior: Prior) -> Predictor:
+        features = self._features
+        if isinstance(self.solver, PrimalSolver):
+            on_dense, *tables, on_constant = self.solver.weights()
+            on_sparse = [TaskWeights.from_table(table) for table in tables]
+            intercepts: FloatArray = on_constant[:, 0]
+        else:
+            table = self._examples.table(self.solver.alpha)
+            on_dense = prior.slopes.times(table @ features.dense)
+            on_sparse = [TaskWeights.from_sums(table @ features.sparse, prior.slopes)]
+            intercepts = self.solver.intercepts(prior)
+        *on_linear, on_rbf = map(TaskWeights.from_table, features.view_weights(on_dense))
+        weights = [*on_linear, *on_sparse, *([on_rbf] if self._landmarks else [])]
+        return Predictor(self._kernel, weights, self._landmarks, intercepts)
+
+
+Route: TypeAlias = ExactRoute | FeatureRoute
+
+
+def choose_route(
+    kernel: Kernel,
+    X: Matrix,
+    examples: Examples,
+    variance: float,
+    noise: float | None,
+    rng: np.random.Generator,
+) -> Route:
+    """`variance` is the prior's, and `noise` the regression's or None for classification."""
+    n_rows, is_regression = examples.n_rows, noise is not None
+    # A regression may be nearly free of noise, which the dual's conjugate gradients cannot bear.
+    has_few_shared_rows = examples.is_wide and n_rows <= _MOST_EXACT and not is_regression
+    if len(examples) <= _MOST_EXACT or has_few_shared_rows:
+        return ExactRoute(kernel, X, examples, is_direct=is_regression)
+    count = n_rows if examples.is_wide and n_rows <= _MOST_SHARED_LANDMARKS else LANDMARKS
+    least = _LEAST_SIGNAL_TO_NOISE * (noise or 1) / (len(examples) * variance)
+    return FeatureRoute(kernel, X, examples, rng.permutation(n_rows)[:count], least)

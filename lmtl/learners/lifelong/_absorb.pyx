@@ -1,0 +1,338 @@
+"""Turns a batch of rows into a task's summary, whose symbols `_summary.pyx` defines.
+
+Rows arrive transposed, as features by rows, so that the long loops run over adjacent numbers.
+ω is the slopes, followed by the intercept if there is one. Past rows are represented by
+ωᵀFω − 2fᵀω + κ, which includes the intercept's prior.
+"""
+
+import numpy as np
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport exp, fabs, log, log1p, sqrt
+from scipy.linalg.cython_blas cimport dgemv, dsyrk
+
+from lmtl.learners.lifelong._algebra cimport add, add_rows, clear, copy, dot, solve
+from lmtl.learners.lifelong._summary cimport Tasks, expect
+
+# A weak prior on a classifier's intercept keeps a one-class task finite.
+cdef double INTERCEPT_RIDGE = 0.01
+cdef double TOLERANCE = 1e-8
+cdef int MAX_STEPS = 50, MAX_HALVINGS = 60, BLOCK = 320
+
+
+cdef class Absorber:
+    """Writes into `summaries`. `converged` turns False once Newton's method reaches its cap."""
+
+    cdef Tasks tasks
+    cdef int d, p, n
+    cdef readonly bint converged
+    cdef const double* X
+    cdef const double* y
+    cdef const double* weight
+    cdef double[:, ::1] F, H, U, block, vectors, by_row
+    cdef double* z
+    cdef double* odds
+    cdef double* root
+    cdef double* error
+    cdef double* start
+    cdef double* move
+
+    def __init__(self, summaries):
+        self.tasks = Tasks(summaries)
+        self.converged = True
+        self.d = self.tasks.d
+        self.p = self.d + self.tasks.has_intercept
+        self.F, self.H, self.U = np.empty((3, self.d + 1, self.d + 1))
+        self.block = np.empty((self.d + 1, BLOCK))
+        self.vectors = np.empty((6, self.d + 1))
+        self.by_row = np.empty((6, 1))
+
+    def add_targets(self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y):
+        """Regression, exactly. Scatter is taken about the means, so offsets cost no digits."""
+        self.bind(t, Xt, y)
+        cdef Tasks tasks = self.tasks
+        cdef Py_ssize_t i, j, first, d = self.d, p = d + 1
+        cdef int count
+        cdef double* H = &self.H[0, 0]
+        cdef double* mean = &self.vectors[0, 0]
+        cdef double* gap = &self.vectors[1, 0]
+        cdef const double* column
+        cdef double old = tasks.n[t], total = old + self.n, between = old * self.n / total
+        clear(mean, p)
+        clear(H, p * p)
+        for j in range(p if tasks.has_intercept else 0):
+            column = &Xt[j, 0] if j < d else self.y
+            for i in range(self.n):
+                mean[j] += column[i] - column[0]
+            mean[j] = column[0] + mean[j] / self.n
+        for first in range(0, self.n, BLOCK):
+            count = min(BLOCK, self.n - first)
+            for j in range(p):
+                column = (&Xt[j, 0] if j < d else self.y) + first
+                for i in range(count):
+                    self.block[j, i] = column[i] - mean[j]
+            self.add_block(p, count)
+        for j in range(d):
+            gap[j] = mean[j] - tasks.centre[t, j]
+        gap[d] = mean[d] - tasks.offset[t]
+        for i in range(p):
+            add(between * gap[i], gap + i, H + i * p + i, p - i)
+        for i in range(d):
+            for j in range(i, d):
+                tasks.D[t, i, j] = (old * tasks.D[t, i, j] + H[i * p + j]) / total
+                tasks.D[t, j, i] = tasks.D[t, i, j]
+            tasks.e[t, i] = (old * tasks.e[t, i] + H[i * p + d]) / total
+        tasks.c[t] = (old * tasks.c[t] + H[p * p - 1]) / total
+        add(self.n / total, gap, &tasks.centre[t, 0], d)
+        tasks.offset[t] += self.n / total * gap[d]
+        tasks.n[t] = tasks.phi[t] = total
+        copy(&tasks.e[t, 0], &tasks.theta[t, 0], d)
+        if not solve(&tasks.D[t, 0, 0], tasks.ridge(t), &tasks.theta[t, 0], &self.U[0, 0], d):
+            self.converged = False
+
+    def add_labels(
+        self,
+        Py_ssize_t t,
+        const double[:, ::1] Xt,
+        const double[::1] y,
+        const double[::1] weight=None,
+    ):
+        """Classification: find the mode by Newton's method, and expand the log-loss there.
+
+        Weighted rows replace the task's past, which then only gives the starting point.
+        """
+        self.bind(t, Xt, y)
+        cdef Tasks tasks = self.tasks
+        cdef Py_ssize_t i, d = self.d, p = self.p
+        cdef double* omega = &self.vectors[0, 0]
+        cdef double* f = &self.vectors[1, 0]
+        cdef double count = self.n, balance = 0, kappa, value
+        copy(&tasks.theta[t, 0], omega, d)
+        omega[d] = tasks.offset[t] - dot(&tasks.centre[t, 0], omega, d)
+        if tasks.n[t] == 0:
+            for i in range(self.n):
+                balance += y[i]
+            omega[d] = log((count + balance + 1) / (count - balance + 1))
+        if weight is not None:
+            expect(weight.shape[0] == self.n)
+            self.weight = &weight[0]
+            count = round(np.sum(weight))
+            tasks.n[t] = 0
+        kappa = self.recall(t, f)
+        value = self.minimise(omega, f, count) + kappa
+        clear(f, p)
+        add_rows(1, omega, &self.H[0, 0], f, p, p)
+        add(tasks.alpha, omega, f, d)
+        self.store(t, tasks.n[t] + count, f, value + dot(f, omega, p))
+        copy(omega, &tasks.theta[t, 0], d)
+
+    def expand(
+        self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y, const double[::1] omega
+    ):
+        """Replace the summary by the expansion of `mean_loss` at ω, and return its value there."""
+        cdef double value = self.mean_loss(Xt, y, omega)
+        cdef Py_ssize_t p = self.p
+        cdef double* f = &self.vectors[1, 0]
+        expect(0 <= t < self.tasks.n.shape[0])
+        clear(f, p)
+        clear(&self.H[0, 0], p * p)
+        self.differentiate(f)
+        add_rows(1, &omega[0], &self.H[0, 0], f, p, p)
+        if p > self.d:
+            (&self.H[0, 0])[p * p - 1] += INTERCEPT_RIDGE
+        self.store(t, self.n, f, 0)
+        return value
+
+    def mean_loss(self, const double[:, ::1] Xt, const double[::1] y, const double[::1] omega):
+        """The log-loss and the intercept's prior, over the number of rows."""
+        self.bind(0, Xt, y)
+        expect(omega.shape[0] >= self.p)
+        self.score(&omega[0], self.z)
+        cdef double intercept = omega[self.d] if self.p > self.d else 0
+        return (self.log_loss() + INTERCEPT_RIDGE * intercept * intercept) / self.n
+
+    cdef int bind(self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y) except -1:
+        expect(Xt.shape[0] == self.d and Xt.shape[1] == y.shape[0] > 0)
+        expect(0 <= t < self.tasks.n.shape[0])
+        self.n, self.X, self.y, self.weight = y.shape[0], &Xt[0, 0], &y[0], NULL
+        if self.by_row.shape[1] < self.n:
+            self.by_row = np.empty((6, self.n))
+        self.z, self.odds = &self.by_row[0, 0], &self.by_row[1, 0]
+        self.root, self.error = &self.by_row[2, 0], &self.by_row[3, 0]
+        self.start, self.move = &self.by_row[4, 0], &self.by_row[5, 0]
+        return 0
+
+    cdef double minimise(self, double* omega, const double* f, double count) except? -1:
+        """Move ω to the mode and return the objective less κ. H is left as F plus the Hessian."""
+        cdef Py_ssize_t i, d = self.d, p = self.p
+        cdef double* H = &self.H[0, 0]
+        cdef double* g = &self.vectors[2, 0]
+        cdef double* step = &self.vectors[3, 0]
+        cdef double* past = &self.vectors[4, 0]
+        cdef double* bend = &self.vectors[5, 0]
+        cdef double loss, slope, curvature, length, trial = 0
+        cdef bint is_last = False
+        self.score(omega, self.z)
+        loss = self.log_loss()
+        for _ in range(MAX_STEPS):
+            self.past_pull(omega, f, past)
+            copy(past, g, p)
+            copy(&self.F[0, 0], H, p * p)
+            self.differentiate(g)
+            copy(g, step, p)
+            self.newton_step(step)
+            is_last = dot(g, step, p) < TOLERANCE * count
+            # Along the step, the past and the prior change by −2·slope·t + curvature·t².
+            clear(bend, p)
+            add_rows(1, step, &self.F[0, 0], bend, p, p)
+            slope = dot(past, step, p)
+            curvature = dot(bend, step, p) + self.tasks.alpha * dot(step, step, d)
+            self.score(step, self.move)
+            copy(self.z, self.start, self.n)
+            length = 1
+            for _ in range(MAX_HALVINGS):
+                for i in range(self.n):
+                    self.z[i] = self.start[i] + length * self.move[i]
+                trial = self.log_loss()
+                if is_last or trial + length * (length * curvature - 2 * slope) < loss:
+                    break
+                length /= 2
+            add(length, step, omega, p)
+            loss = trial
+            if is_last:
+                break
+        self.converged &= is_last
+        self.past_pull(omega, f, past)
+        return loss - dot(past, omega, p) - dot(f, omega, p)
+
+    cdef void past_pull(self, const double* omega, const double* f, double* out) noexcept:
+        copy(f, out, self.p)
+        add_rows(-1, omega, &self.F[0, 0], out, self.p, self.p)
+        add(-self.tasks.alpha, omega, out, self.d)
+
+    cdef void newton_step(self, double* step) noexcept:
+        """Solve with α added for the slopes alone: the intercept has its own prior in F."""
+        cdef Py_ssize_t i, p = self.p
+        cdef double* H = &self.H[0, 0]
+        cdef double* diagonal = &self.vectors[5, 0]
+        for i in range(self.d):
+            diagonal[i] = H[i * p + i]
+            H[i * p + i] += self.tasks.alpha
+        self.converged &= solve(H, 0, step, &self.U[0, 0], p)
+        for i in range(self.d):
+            H[i * p + i] = diagonal[i]
+
+    cdef void score(self, const double* omega, double* out) noexcept:
+        cdef Py_ssize_t i
+        cdef double intercept = omega[self.d] if self.p > self.d else 0
+        for i in range(self.n):
+            out[i] = intercept
+        add_rows(1, omega, self.X, out, self.d, self.n)
+
+    cdef double log_loss(self) noexcept:
+        """The loss at the scores z. It leaves exp(−|z|) in `odds`."""
+        cdef Py_ssize_t i, first
+        cdef double total = 0, product
+        cdef double* z = self.z
+        cdef double* odds = self.odds
+        cdef const double* y = self.y
+        for i in range(self.n):
+            odds[i] = exp(-fabs(z[i]))
+        if self.weight:
+            for i in range(self.n):
+                total += self.weight[i] * ((fabs(z[i]) - y[i] * z[i]) / 2 + log1p(odds[i]))
+            return total
+        # Factors are at most 2, so one logarithm serves a block.
+        for first in range(0, self.n, BLOCK):
+            product = 1
+            for i in range(first, min(first + BLOCK, self.n)):
+                product *= 1 + odds[i]
+                total += (fabs(z[i]) - y[i] * z[i]) / 2
+            total += log(product)
+        return total
+
+    cdef int differentiate(self, double* g) except -1:
+        """After `log_loss`: subtract half its gradient from g, and add half its Hessian to H."""
+        cdef Py_ssize_t i, j, first, p = self.p
+        cdef int count, one = 1
+        cdef double likelier, keep = 1, total = 0
+        cdef double* H = &self.H[0, 0]
+        cdef double* root = self.root
+        cdef double* error = self.error
+        cdef double* out
+        cdef const double* column
+        for i in range(self.n):
+            likelier = 1 / (1 + self.odds[i])
+            root[i] = sqrt(self.odds[i] / 2) * likelier
+            error[i] = self.y[i] / 2 * likelier * (self.odds[i] if self.y[i] * self.z[i] > 0 else 1)
+        if self.weight:
+            for i in range(self.n):
+                root[i] *= sqrt(self.weight[i])
+                error[i] *= self.weight[i]
+        dgemv("T", &self.n, &self.d, &keep, <double*>self.X, &self.n, error, &one, &keep, g, &one)
+        if p > self.d:
+            for i in range(self.n):
+                total += error[i]
+            g[self.d] += total
+        for first in range(0, self.n, BLOCK):
+            count = min(BLOCK, self.n - first)
+            for j in range(self.d):
+                column, out = self.X + j * self.n + first, &self.block[j, 0]
+                for i in range(count):
+                    out[i] = column[i] * root[first + i]
+            copy(root + first, &self.block[self.d, 0], count)
+            self.add_block(p, count)
+        for i in range(p):
+            for j in range(i):
+                H[i * p + j] = H[j * p + i]
+        return 0
+
+    cdef int add_block(self, int p, int count) except -1:
+        """Add the block's Gram matrix to the upper triangle of H."""
+        cdef double one = 1
+        PyErr_CheckSignals()
+        dsyrk("L", "T", &p, &count, &one, &self.block[0, 0], &BLOCK, &one, &self.H[0, 0], &p)
+        return 0
+
+    cdef double recall(self, Py_ssize_t t, double* f) noexcept:
+        """Put the intercept back into the summary: write F and f, and return κ."""
+        cdef Tasks tasks = self.tasks
+        cdef Py_ssize_t i, d = self.d, p = self.p
+        cdef double* F = &self.F[0, 0]
+        cdef double* centre = &tasks.centre[t, 0]
+        cdef double n = tasks.n[t], phi = tasks.phi[t], offset = tasks.offset[t]
+        clear(F, p * p)
+        clear(f, p)
+        if n == 0:
+            if p > d:
+                F[p * p - 1] = INTERCEPT_RIDGE
+            return 0
+        for i in range(d):
+            add(n, &tasks.D[t, i, 0], F + i * p, d)
+        add(n, &tasks.e[t, 0], f, d)
+        if p > d:
+            for i in range(d):
+                add(phi * centre[i], centre, F + i * p, d)
+                F[i * p + d] = F[d * p + i] = phi * centre[i]
+            add(phi * offset, centre, f, d)
+            F[p * p - 1], f[d] = phi, phi * offset
+        return n * tasks.c[t] + phi * offset * offset
+
+    cdef void store(self, Py_ssize_t t, double n, const double* f, double kappa) noexcept:
+        """Eliminate the intercept from ωᵀHω − 2fᵀω + κ."""
+        cdef Tasks tasks = self.tasks
+        cdef Py_ssize_t i, j, d = self.d, p = self.p
+        cdef double* H = &self.H[0, 0]
+        cdef double* centre = &tasks.centre[t, 0]
+        cdef double phi = 0, offset = 0
+        if p > d:
+            phi = H[p * p - 1]
+            offset = f[d] / phi
+            for i in range(d):
+                centre[i] = H[d * p + i] / phi
+        for i in range(d):
+            for j in range(d):
+                tasks.D[t, i, j] = (H[i * p + j] - phi * (centre[i] * centre[j])) / n
+            tasks.e[t, i] = (f[i] - phi * offset * centre[i]) / n
+        tasks.c[t] = (kappa - phi * offset * offset) / n
+        tasks.n[t], tasks.phi[t], tasks.offset[t] = n, phi, offset

@@ -1,0 +1,135 @@
+# Dense algebra on row-major arrays: plain loops where they beat a call into BLAS or LAPACK.
+
+from libc.math cimport fabs, sqrt
+from libc.string cimport memcpy, memset
+from scipy.linalg.cython_blas cimport daxpy, ddot, dgemv
+from scipy.linalg.cython_lapack cimport dpotrf
+
+cdef enum:
+    SHORT = 24
+
+
+cdef inline void clear(double* x, Py_ssize_t n) noexcept nogil:
+    memset(x, 0, n * sizeof(double))
+
+
+cdef inline void copy(const double* x, double* out, Py_ssize_t n) noexcept nogil:
+    memcpy(out, x, n * sizeof(double))
+
+
+cdef inline double dot(const double* x, const double* y, int n) noexcept nogil:
+    cdef int i, one = 1
+    cdef double total = 0
+    if n > SHORT:
+        return ddot(&n, <double*>x, &one, <double*>y, &one)
+    for i in range(n):
+        total += x[i] * y[i]
+    return total
+
+
+cdef inline void add(double scale, const double* x, double* out, int n) noexcept nogil:
+    cdef int i, one = 1
+    if n > SHORT:
+        daxpy(&n, &scale, <double*>x, &one, out, &one)
+    else:
+        for i in range(n):
+            out[i] += scale * x[i]
+
+
+cdef inline void add_rows(
+    double scale, const double* x, const double* M, double* out, int n_rows, int n
+) noexcept nogil:
+    """out += scale·Mᵀx, which for a symmetric M is scale·Mx."""
+    cdef int i, one = 1
+    cdef double keep = 1
+    if n > SHORT:
+        dgemv("N", &n, &n_rows, &scale, <double*>M, &n, <double*>x, &one, &keep, out, &one)
+    else:
+        for i in range(n_rows):
+            if x[i] != 0:
+                add(scale * x[i], M + i * n, out, n)
+
+
+cdef inline double trace(const double* M, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double total = 0
+    for i in range(n):
+        total += M[i * n + i]
+    return total
+
+
+cdef inline double size(const double* x, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double total = 0
+    for i in range(n):
+        total += fabs(x[i])
+    return total
+
+
+cdef inline double squared_distance(const double* x, double scale, const double* y, int n) noexcept:
+    """‖x − scale·y‖²."""
+    cdef int i
+    cdef double total = 0
+    for i in range(n):
+        total += (x[i] - scale * y[i]) * (x[i] - scale * y[i])
+    return total
+
+
+cdef inline double soft(double x, double threshold) noexcept nogil:
+    return x - threshold if x > threshold else x + threshold if x < -threshold else 0
+
+
+cdef inline bint cholesky(double* U, int n) noexcept nogil:
+    """Overwrite a matrix's upper triangle with the U of UᵀU. False if it has none."""
+    cdef int i, j, info
+    cdef double* row
+    cdef double inverse
+    if n > SHORT:
+        dpotrf("L", &n, U, &n, &info)
+        return info == 0
+    for i in range(n):
+        row = U + i * n
+        if not row[i] > 0:
+            return False
+        inverse = 1 / sqrt(row[i])
+        for j in range(i, n):
+            row[j] *= inverse
+        for j in range(i + 1, n):
+            add(-row[j], row + j, U + j * n + j, n - j)
+    return True
+
+
+cdef inline bint factor(const double* G, double ridge, double* U, Py_ssize_t n) noexcept nogil:
+    """Factor G + ridge·I. Large collinear columns swamp the ridge, so raise the diagonal."""
+    cdef Py_ssize_t i
+    cdef double jitter = 0
+    while jitter < 1e-3:
+        copy(G, U, n * n)
+        for i in range(n):
+            U[i * n + i] = (max(U[i * n + i], 0) + ridge) * (1 + jitter)
+        if cholesky(U, n):
+            return True
+        jitter = max(1e-10, 1e3 * jitter)
+    return False
+
+
+cdef inline void substitute(const double* U, Py_ssize_t stride, double* x, int n) noexcept nogil:
+    """Overwrite x with (UᵀU)⁻¹x."""
+    cdef int i
+    cdef const double* row
+    for i in range(n):
+        row = U + i * stride + i
+        x[i] /= row[0]
+        add(-x[i], row + 1, x + i + 1, n - i - 1)
+    for i in range(n - 1, -1, -1):
+        row = U + i * stride + i
+        x[i] = (x[i] - dot(row + 1, x + i + 1, n - i - 1)) / row[0]
+
+
+cdef inline bint solve(const double* G, double ridge, double* x, double* U, int n) noexcept nogil:
+    """Overwrite x with (G + ridge·I)⁻¹x, or with zeros if that fails. U is workspace."""
+    if factor(G, ridge, U, n):
+        substitute(U, n, x, n)
+        return True
+    clear(x, n)
+    return False

@@ -1,0 +1,51 @@
+"""The state of a shared basis, for ELLA and GO-MTL."""
+
+import numpy as np
+
+from lmtl.arrays import FloatArray, IndexArray
+from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.lifelong.summary_learner import SummaryLearner
+
+
+class BasisState:
+    """The arrays that `_basis.pyx` describes. Task t's slopes are codes[t]·vectors + own[t]."""
+
+    def __init__(self, n_basis: int, n_features: int) -> None:
+        self.n_tasks = 0
+        self.vectors = np.zeros((n_basis, n_features))
+        self.linear = np.zeros((n_basis, n_features))
+        #: Empty for as long as conjugate gradients are the faster way to the basis.
+        self.quadratic = np.zeros((0, 0))
+        self.codes = np.zeros((0, n_basis))
+        self.own = np.zeros((0, n_features))
+        self.is_member = np.zeros(0, np.uint8)
+
+    def make_room(self, n_tasks: int) -> None:
+        make_room(self, n_tasks, 0, "codes", "own", "is_member")
+
+    def slopes(self, tasks: IndexArray) -> FloatArray:
+        slopes: FloatArray = self.codes[tasks] @ self.vectors + self.own[tasks]
+        return slopes
+
+
+class BasisLearner(SummaryLearner):
+    """A learner whose tasks mix the vectors of one basis."""
+
+    _basis_: BasisState
+
+    @property
+    def basis_(self) -> FloatArray:
+        """The basis vectors, one a row, in the user's units."""
+        self._check_fitted()
+        return self._basis_.vectors / self.scaling_.divisor * self.target_scaling_.divisor
+
+    @property
+    def codes_(self) -> FloatArray:
+        """Each task's mixture of the basis vectors."""
+        self._check_fitted()
+        return self._basis_.codes[: len(self.task_index_)].copy()
+
+    def _shared_slopes(self) -> FloatArray:
+        basis = self._basis_
+        mean: FloatArray = basis.codes.sum(axis=0) @ basis.vectors / basis.n_tasks
+        return mean

@@ -1,0 +1,117 @@
+"""GO-MTL: grouping and overlap in multitask learning."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from lmtl.arrays import FloatArray, IndexArray
+from lmtl.learners.base import Grid
+from lmtl.learners.lifelong._summary import Tasks
+from lmtl.learners.lifelong.alternation import LogisticAlternation, SquaredAlternation
+from lmtl.learners.lifelong.basis import BasisLearner, BasisState
+from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summary_learner import TaskPenalty
+from lmtl.parameters import Count, Positive, parameters
+from lmtl.samples import Samples
+
+_TOLERANCE = 1e-4
+
+
+@parameters
+class GOMTL(BasisLearner):
+    """Each task is a sparse mixture of a few basis vectors, all learned at once.
+
+    Parameters
+    ----------
+    n_basis : int
+        The number of basis vectors; at most that of the tasks or the features is used.
+    code_penalty : float
+        The L1 penalty on the mixtures (μ).
+    basis_penalty : float
+        The ridge on the basis (λ).
+    task_penalty : "auto" or float
+        The ridge on an own part that each task gets once the basis is learned. Infinity, as in
+        the paper, allows none; "auto" gives one to each task that the basis fits badly.
+    max_iter : int
+        The most alternations between the mixtures and the basis.
+    alpha : float
+        The ridge on the single-task models that start the search.
+
+    `fit_intercept`, `scale` and `problem` are those of `STL`.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0], [0, 1], [-1, 0], [0, -1]], np.array([3, 6, -3, -6])
+    >>> GOMTL(n_basis=1, scale=False).fit(X, np.column_stack([y, -2 * y])).coef_.round(1).tolist()
+    [[3.0, 6.0], [-6.0, -12.0]]
+
+    References
+    ----------
+    Kumar and Daumé III (2012), "Learning Task Grouping and Overlap in Multi-Task Learning", ICML.
+    """
+
+    grid: ClassVar[Grid] = {
+        "n_basis": (1, 2, 4, 10),
+        "basis_penalty": tuple(map(math.exp, (-12, -8, -4))),
+        "code_penalty": tuple(map(math.exp, (-8, -4))),
+        "task_penalty": ("auto", math.inf),
+        **BasisLearner.grid,
+    }
+
+    n_basis: Count = 2
+    code_penalty: Positive = math.exp(-4)
+    basis_penalty: Positive = math.exp(-8)
+    task_penalty: TaskPenalty = "auto"
+    max_iter: Count = 30
+
+    def _fit(self, samples: Samples) -> None:
+        self._check_size(samples.n_tasks)
+        self._learn_units(samples)
+        samples = self._in_model_units(samples)
+        self.summaries_: Summaries = self._summarise_afresh(samples)
+        self._share(samples)
+
+    def _shared_entries(self, n_tasks: int) -> int:
+        d = self.n_features_in_
+        return n_tasks * d * d + 2 * (min(int(self.n_basis), n_tasks, d) * d) ** 2
+
+    def _share(self, samples: Samples) -> None:
+        summaries, tasks = self.summaries_, self.summaries_.learned()
+        state = _leading_basis(summaries, self.n_basis)
+        search = (
+            SquaredAlternation(summaries, state, self.code_penalty, self.basis_penalty)
+            if self.classes_ is None
+            else LogisticAlternation(
+                summaries, state, self.code_penalty, self.basis_penalty, samples
+            )
+        )
+        objective = search.objective()
+        self.n_iter_: int = 0
+        is_done = False
+        while not is_done and self.n_iter_ < self.max_iter:
+            search.iterate()
+            self.n_iter_ += 1
+            earlier, objective = objective, search.objective()
+            is_done = earlier - objective <= _TOLERANCE * earlier
+        self.converged_ &= is_done and search.converged
+        self.objective_: float = objective
+        state.quadratic = np.zeros((0, 0))
+        mixed = state.slopes(tasks)
+        state.own[tasks] = Tasks(summaries).shrunk(tasks, mixed, self.task_penalty) - mixed
+        self._basis_ = state
+        self.summaries_ = search.with_intercepts()
+
+    def _slopes(self, tasks: IndexArray) -> FloatArray:
+        return self._basis_.slopes(tasks)
+
+
+def _leading_basis(summaries: Summaries, n_basis: int) -> BasisState:
+    """The best approximation of that rank to the single-task slopes."""
+    tasks, slopes = summaries.learned(), summaries.slopes
+    vectors = np.linalg.svd(slopes[tasks], full_matrices=False)[2][:n_basis]
+    state = BasisState(*vectors.shape)
+    state.make_room(len(slopes))
+    state.vectors[:], state.codes[:] = vectors, slopes @ vectors.T
+    state.is_member[tasks], state.n_tasks = True, len(tasks)
+    return state

@@ -1,0 +1,126 @@
+"""The state of a tree of task regions, and the learners that have one."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from lmtl.arrays import IndexArray
+from lmtl.learners.base import Grid
+from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.lifelong.lifelong_learner import LifelongLearner
+from lmtl.task_ids import TaskId
+
+Rule: TypeAlias = Literal["exact", "thesis"]
+
+NONE = -1
+
+TASK_PENALTIES: Grid = {
+    "exact": ("auto", 0.001, 0.01, 0.1, 1.0, np.inf),
+    "thesis": (0.001, 0.01, 0.1, 1.0, 10.0, 100.0),
+}
+
+
+@dataclass
+class Region:
+    """A node of the tree. The root has id 1 and no parent."""
+
+    id: int
+    parent: int | None
+    #: The tasks whose path ends here. Those without samples wait at the root.
+    tasks: list[TaskId]
+
+
+class TreeState:
+    """The arrays that `_regions.pyx` describes. A region that holds no task is unused."""
+
+    def __init__(self, n_features: int, *, has_quadratic: bool) -> None:
+        width = n_features if has_quadratic else 0
+        self.parent = np.zeros(0, np.intp)
+        self.n_tasks = np.zeros(0, np.intp)
+        self.n_samples = np.zeros(0)
+        self.slope_sum = np.zeros((0, n_features))
+        self.quadratic = np.zeros((0, width, width))
+        self.linear = np.zeros((0, n_features))
+        self.model = np.zeros((0, n_features))
+        self.plane = np.zeros((0, n_features + 1))
+        # The rest have a row for each task.
+        self.region_of = np.zeros(0, np.intp)
+        self.term = np.zeros((0, n_features))
+        self.own = np.zeros((0, n_features))
+
+    def make_room(self, n_tasks: int, n_regions: int) -> None:
+        make_room(self, n_tasks, NONE, "region_of")
+        make_room(self, n_tasks, 0, "term", "own")
+        make_room(self, n_regions, NONE, "parent")
+        sums = ("n_tasks", "n_samples", "slope_sum", "quadratic", "linear")
+        make_room(self, n_regions, 0, *sums, "model", "plane")
+
+
+class MeanTreeState(TreeState):
+    """Region p is row p, and divides into 2p and 2p + 1."""
+
+    def __init__(self, n_features: int, n_partitions: int, *, has_quadratic: bool) -> None:
+        super().__init__(n_features, has_quadratic=has_quadratic)
+        #: Each task's steps on the planes of its path, under the thesis rule.
+        self.steps = np.zeros((0, int(n_partitions).bit_length()))
+        self.make_room(0, 2 * n_partitions + 2)
+        self.parent[2:] = np.arange(2, len(self.parent)) // 2
+
+    def make_room(self, n_tasks: int, n_regions: int = 0) -> None:
+        super().make_room(n_tasks, n_regions)
+        make_room(self, n_tasks, 0, "steps")
+
+    def numbers(self) -> dict[int, int]:
+        return {row: row for row in np.flatnonzero(self.n_tasks).tolist()}
+
+
+class SplitTreeState(TreeState):
+    def __init__(self, n_features: int, *, has_quadratic: bool) -> None:
+        super().__init__(n_features, has_quadratic=has_quadratic)
+        self.root = 0
+        self.children = np.zeros((0, 2), np.intp)
+        #: Each leaf's newest member, and each task's newer and older neighbour in its leaf.
+        self.newest = np.zeros(0, np.intp)
+        self.neighbours = np.zeros((0, 2), np.intp)
+
+    def make_room(self, n_tasks: int, n_regions: int) -> None:
+        super().make_room(n_tasks, n_regions)
+        make_room(self, n_tasks, NONE, "neighbours")
+        make_room(self, n_regions, NONE, "children", "newest")
+
+    def numbers(self) -> dict[int, int]:
+        rows = [self.root]
+        for row in rows:
+            rows += [child for child in self.children[row].tolist() if child != NONE]
+        return {row: number for number, row in enumerate(rows, 1)}
+
+
+class TreeLearner(LifelongLearner):
+    """A lifelong learner that places each task in a region of a tree."""
+
+    @property
+    @abstractmethod
+    def _state(self) -> MeanTreeState | SplitTreeState: ...
+
+    @property
+    def task_regions_(self) -> IndexArray:
+        """The id of each task's region."""
+        regions = np.ones(len(self.tasks_), np.intp)
+        learned, numbers = self.summaries_.learned(), self._state.numbers()
+        regions[learned] = [numbers[row] for row in self._state.region_of[learned].tolist()]
+        return regions
+
+    @property
+    def tree_(self) -> list[Region]:
+        """The regions in use, each after its parent."""
+        placed = zip(self.tasks_, self.task_regions_.tolist(), strict=True)
+        numbers = self._state.numbers()
+        regions = {
+            number: Region(number, numbers.get(int(self._state.parent[row])), [])
+            for row, number in numbers.items()
+        }
+        for task, number in placed:
+            regions[number].tasks.append(task)
+        return list(regions.values())

@@ -1,0 +1,115 @@
+"""One quadratic summary of each task's loss, in place of its samples."""
+
+from collections.abc import Iterator
+from copy import copy
+
+import numpy as np
+from scipy import sparse
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.learners.lifelong.growth import make_room
+from lmtl.samples import Samples
+
+#: Sparse rows are made dense this many entries at a time.
+_MOST_ENTRIES = 2**24
+
+_BY_TASK = (
+    "quadratic",
+    "linear",
+    "constant",
+    "slopes",
+    "centre",
+    "offset",
+    "intercept_curvature",
+    "n_samples",
+)
+
+
+class Summaries:
+    """Task t's mean loss at slopes w is wᵀ·quadratic[t]·w − 2·linear[t]·w + constant[t].
+
+    That is with the best intercept for w, offset[t] − centre[t]·w. `slopes` are the task's own
+    ridge solution. The arrays may have spare rows; a row without samples is all zeros.
+    """
+
+    def __init__(
+        self,
+        n_tasks: int,
+        n_features: int,
+        alpha: float,
+        *,
+        has_intercept: bool,
+        is_classification: bool,
+    ) -> None:
+        self.alpha = float(alpha)
+        self.has_intercept = bool(has_intercept)
+        self.is_classification = is_classification
+        self.quadratic = np.zeros((n_tasks, n_features, n_features))
+        self.linear = np.zeros((n_tasks, n_features))
+        self.constant = np.zeros(n_tasks)
+        self.slopes = np.zeros((n_tasks, n_features))
+        self.centre = np.zeros((n_tasks, n_features))
+        self.offset = np.zeros(n_tasks)
+        self.intercept_curvature = np.zeros(n_tasks)
+        self.n_samples = np.zeros(n_tasks)
+
+    @property
+    def n_bytes(self) -> int:
+        return sum(getattr(self, name).nbytes for name in _BY_TASK)
+
+    def make_room(self, n_tasks: int) -> None:
+        make_room(self, n_tasks, 0, *_BY_TASK)
+
+    def learned(self) -> IndexArray:
+        """The tasks that have samples."""
+        return np.flatnonzero(self.n_samples)
+
+    def take(self, tasks: IndexArray) -> "Summaries":
+        """A copy of these tasks' summaries."""
+        part = copy(self)
+        for name in _BY_TASK:
+            setattr(part, name, getattr(self, name)[tasks])
+        return part
+
+    def put(self, tasks: IndexArray, source: "Summaries", rows: slice) -> None:
+        for name in _BY_TASK:
+            getattr(self, name)[tasks] = getattr(source, name)[rows]
+
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.constant.sum() + self.slopes.sum() + self.quadratic.sum()))
+
+    def intercepts(self, tasks: IndexArray, slopes: FloatArray) -> FloatArray:
+        """Each task's best intercept for its row of `slopes`."""
+        explained: FloatArray = np.einsum("ij,ij->i", self.centre[tasks], slopes)
+        return self.offset[tasks] - explained
+
+    def pooled_intercept(self, slopes: FloatArray) -> float:
+        """The best single intercept for all tasks, if all had these slopes."""
+        weights = self.intercept_curvature
+        if not weights.any():
+            return 0.0
+        return float(weights @ (self.offset - self.centre @ slopes) / weights.sum())
+
+
+def transposed(X: Matrix) -> FloatArray:
+    """Dense features by rows, as the compiled code takes them."""
+    result: FloatArray = X.T.toarray("C") if sparse.issparse(X) else np.ascontiguousarray(X.T)
+    return result
+
+
+def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+    """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
+    whole = None
+    is_sparse = sparse.issparse(samples.X)
+    for task, X, y in samples.by_task():
+        n_parts = min(len(y), -(-X.shape[0] * X.shape[1] // _MOST_ENTRIES)) if is_sparse else 1
+        if n_parts > 1:
+            by_label = np.argsort(y, kind="stable")
+            for part in range(n_parts):
+                rows = by_label[part::n_parts]
+                yield task, transposed(X[rows]), y[rows]
+        elif X is samples.X:
+            whole = transposed(X) if whole is None else whole
+            yield task, whole, y
+        else:
+            yield task, transposed(X), y

@@ -16,9 +16,10 @@ DateOrder: TypeAlias = Literal["day-first", "month-first"]
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\S)(.*)")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[./]((?:19|20)\d\d)")
+_QUARTER = re.compile(r"\d{4}[ -]?[qQ][1-4]")
 _DATE = re.compile(
     rf"(?:\d{{4}}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d\d){{1,2}}"
-    rf"|(?:19|20)\d\d(?:[/-][01]\d|-?q[1-4])"
+    rf"|(?:19|20)\d\d[/-][01]\d"
     rf"|(?:\d\d?[ .-]+)?{_MONTH}[ .-]+(?:\d\d?,? )?\d{{4}}|\d\d?[ -]{_MONTH}[ -]\d\d)"
     r"(?:[ t]\d\d?:\d\d[-+:.\d a-z]{0,24})?",
     re.IGNORECASE,
@@ -37,6 +38,8 @@ def read_times(table: Table, name: str, order: DateOrder | None) -> AnyArray:
     values = table.values(name)
     if all(map(_MONTH_AND_YEAR.fullmatch, values)):
         texts = [_MONTH_AND_YEAR.sub(r"\2-\1-1", value) for value in values]
+    elif all(map(_QUARTER.fullmatch, values)):
+        texts = [f"{value[:4]}-{3 * int(value[-1]) - 2}-1" for value in values]
     elif is_mostly_dates(values):
         texts = _year_first(table, name, values, order)
     else:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from lmtl.data_loaders.user_files.grid import HEADER_WITHIN, Grid, add_row, find_header, to_table
+from lmtl.data_loaders.user_files.spelling import clean
 from lmtl.data_loaders.user_files.table import Table
 from lmtl.errors import InputError
 
@@ -33,7 +34,7 @@ def _fit(text: str, separator: str, wanted: Sequence[str]) -> tuple[int, int]:
     with suppress(csv.Error):
         rows = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True)
         for number, cells in enumerate(islice(rows, HEADER_WITHIN)):
-            add_row(grid, number, cells)
+            add_row(grid, number, map(clean, cells))
     if not grid:
         return 0, 0
     position, n_named = find_header(grid, wanted)
@@ -54,10 +55,11 @@ def _grid(source: str, text: str, separator: str, *, quoted: bool) -> Grid:
         strict=True,
     )
     grid: Grid = []
+    tidy = str.strip if text.isascii() and "\0" not in text else clean
     number = 1
     try:
         for cells in rows:
-            add_row(grid, number, cells)
+            add_row(grid, number, map(tidy, cells))
             number = rows.line_num + 1
     except csv.Error:
         raise InputError(

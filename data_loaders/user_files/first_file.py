@@ -88,6 +88,7 @@ def read_task_data(
         matrix_columns=_matrix_columns(table),
         keep_case=tuple(cased),
         missing=as_names(missing),
+        decimal=decimal,
     )
     tasks, layout = read_tasks(table, layout)
     time = next(iter(columns["--time"]), None)

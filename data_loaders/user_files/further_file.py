@@ -53,7 +53,9 @@ def read_rows(
     if labelled:
         wanted += [each.name for each in layout.targets]
     table, _ = open_table(Path(path), wanted, sheet, encoding)
-    table = replace(table, decimal=decimal).with_gaps(layout.missing)
+    table = replace(table, decimal=decimal, earlier_decimal=layout.decimal).with_gaps(
+        layout.missing
+    )
     if (table.matrix is None) != (layout.matrix_columns is None):
         kind = "named columns" if layout.matrix_columns is None else "an svmlight or MATLAB file"
         raise InputError(f"the model was fitted on {kind}, which {table.source} does not match")

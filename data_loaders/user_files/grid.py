@@ -2,21 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
-from lmtl.data_loaders.user_files.spelling import clean, counted, fold, show
+from lmtl.data_loaders.user_files.spelling import counted, fold, show
 from lmtl.data_loaders.user_files.table import Table
 from lmtl.errors import InputError
 
 #: The rows that are not empty, each with its number in the file.
-Grid: TypeAlias = list[tuple[int, list[str]]]
+Grid: TypeAlias = list[tuple[int, tuple[str, ...]]]
 
 HEADER_WITHIN = 100
 UNNAMED = "unnamed column"
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average|summe|gesamt):?")
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?")
+_MEAN = re.compile(r"(mean|average):?")
 
 
 def find_header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
@@ -60,13 +61,13 @@ def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | No
     return Table(source, columns, [number for number, _ in rows], notes, separator=separator)
 
 
-def add_row(grid: Grid, number: int, cells: Sequence[str]) -> None:
-    cleaned = list(map(clean, cells))
-    if any(cleaned):
-        grid.append((number, cleaned))
+def add_row(grid: Grid, number: int, cells: Iterable[str]) -> None:
+    row = tuple(cells)  # unlike a list, a tuple of strings costs the garbage collector nothing
+    if any(row):
+        grid.append((number, row))
 
 
-def _drop_footer(rows: Grid, header: list[str]) -> list[str]:
+def _drop_footer(rows: Grid, header: Sequence[str]) -> list[str]:
     """Remove notes and totals from the end, and say which."""
     start = len(rows)
     while start and len(header) > 1 and rows[start - 1][1][0] and not any(rows[start - 1][1][1:]):
@@ -86,13 +87,15 @@ def _drop_footer(rows: Grid, header: list[str]) -> list[str]:
     return notes
 
 
-def _is_total(cells: list[str], above: Grid) -> bool:
+def _is_total(cells: Sequence[str], above: Grid) -> bool:
     place, word = next((place, cell) for place, cell in enumerate(cells) if cell)
-    is_ordinary_value = any(each[place : place + 1] == [word] for _, each in above)
-    return bool(_TOTAL.fullmatch(fold(word))) and not is_ordinary_value
+    same_column = (each[place : place + 1] for _, each in above)
+    # "Average" is also an ordinary category, so it counts only in a row that has blanks.
+    is_summary = _TOTAL.fullmatch(fold(word)) or (_MEAN.fullmatch(fold(word)) and not all(cells))
+    return bool(is_summary) and (word,) not in same_column
 
 
-def _check_widths(source: str, header: list[str], rows: Grid, separator: str) -> None:
+def _check_widths(source: str, header: Sequence[str], rows: Grid, separator: str) -> None:
     """Refuse a row whose cells may have slipped sideways. All rows may end in a separator."""
     n_named = max(place for place, name in enumerate(header, 1) if name)
     ((usual, _),) = Counter(len(cells) for _, cells in rows).most_common(1)

@@ -41,6 +41,8 @@ class Layout:
     keep_case: tuple[str, ...]
     #: Further words that mark a gap.
     missing: tuple[str, ...]
+    #: The decimal mark, if the user named it.
+    decimal: str | None
 
     @property
     def form(self) -> Literal["long", "wide", "one-against-rest"]:

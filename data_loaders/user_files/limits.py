@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from lmtl.errors import InputError
 
 #: Of a file once it is unpacked.
-MOST_BYTES = 2 * 10**9
-MOST_CELLS = 2 * 10**8
+MOST_BYTES = 10**9
+MOST_CELLS = 10**8
 MOST_FEATURES = 5 * 10**7
 
 _MEMORY_PER_BYTE = 12

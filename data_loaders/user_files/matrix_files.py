@@ -11,14 +11,17 @@ from scipy.io import loadmat
 
 from lmtl.arrays import LARGEST_VALUE, AnyArray, Matrix
 from lmtl.data_loaders.user_files.limits import MOST_FEATURES, reading
-from lmtl.data_loaders.user_files.spelling import show
+from lmtl.data_loaders.user_files.spelling import as_cell, show
 from lmtl.data_loaders.user_files.table import Table
-from lmtl.data_loaders.user_files.typed_files import as_cell
 from lmtl.errors import InputError
 
 TASK, LABEL = "task", "label"
 
-_SVMLIGHT = re.compile(r"(?:\s*#[^\r\n]*+)*+\s*+[-+.\w]++[ \t]++(?:qid:\S|\d+:[-+.\deE]+(?:\s|$))")
+#: After any comment lines: a qid, or a numeric label and then a feature.
+_SVMLIGHT = re.compile(
+    r"(?:\s*#[^\r\n]*+)*+\s*+"
+    r"(?:(?:[-+.\w]++[ \t]++)?qid:\S|[-+.\deE]++[ \t]++\d+:[-+.\deE]+(?:\s|$))"
+)
 
 
 def is_svmlight(text: str) -> bool:

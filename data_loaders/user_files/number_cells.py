@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray
-from lmtl.data_loaders.user_files.spelling import plain
+from lmtl.data_loaders.user_files.spelling import StoredNumber, plain
 from lmtl.data_loaders.user_files.table import Table
 
 _UNIT = re.compile("[$€£¥%]")
@@ -28,6 +28,8 @@ _UNSIGNED = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def to_number(cell: str, decimal: str) -> float:
     """NaN if the cell is not a number with this decimal mark."""
+    if isinstance(cell, StoredNumber):
+        return float(cell)
     text = _UNIT.sub("", plain(cell), count=1).strip()
     sign = 1.0
     if text.startswith("(") and text.endswith(")"):
@@ -42,44 +44,56 @@ def to_number(cell: str, decimal: str) -> float:
 
 def is_mostly_numbers(table: Table, name: str) -> bool:
     """Whether half the cells, or most of the distinct values, are numbers."""
-    values = table.values(name)
-    is_number = ~np.isnan(_convert(values, _shown_mark(values) or "."))
-    if 2 * is_number.sum() > len(values):
-        return True
-    counts = Counter(table.columns[name])
-    sizes = np.array([counts[value] for value in values])
-    return bool(2 * sizes[is_number].sum() >= sizes.sum())
+    cells = table.sample(name)
+    is_number = ~np.isnan(_convert(cells, _shown_mark(cells) or "."))
+    n_distinct_numbers = len(set(compress(cells, is_number)))
+    return bool(2 * is_number.sum() >= len(cells) or 2 * n_distinct_numbers > len(set(cells)))
 
 
 def read_numbers(table: Table, name: str, remedy: str = "") -> FloatArray:
     """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell."""
-    values = table.values(name)
-    numbers = _convert(values, _decimal_mark(table, name, values))
+    gaps = table.gaps
+    is_filled = [cell.lower() not in gaps for cell in table.columns[name]]
+    cells = list(compress(table.columns[name], is_filled))
+    numbers = _convert(cells, _decimal_mark(table, name, cells))
     for bad in np.flatnonzero(~(np.abs(numbers) <= LARGEST_VALUE))[:1]:
         cause = "is not a finite number like the column's others; correct it, or mark it as a gap"
-        raise table.error_at(name, values[bad], f"{cause} with --missing{remedy}")
-    _check_one_unit(table, name, values)
-    return table.mapped(name, dict(zip(values, numbers.tolist(), strict=True)), np.nan, np.float64)
+        raise table.error_at(name, cells[bad], f"{cause} with --missing{remedy}")
+    _check_one_unit(table, name, cells)
+    column = np.full(len(table), np.nan)
+    column[np.array(is_filled)] = numbers
+    return column
 
 
-def _convert(values: Sequence[str], decimal: str) -> FloatArray:
+def _convert(cells: Sequence[str], decimal: str) -> FloatArray:
     # With only these characters, `float` accepts just what `to_number` does, ten times faster.
-    if not re.search(f"[^-+0-9eE{decimal}]", "".join(values)):
+    joined = " ".join(cells)
+    if not re.search(f"[^-+0-9eE {decimal}]", joined):
         with suppress(ValueError):
-            return np.array([float(value.replace(",", ".")) for value in values])
-    return np.array([to_number(value, decimal) for value in values])
+            texts = joined.replace(",", ".").split(" ")
+            if len(texts) == len(cells):
+                return np.fromiter(map(float, texts), np.float64, len(texts))
+    numbers = {cell: to_number(cell, decimal) for cell in set(cells)}
+    return np.array([numbers[cell] for cell in cells], np.float64)
+
+
+def _with_marks(values: Sequence[str]) -> Iterator[str]:
+    """The values that were typed with a point or a comma."""
+    return (
+        each
+        for each in values
+        if ("." in each or "," in each) and not isinstance(each, StoredNumber)
+    )
 
 
 def _marks(value: str) -> list[str]:
-    """The decimal marks under which a value with a point or a comma is a number."""
-    if "." not in value and "," not in value:
-        return []
+    """The decimal marks under which a value is a number."""
     return [mark for mark in _UNSIGNED if not np.isnan(to_number(value, mark))]
 
 
 def _shown_mark(values: Sequence[str]) -> str | None:
     """The decimal mark of most values that can be read in only one way."""
-    clear = (marks[0] for marks in map(_marks, values) if len(marks) == 1)
+    clear = (marks[0] for marks in map(_marks, _with_marks(values)) if len(marks) == 1)
     votes = Counter(islice(clear, _ENOUGH_VOTES))
     return votes.most_common(1)[0][0] if votes else None
 
@@ -87,13 +101,13 @@ def _shown_mark(values: Sequence[str]) -> str | None:
 def _decimal_mark(table: Table, name: str, values: Sequence[str]) -> str:
     if shown := _shown_mark(values):
         return shown
-    unclear = next((value for value in values if _marks(value)), None)  # such as 1,234
-    if unclear is None or ("." in unclear and table.separator is None):
+    unclear = next(filter(_marks, _with_marks(values)), None)  # such as 1,234
+    if unclear is None:
         return "."
     if table.decimal:
         return table.decimal
     if not table.decimal_marks:
-        marks = {other: _shown_mark(table.values(other)) for other in table.columns}
+        marks = {other: _shown_mark(table.sample(other)) for other in table.columns}
         table.decimal_marks.update(
             {
                 other: mark if is_mostly_numbers(table, other) else None
@@ -105,8 +119,8 @@ def _decimal_mark(table: Table, name: str, values: Sequence[str]) -> str:
         return elsewhere.pop()
     # Spreadsheets separate cells with semicolons just where the decimal mark is a comma.
     usual = "," if table.separator == ";" else "."
-    if usual in unclear and not elsewhere:
-        return usual
+    if not elsewhere and (table.earlier_decimal or usual in unclear):
+        return table.earlier_decimal or usual
     cause = "may have decimals or thousands; give the decimal mark with --decimal . or --decimal ,"
     raise table.error_at(name, unclear, cause)
 

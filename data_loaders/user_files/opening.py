@@ -16,6 +16,7 @@ from lmtl.data_loaders.user_files.typed_files import read_parquet, read_workbook
 from lmtl.errors import InputError
 
 #: Left free, the detector takes a short Western file for Central European or Chinese.
+#: UTF-16 and UTF-32 match only with their byte-order marks.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
@@ -62,7 +63,9 @@ def _gunzip(source: str, content: bytes) -> bytes:
 def _decode(source: str, content: bytes, encoding: str | None) -> str:
     allowed = [encoding] if encoding else _ENCODINGS
     # Tables of numbers and codes look like noise to the detector, so none is refused as noise.
-    match = from_bytes(content, cp_isolation=allowed, threshold=float("inf")).best()
+    matches = from_bytes(content, cp_isolation=allowed, threshold=float("inf"))
+    # Nearly all bytes are valid Windows-1252, but hardly any are valid Unicode by chance.
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "

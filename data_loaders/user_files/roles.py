@@ -24,12 +24,12 @@ def find_role(table: Table, name: str, numbers: dict[str, FloatArray]) -> Role |
     def skip(reason: str) -> None:
         table.notes.append(f"Skipped the column {name!r}, {reason}.")
 
-    values = table.values(name)
-    if not values:
+    sample = table.sample(name)
+    if not sample:
         skip("which is empty")
     elif _ID_NAME.fullmatch(name):
         skip("which is named like an id; to use it, pass --categorical or --numeric")
-    elif is_mostly_dates(values):
+    elif is_mostly_dates(sample):
         skip("which holds dates; to split by them, pass --time")
     elif is_mostly_numbers(table, name):
         found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
@@ -37,12 +37,14 @@ def find_role(table: Table, name: str, numbers: dict[str, FloatArray]) -> Role |
             numbers[name] = found
             return "number"
         skip("which numbers the rows; to use it, pass --numeric")
-    elif not _rarely_repeats(table, name, values):
+    elif len(set(table.columns[name])) == 1:
+        skip(f"which is always {show(sample[:1])}")
+    elif not _rarely_repeats(table, name):
         return "category"
-    elif sum(len(value.split()) for value in values) >= 3 * len(values):
+    elif sum(len(cell.split()) for cell in sample) >= 3 * len(sample):
         return "text"
     else:
-        example = show(values[:1])
+        example = show(sample[:1])
         skip(f"whose values ({example}) rarely repeat; to use it, pass --categorical or --text")
     return None
 
@@ -59,7 +61,7 @@ def _counts_rows(numbers: FloatArray) -> bool:
     return bool(is_dense and len(np.unique(numbers)) == n_rows)
 
 
-def _rarely_repeats(table: Table, name: str, values: list[str]) -> bool:
+def _rarely_repeats(table: Table, name: str) -> bool:
     n_filled = sum(not table.is_gap(cell) for cell in table.columns[name])
-    n_distinct = len(set(map(fold, values)))
+    n_distinct = len(set(map(fold, table.values(name))))
     return n_distinct > max(10, n_filled / 2) or n_distinct == n_filled >= 4

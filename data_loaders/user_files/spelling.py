@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from lmtl.task_ids import TaskId
 
@@ -11,6 +12,23 @@ _INVISIBLE = re.compile("[\0\u200b\u200e\u200f\u2060\ufeff]")
 # A leading zero marks a code ("007"), and ",000" may be thousands.
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:\.0+|,(?!000$)0+)?")
 _EXPONENT = re.compile(r"[-+]?[0-9][.,][0-9]+e[-+][0-9]+")
+
+
+class StoredNumber(str):
+    """The text of a number that its file stores as one, so that its point is a decimal point."""
+
+    __slots__ = ()
+
+
+def as_cell(value: object) -> str:
+    """A stored value as a person would type it, so that one set of rules reads every format."""
+    if isinstance(value, float):
+        return StoredNumber(repr(value).removesuffix(".0")) if value == value else ""
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    return "" if value is None else clean(str(value))
 
 
 def clean(cell: str) -> str:

@@ -15,6 +15,8 @@ from lmtl.errors import InputError, unknown_name
 #: How programs write "no value", in lower case.
 GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", "."})
 
+_SAMPLE_SIZE = 2000
+
 
 @dataclass(frozen=True)
 class Table:
@@ -30,6 +32,8 @@ class Table:
     separator: str | None = None
     #: The user's word on a decimal mark that a column does not show.
     decimal: str | None = None
+    #: The same for the model's first file. It holds unless this file shows otherwise.
+    earlier_decimal: str | None = None
     #: The decimal mark that each column shows. Filled when a column first needs the others'.
     decimal_marks: dict[str, str | None] = field(default_factory=dict)
     gaps: frozenset[str] = GAPS
@@ -57,6 +61,15 @@ class Table:
         """A column's distinct cells, in order of appearance, but for gaps."""
         return [cell for cell in dict.fromkeys(self.columns[name]) if not self.is_gap(cell)]
 
+    def sample(self, name: str) -> list[str]:
+        """Enough of a column's cells, but for gaps, to show its kind. They are evenly spread."""
+        cells = self.columns[name]
+        for step in (1 + len(cells) // _SAMPLE_SIZE, 1):
+            filled = [cell for cell in cells[::step] if not self.is_gap(cell)]
+            if len(filled) > _SAMPLE_SIZE / 4:
+                break
+        return filled
+
     def is_gap(self, cell: str) -> bool:
         return cell.lower() in self.gaps
 
@@ -74,7 +87,11 @@ class Table:
         )
 
     def with_gaps(self, words: Iterable[str]) -> Self:
-        return replace(self, gaps=GAPS | {word.strip().lower() for word in words})
+        gaps = {word.strip().lower() for word in words}
+        for word in list(gaps):  # -999 also stands for -999.0
+            longer = {c for cells in self.columns.values() for c in cells if c.startswith(word)}
+            gaps |= {cell.lower() for cell in longer if fold(cell) == fold(word)}
+        return replace(self, gaps=GAPS | gaps)
 
     def error_at(self, name: str, cell: str, cause: str) -> InputError:
         """The error for the first row that has this cell in this column."""

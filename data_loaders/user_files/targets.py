@@ -16,6 +16,8 @@ from lmtl.errors import InputError, unknown_name
 from lmtl.parameters import ProblemChoice
 
 MOST_CLASSES = 1000
+#: More distinct whole numbers than this are measurements, unless the user says otherwise.
+MOST_NUMBERED_CLASSES = 100
 
 _YES = {"yes", "y", "true", "t", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "si"}
 _NEGATION = re.compile(r"(?:not|non|no|un|in)[-_ ]?(.+)")
@@ -34,7 +36,8 @@ def find_targets(
 
     A column that shows only one class takes its pair from another column, or from `known`.
     """
-    if problem == "regression":
+    is_plain = problem == "auto" and positive is None
+    if problem == "regression" or (is_plain and all(_is_measured(table, name) for name in names)):
         if positive is not None:
             raise InputError("--positive names a class, but --problem is regression")
         return tuple(Target(name) for name in names)
@@ -69,7 +72,7 @@ def classes_as_tasks(
     if problem == "auto":
         if is_mostly_numbers(table, name):
             numbers = read_numbers(table, name, ", or pass --problem classification")
-            if (numbers % 1).any() or len(labels) > min(100, len(table) / 2):
+            if (numbers % 1 > 0).any() or len(labels) > min(MOST_NUMBERED_CLASSES, len(table) / 2):
                 return None
         _refuse_stray_label(table, name, labels, "classification")
     if len(labels) > min(MOST_CLASSES, len(table) / 2):
@@ -102,6 +105,11 @@ def code_target(table: Table, name: str, target: Target, keep_case: bool) -> Flo
     coded = table.mapped(name, codes, -1, np.intp)[:, None]
     wanted = range(len(positions)) if target.positive is None else positions[key(target.positive)]
     return np.where(coded < 0, np.nan, coded == np.array(wanted))
+
+
+def _is_measured(table: Table, name: str) -> bool:
+    """Numbers so varied that they need not be sorted into classes to tell."""
+    return len(set(table.sample(name))) > MOST_NUMBERED_CLASSES and is_mostly_numbers(table, name)
 
 
 def _classes(table: Table, name: str, keep_case: Sequence[str]) -> tuple[str, ...]:

@@ -1,24 +1,15 @@
-"""Workbooks and Parquet files. Their values become text, so that one set of rules reads all."""
+"""Workbooks and Parquet files."""
 
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Any
 from zipfile import ZipFile
 
 from lmtl.data_loaders.user_files.grid import Grid, add_row, find_header, to_table
 from lmtl.data_loaders.user_files.limits import check_bytes, check_cells, reading
-from lmtl.data_loaders.user_files.spelling import clean, fold, show
+from lmtl.data_loaders.user_files.spelling import as_cell, clean, fold, show
 from lmtl.data_loaders.user_files.table import Table
 from lmtl.errors import InputError, unknown_name
-
-
-def as_cell(value: Any) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None else str(value)
 
 
 def read_workbook(source: str, content: bytes, wanted: Sequence[str], sheet: str | None) -> Table:
@@ -51,7 +42,7 @@ def read_parquet(source: str, content: bytes) -> Table:
         nested = [each.name for each in file.schema_arrow if types.is_nested(each.type)]
         names = [name for name in file.schema_arrow.names if name not in nested]
         columns = {
-            clean(name): [clean(as_cell(value)) for value in column.to_pylist()]
+            clean(name): list(map(as_cell, column.to_pylist()))
             for name, column in zip(names, file.read(names).columns, strict=True)
         }
     if not n_rows:
@@ -77,7 +68,7 @@ def _sheets(source: str, content: bytes, sheet: str | None) -> dict[str, Grid]:
             page.reset_dimensions()  # some programs record a wrong size, which would cut the table
             grid: Grid = []
             for number, values in enumerate(page.values, 1):
-                add_row(grid, number, [as_cell(value) for value in values])
+                add_row(grid, number, map(as_cell, values))
             if grid:
                 grids[page.title] = grid
     return grids

@@ -1,0 +1,39 @@
+import pytest
+
+from lmtl.data_loaders.user_files import read_task_data
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    """Reads a file's content, by default with the task column "t" and the target "y"."""
+    return lambda content, **options: read_task_data(
+        write(content), **{"task": "t", "targets": ["y"]} | options
+    )
+
+
+@pytest.fixture
+def read_columns(read):
+    """Reads a table given as lists of cells, adding the usual columns that it lacks."""
+
+    def read_columns(columns, separator="\t", **options):
+        n_rows = len(next(iter(columns.values())))
+        usual = {
+            "t": ["a"] * n_rows,
+            "y": [row % 2 for row in range(n_rows)],
+            "z": [row % 3 for row in range(n_rows)],
+        }
+        columns = usual | columns
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        return read("".join(separator.join(map(str, row)) + "\n" for row in rows), **options)
+
+    return read_columns

@@ -1,0 +1,173 @@
+"""Numbers, dates, task ids, and which role a column gets."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lmtl import InputError
+from lmtl.data_loaders.user_files.number_cells import to_number
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["1e3", "+.5", "5."], {}, [1000, 0.5, 5]),
+        (["1,234.5", "1,200"], {}, [1234.5, 1200]),
+        (["1.234,5", "1.200"], {}, [1234.5, 1200]),
+        (["1\u00a0234,5", "1'200"], {}, [1234.5, 1200]),
+        (["1 234", "5"], {}, [1234, 5]),
+        (["0,125", "1,250"], {}, [0.125, 1.25]),
+        (["1,234,567", "1,250"], {}, [1234567, 1250]),
+        (["\u22121.5", "(2)", "１２"], {}, [-1.5, -2, 12]),
+        (["5%", "12.5 %", "0"], {}, [0.05, 0.125, 0]),
+        (["$1,200.50", "-$3"], {}, [1200.5, -3]),
+        (["1.234", "5"], {}, [1.234, 5]),
+        (["1,234", "5"], {"separator": ";"}, [1.234, 5]),
+        (["1,234", "5"], {"decimal": "."}, [1234, 5]),
+        (["1.234", "5"], {"decimal": ","}, [1234, 5]),
+        (["NA", "#N/A", "?", "2"], {}, [np.nan, np.nan, np.nan, 2]),
+        (["-999.0", "ND", "-9990"], {"missing": ["-999", "nd"]}, [np.nan, np.nan, -9990]),
+    ],
+)
+def test_numbers(read_columns, cells, options, expected):
+    numbers = read_columns({"x": cells}, **options).data.inputs.numbers
+    np.testing.assert_array_equal(numbers[:, -1], expected)
+
+
+@given(st.floats(-1e15, 1e15))
+def test_any_number_survives_either_style_of_grouping(value):
+    english = f"{value:,.3f}"
+    german = english.translate(str.maketrans(",.", ".,"))
+    assert to_number(english, ".") == to_number(german, ",") == float(f"{value:.3f}")
+
+
+@pytest.mark.parametrize(("other", "expected"), [("0.5", 1234), ("0,5", 1.234)])
+def test_other_columns_show_the_decimal_mark(read_columns, other, expected):
+    data = read_columns({"x": ["1,234", "5"], "z": [other, "1"]}).data
+    assert data.inputs.numbers[0, -1] == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "message"),
+    [
+        (["1", "two", "3"], {}, "row 3, column 'x': 'two' is not a finite number.*--categorical"),
+        (["1", "2", "<LOD", "<LOD", "<LOD"], {}, "row 4, column 'x': '<LOD'"),
+        (["1", "1", "1", "high"], {}, "row 5, column 'x': 'high'"),
+        (["1", "2", "1_000"], {}, "'1_000'"),
+        (["1", "inf"], {}, "'inf' is not a finite"),
+        (["1", "1e999"], {}, "'1e999' is not a finite"),
+        (["1,5", "2.5", "3.5"], {}, "row 2, column 'x': '1,5'"),
+        (["5%", "6%", "7"], {}, "row 4, column 'x': '7' has another unit"),
+        (["5", "1,234"], {}, "row 3, column 'x': '1,234' may have .*--decimal"),
+        (["5", "1.234"], {"separator": ";"}, "'1.234' may have .*--decimal"),
+    ],
+)
+def test_a_doubtful_number_is_named(read_columns, cells, options, message):
+    with pytest.raises(InputError, match=message):
+        read_columns({"x": cells}, **options)
+
+
+def test_a_stray_word_is_found_deep_in_a_long_column(read_columns):
+    with pytest.raises(InputError, match="row 4323, column 'x': 'oops'"):
+        read_columns({"x": ["oops" if row == 4321 else row / 7 for row in range(9000)]})
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "role", "note"),
+    [
+        ("x", lambda row: row % 7, "number", None),
+        ("x", lambda row: row * row, "number", None),
+        ("x", lambda row: "abc"[row % 3], "category", None),
+        ("paid", lambda row: row % 2, "number", None),
+        ("x", lambda row: f"review number {row}", "text", None),
+        ("x", lambda row: f"P{row // 2 + row % 3 * 50}", None, "rarely repeat"),
+        ("x", lambda row: 100 + row * 7 % 40, None, "numbers the rows"),
+        ("Patient ID", lambda row: f"P{row % 5}", None, "named like an id"),
+        ("userId", lambda row: row * row, None, "named like an id"),
+        ("", lambda row: row * row, None, "named like an id"),
+        ("x", lambda row: f"2024-01-{row % 3 + 10}", None, "holds dates"),
+        ("x", lambda row: "", None, "is empty"),
+        ("x", lambda row: "ok", None, "is always 'ok'"),
+    ],
+)
+def test_roles(read_columns, name, cell, role, note):
+    user = read_columns({name: [cell(row) for row in range(40)]})
+    assert user.layout.features == {"z": "number"} | ({name: role} if role else {})
+    assert [note in line for line in user.notes] == ([True] if note else [])
+
+
+def test_a_given_role_overrides_the_guess(read_columns):
+    columns = {"id": [5, 9], "grade": ["1", "3+"], "word": ["ab", "cd"]}
+    user = read_columns(columns, numeric="ID", categorical=["grade"], text=["word"], drop=["z"])
+    assert user.layout.features == {"id": "number", "grade": "category", "word": "text"}
+
+
+def test_task_ids_keep_their_meaning(read_columns):
+    cells = ["007", "7", "7.0", "7.0e+00", "1.10", "1.1", "NA", "null", "=1+1", "1e5", "9" * 30]
+    tasks = read_columns({"t": cells}).data.tasks.tolist()
+    assert tasks == ["007", 7, 7, 7, *cells[4:]]
+
+
+def test_letter_case_is_ignored_openly_unless_kept(read_columns):
+    columns = {"t": ["bern", "Bern", "Bern", "Chur"]}
+    user = read_columns(columns)
+    assert user.data.tasks.tolist() == ["Bern", "Bern", "Bern", "Chur"]
+    assert "'bern' and 'Bern' are one; to keep them apart, pass --keep-case" in user.notes[0]
+    assert read_columns(columns, keep_case=["t"]).data.tasks.tolist() == columns["t"]
+
+
+def test_genotypes_stay_apart(read_columns):
+    cells = ["AA", "Aa", "aa", "AA"]
+    assert read_columns({"x": cells}).data.inputs.categories[0].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["2024-02-01", "2024-01-31"], {}),
+        (["2024/2/1", "2024/1/31"], {}),
+        (["01/02/2024", "31/01/2024"], {}),
+        (["2/1/24", "1/31/24"], {}),
+        (["2/1/2024 12:00 AM", "1/31/2024 12:00 AM"], {}),
+        (["01.02.2024", "31.01.2024"], {}),
+        (["1 Feb 2024", "January 31, 2024"], {}),
+        (["2024-02-01T02:00:00+02:00", "2024-01-31T00:00:00Z"], {}),
+        (["01/02/2024", "31/01/2024"], {"date_order": "day-first"}),
+    ],
+)
+def test_dates(read_columns, cells, options):
+    time = read_columns({"when": cells}, time="when", **options).data.time
+    assert np.array_equal(time, np.array(["2024-02-01", "2024-01-31"], "M8[D]"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["10", "9"], {}),
+        (["01.2025", "12.2024"], {}),
+        (["2025-01", "2024-12"], {}),
+        (["2025Q1", "2024Q4"], {}),
+        (["01.02.2024", "02.01.2024"], {}),
+        (["02/01/2024", "01/02/2024"], {"date_order": "month-first"}),
+    ],
+)
+def test_times_sort_by_meaning(read_columns, cells, options):
+    later, earlier = read_columns({"when": cells}, time="when", **options).data.time
+    assert earlier < later
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/02/2024", "03/04/2024"], "row 2, column 'when': '01/02/2024' .*--date-order"),
+        (["31/01/2024", "01/31/2024"], "row 3, .* not a day-first date"),
+        (["2024-01-01", "2024-02-30"], "row 3, .* not a date"),
+        (["2024-01-01", "2024-01-02", "now"], "row 4, .* not a date"),
+        (["2024-01-01", ""], "row 3, .* gives no time"),
+        (["early", "late"], "--time takes numbers, or dates"),
+    ],
+)
+def test_a_doubtful_time_is_named(read_columns, cells, message):
+    with pytest.raises(InputError, match=message):
+        read_columns({"when": cells}, time="when")

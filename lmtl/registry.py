@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from lmtl.errors import unknown_name
 
 if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
     from lmtl.learners.base import Learner
 
 
@@ -126,11 +128,25 @@ LEARNERS = {
 }
 
 
+def installed_learners() -> dict[str, EntryPoint]:
+    """Learners that other packages offer, as entry points in the group "lmtl.learners"."""
+    from importlib.metadata import entry_points  # slow to import, and seldom needed
+
+    return {entry.name: entry for entry in entry_points(group="lmtl.learners")}
+
+
+def learner_class(name: str) -> type[Learner]:
+    if name in LEARNERS:
+        return LEARNERS[name].load()
+    if name not in (installed := installed_learners()):
+        raise unknown_name("learner", name, [*LEARNERS, *installed])
+    cls: type[Learner] = installed[name].load()
+    return cls
+
+
 def make_learner(name: str, /, **params: Any) -> Learner:
     """A new learner, with its parameters checked."""
-    if name not in LEARNERS:
-        raise unknown_name("learner", name, LEARNERS)
-    learner = LEARNERS[name].load()()
+    learner = learner_class(name)()
     valid = learner.get_params()
     for key in params:
         if key not in valid:

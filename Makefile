@@ -1,0 +1,68 @@
+# Every target sets up what it needs in a local virtual environment. `make help` lists them.
+
+PYTHON ?= python3
+VENV ?= .venv
+PROFILE ?= paper
+
+BIN := $(VENV)/bin
+LMTL := $(BIN)/lmtl
+SPECS := $(sort $(filter-out experiments/specs/_%,$(wildcard experiments/specs/*.toml)))
+EXPERIMENTS := $(SPECS:experiments/specs/%.toml=%)
+BUILD_INPUTS := pyproject.toml setup.py \
+	$(wildcard $(addprefix lmtl/learners/*/,*.pyx *.pxd *.pxi *.h))
+
+# Only the OOKLA experiments have the inferred profile.
+ALL := $(if $(filter inferred,$(PROFILE)),$(filter ookla-%,$(EXPERIMENTS)),$(EXPERIMENTS))
+run_folder = runs/$(1)$(if $(filter paper,$(PROFILE)),,-$(PROFILE))
+run = $(LMTL) run $(1) --profile $(PROFILE) --out $(call run_folder,$(1))
+
+.PHONY: help install demo test lint all check-results bench $(EXPERIMENTS)
+# Each run uses every core already.
+.NOTPARALLEL:
+
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 17
+	@echo
+	@echo "One experiment, into results/ (PROFILE=paper, best, or for OOKLA, inferred):"
+	@grep -m 1 '^title' $(SPECS) | sed -E 's|.*/(.*)\.toml:title = "[^:]*: (.*)"|\1\t\2|' | expand -t 17
+
+install: $(VENV)/.installed ## Install lmtl into .venv
+
+demo: install ## Run Table 4.1 and the digits data, with no download
+	$(LMTL) run table-4.1
+	$(LMTL) run --dataset digits --train-size 100 --splits 5 \
+		--learner trivial --learner independent --learner mtlf --learner mtlc0 --learner lilelopam
+
+test: $(VENV)/.installed-dev ## Run the tests; with LMTL_MIRROR set, on the real data too
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.installed-dev ## Run ruff, cython-lint and mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter %.pyx %.pxd %.pxi,$(BUILD_INPUTS))
+	$(BIN)/mypy
+
+all: install ## Reproduce every table and figure, into results/
+	$(foreach name,$(ALL),$(call run,$(name)) &&) true
+	$(LMTL) publish $(foreach name,$(ALL),$(call run_folder,$(name)))
+
+$(EXPERIMENTS): install
+	$(call run,$@)
+	$(LMTL) publish $(call run_folder,$@)
+
+check-results: install ## Run five splits of every table again, and compare with results/
+	$(LMTL) check
+
+bench: $(VENV)/.installed-bench ## Time lmtl and its peers side by side
+	$(BIN)/python -m benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-%: $(BUILD_INPUTS) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@ $(VENV)/.installed

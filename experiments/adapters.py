@@ -1,0 +1,118 @@
+"""Makes a learner of an estimator that is not one, or of a learner that must not share."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.errors import InputError
+from lmtl.labels import Problem
+from lmtl.learners.base import Grid, Learner
+from lmtl.learners.linear_model import constant_scores
+from lmtl.learners.reference.per_task import PerTask
+from lmtl.parameters import parameters
+from lmtl.samples import Samples, group_by
+
+
+def as_learner(estimator: Any) -> Learner:
+    if isinstance(estimator, Learner):
+        return estimator
+    if not (hasattr(estimator, "fit") and hasattr(estimator, "get_params")):
+        raise InputError(
+            f"{type(estimator).__name__} is not a learner: subclass lmtl's Learner or "
+            "scikit-learn's BaseEstimator, with a fit method"
+        )
+    if "tasks" in inspect.signature(estimator.fit).parameters:
+        return TakesTasks(estimator=estimator)
+    return PerTask(estimator=estimator)
+
+
+def changed_parameters(estimator: Any) -> set[str]:
+    """Those that a ready-made estimator has away from their defaults. Tuning leaves them alone."""
+    defaults = inspect.signature(type(estimator)).parameters
+    changed = set()
+    for name, value in estimator.get_params(deep=False).items():
+        if hasattr(value, "get_params"):
+            changed |= {f"{name}__{inner}" for inner in changed_parameters(value)}
+        elif name in defaults and repr(value) != repr(defaults[name].default):
+            changed.add(name)
+    return changed
+
+
+def tuning_grid(learner: Learner, n_tasks: int) -> Grid:
+    """The learner's grid. One that wraps an estimator has that estimator's."""
+    if not isinstance(learner, Alone | TakesTasks | PerTask):
+        return learner.tuning_grid(n_tasks)
+    inner = learner.estimator
+    grid = tuning_grid(inner, 1) if isinstance(inner, Learner) else getattr(inner, "grid", {})
+    return {f"estimator__{name}": values for name, values in grid.items()}
+
+
+@parameters
+class TakesTasks(Learner):
+    """A scikit-learn estimator with `fit(X, y, tasks)`. It gets the long form, 0/1 labels."""
+
+    estimator: Any
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
+        if is_classifier(self.estimator) or is_regressor(self.estimator):
+            return ("classification",) if is_classifier(self.estimator) else ("regression",)
+        return ("classification", "regression")
+
+    def _fit(self, samples: Samples) -> None:
+        y = samples.y if self.classes_ is None else (samples.y > 0).astype(np.intp)
+        self.estimator_ = clone(self.estimator).fit(samples.X[samples.rows], y, tasks=samples.tasks)
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if tasks is None:
+            codes = range(len(self.task_index_))
+            return np.column_stack([self._scores(X, np.full(X.shape[0], code)) for code in codes])
+        if self.classes_ is None:
+            return np.ravel(self.estimator_.predict(X, tasks=tasks))
+        if hasattr(self.estimator_, "decision_function"):
+            return np.ravel(self.estimator_.decision_function(X, tasks=tasks))
+        if hasattr(self.estimator_, "predict_proba"):
+            return np.ravel(self.estimator_.predict_proba(X, tasks=tasks)[:, 1] - 0.5)
+        return np.ravel(self.estimator_.predict(X, tasks=tasks) - 0.5)
+
+
+@parameters
+class Alone(Learner):
+    """A learner fitted to each task by itself: the control that shows what its sharing adds."""
+
+    shares_between_tasks = False
+
+    estimator: Any
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
+        problems: tuple[Problem, ...] = self.estimator.problems
+        return problems
+
+    def check_params(self) -> None:
+        self.estimator.check_params()
+
+    def _fit(self, samples: Samples) -> None:
+        classes = None if self.classes_ is None else (-1, 1)
+        self.constants_ = constant_scores(samples, regression=classes is None)
+        self.models_ = {
+            task: clone(self.estimator).fit(X, y, classes=classes)
+            for task, X, y in samples.by_task()
+        }
+        self.converged_ = all(model.converged_ for model in self.models_.values())
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if tasks is None:
+            return np.column_stack([self._of(task, X) for task in range(len(self.task_index_))])
+        scores = np.empty(len(tasks))
+        for rows in group_by(tasks):
+            scores[rows] = self._of(int(tasks[rows[0]]), X[rows])
+        return scores
+
+    def _of(self, task: int, X: Matrix) -> FloatArray:
+        if task not in self.models_:
+            return np.full(X.shape[0], self.constants_[task])
+        return np.asarray(self.models_[task].decision_function(X))

@@ -1,0 +1,1 @@
+"""Records to findings: summaries, significance, verdicts and claims."""

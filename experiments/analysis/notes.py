@@ -1,0 +1,92 @@
+"""What a reader must know to take a table the right way."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lmtl.experiments.analysis.lookup import Lookup
+from lmtl.experiments.analysis.significance import LEVEL
+
+_MOST_LISTED = 8
+
+
+def notes(lookup: Lookup) -> list[str]:
+    found = [
+        *_state(lookup),
+        *lookup.spec.notes.values(),
+        *_data(lookup),
+        *_tuning(lookup),
+        *_trouble(lookup),
+        *_legend(lookup),
+    ]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _state(lookup: Lookup) -> Iterator[str]:
+    if not lookup.run.info.is_complete:
+        done = len(lookup.run.scores.drop_duplicates(["dataset", "learner", "split"]))
+        planned = lookup.spec.splits * sum(map(len, lookup.run.info.pairs.values()))
+        yield f"This run is partial: {done} of {planned} fits are done. Run it again to finish."
+
+
+def _data(lookup: Lookup) -> Iterator[str]:
+    has_published = any(table.published for table in lookup.spec.tables)
+    for row in lookup.rows:
+        title = lookup.spec.datasets[row.dataset].title or row.dataset
+        if row.unavailable:
+            yield f"{title}: {row.unavailable}"
+        if row.substitute and (has_published or lookup.spec.source):
+            yield f"{title} is substitute data. {row.substitute}"
+
+
+def _tuning(lookup: Lookup) -> Iterator[str]:
+    tuning, pairs = lookup.spec.tuning, lookup.run.info.pairs
+    tuned = [c for c in lookup.spec.columns if any(c in r and r[c].chosen for r in pairs.values())]
+    if not tuned or "params" in lookup.spec.notes:
+        return
+    names = ", ".join(map(lookup.run.column_title, tuned))
+    how = f"{tuning.search} search with {tuning.folds}-fold cross-validation"
+    if tuning.when == "each-split":
+        yield f"Tuned inside each split, on its training rows, by {how}: {names}."
+    else:
+        overlaps = any(row.overlap for row in lookup.rows)
+        caveat = " Other splits test on some of those rows, which can flatter these learners."
+        yield (
+            f"Tuned once, on the first split's training rows, by {how}, and kept for all "
+            f"splits: {names}.{caveat if overlaps else ''}"
+        )
+
+
+def _trouble(lookup: Lookup) -> Iterator[str]:
+    run = lookup.run
+    failed = defaultdict(list)
+    for failure in run.info.failures:
+        failed[failure.learner, failure.dataset].append(failure.reason)
+    for (learner, dataset), reasons in failed.items():
+        yield f"{run.column_title(learner)} failed {len(reasons)} times on {dataset}: {reasons[0]}"
+    capped = []
+    for learner in lookup.spec.columns:
+        pairs = [row[learner] for row in run.info.pairs.values() if learner in row]
+        if count := sum(pair.capped for pair in pairs):
+            capped.append(
+                f"{run.column_title(learner)} {count} of {len(pairs) * lookup.spec.splits}"
+            )
+        warnings = list(dict.fromkeys(text for pair in pairs for text in pair.warnings))
+        yield from (
+            f"{run.column_title(learner)} warned: {text}" for text in warnings[:_MOST_LISTED]
+        )
+    if capped:
+        yield f"Fits that stopped at an iteration cap: {', '.join(capped)}."
+
+
+def _legend(lookup: Lookup) -> Iterator[str]:
+    spec = lookup.spec
+    if spec.protocol != "sizes":
+        overlaps = any(row.overlap for row in lookup.rows)
+        overlap = ", Nadeau-Bengio variance for overlapping splits" if overlaps else ""
+        yield (
+            f"Mean ± standard deviation over {spec.splits} splits. Bold marks the best learner on "
+            f"each dataset and those not significantly worse (paired t-tests at {LEVEL:.0%}, "
+            f"Holm's correction{overlap})."
+        )
+    if any(table.published for table in spec.tables):
+        yield f'"pub." is the published figure ({spec.source or "see the spec"}), then our verdict.'

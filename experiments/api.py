@@ -1,0 +1,118 @@
+"""The harness from Python."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lmtl.errors import InputError
+from lmtl.experiments.records import Run
+from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.request import Request
+from lmtl.experiments.runner import run_request, start_engine
+from lmtl.experiments.searches import Tuned, tune_request
+from lmtl.experiments.spec_files import DEFAULT_PROFILE
+from lmtl.task_data import TaskData
+
+StrPath = str | os.PathLike[str]
+#: Names as on the command line, or estimators; in a mapping, the keys label the columns.
+Learners = Sequence[Any] | Mapping[str, Any]
+
+
+def run(
+    experiment: StrPath | None = None,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    out: StrPath | None = None,
+    export: bool = False,
+    **inputs: Any,
+) -> Run:
+    """`lmtl run`; see `make_request` for the inputs. No folder is written without `out`.
+
+    A fit that fails is listed in `.info.failures` and has no scores.
+    """
+    if export and out is None:
+        raise InputError("export=True needs out=, the folder to write to")
+    request = make_request(experiment, **inputs)
+    with start_engine(Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force) as engine:
+        return run_request(request, engine, None if out is None else Path(out), export=export)
+
+
+def tune(
+    experiment: StrPath | None = None,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    out: StrPath | None = None,
+    **inputs: Any,
+) -> Tuned:
+    """`lmtl tune`; see `make_request` for the inputs. With `out`, params.toml is written there."""
+    request = make_request(experiment, **inputs)
+    with start_engine(Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force) as engine:
+        return tune_request(request, engine, None if out is None else Path(out))
+
+
+def make_request(
+    experiment: StrPath | None = None,
+    *,
+    dataset: str | Sequence[str] = (),
+    data: StrPath | TaskData | None = None,
+    learners: Learners = (),
+    add_learners: Learners = (),
+    profile: str = DEFAULT_PROFILE,
+    splits: int | None = None,
+    seed: int | None = None,
+    train_size: float | Sequence[float] = (),
+    search: str | None = None,
+    folds: int | None = None,
+    params: StrPath | None = None,
+    target: str | Sequence[str] = (),
+    **file_options: Any,
+) -> Request:
+    """The inputs of `lmtl run`, under its options' names. `data` is a file or a TaskData."""
+    objects: dict[str, Any] = {}
+
+    def names(given: Learners) -> list[str]:
+        found = []
+        for label, learner in _labelled(given):
+            if not isinstance(learner, str):
+                label = label or getattr(learner, "__name__", type(learner).__name__)
+                if label in objects:
+                    raise InputError(f"two learners are called {label}: pass a dict to label them")
+                objects[label] = learner
+            found.append(learner if isinstance(learner, str) else label)
+        return found
+
+    datasets = _listed(dataset)
+    if isinstance(data, TaskData):
+        objects["data"], datasets, data = data, [*datasets, "data"], None
+    file_options = {"targets": _listed(target), **file_options}
+    return Request(
+        experiment=None if experiment is None else os.fspath(experiment),
+        datasets=datasets,
+        file=None if data is None else os.fspath(data),
+        file_options={k: v for k, v in file_options.items() if v not in (None, (), [])},
+        learners=names(learners),
+        add_learners=names(add_learners),
+        profile=profile,
+        splits=splits,
+        seed=seed,
+        train_sizes=_listed(train_size),
+        search=search,
+        folds=folds,
+        params=None if params is None else os.fspath(params),
+        objects=objects,
+    )
+
+
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _labelled(learners: Learners) -> list[tuple[str, Any]]:
+    if isinstance(learners, Mapping):
+        return list(learners.items())
+    return [("", learner) for learner in _listed(learners)]

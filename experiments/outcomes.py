@@ -1,0 +1,53 @@
+"""What one cell of work gives back, and what the store keeps."""
+
+from msgspec import Struct
+
+
+class Region(Struct):
+    id: int
+    parent: int | None
+    tasks: list[str]
+
+
+class Structure(Struct, omit_defaults=True):
+    """What a model learned about its tasks, or what was planted in the data."""
+
+    tasks: list[str]
+    coef: list[list[float]] | None = None
+    groups: list[int] | None = None
+    relations: list[list[float]] | None = None
+    tree: list[Region] | None = None
+
+
+class Curve(Struct):
+    metric: str
+    x_name: str
+    x: list[int]
+    values: list[float]
+
+
+class Candidate(Struct):
+    #: Each parameter's position in its grid; a parameter that is absent keeps its default.
+    choice: dict[str, int]
+    score: float | None
+    failure: str = ""
+
+
+class Outcome(Struct, omit_defaults=True):
+    failure: str = ""
+    #: The failure is the learner's refusal of its parameters or of this data.
+    is_refusal: bool = False
+    warnings: list[str] = []
+    converged: bool = True
+    # A fit:
+    scores: dict[str, float] = {}
+    tasks: list[str] = []
+    task_scores: dict[str, list[float]] = {}
+    curves: list[Curve] = []
+    structure: Structure | None = None
+    #: Float64 scores in the order of the split's answers, and a byte each for "positive".
+    predictions: tuple[bytes, bytes] | None = None
+    # A search:
+    metric: str = ""
+    candidates: list[Candidate] = []
+    best: int = 0

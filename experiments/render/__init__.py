@@ -1,0 +1,1 @@
+"""Findings to files and terminal output. Users' text stays text in each format."""

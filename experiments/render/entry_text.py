@@ -1,0 +1,33 @@
+"""The two lines of a table's cell: our figure, and the published one with the verdict."""
+
+import math
+
+from lmtl.experiments.analysis.panels import Entry
+from lmtl.experiments.analysis.verdicts import Summary
+from lmtl.experiments.metric_names import Metric
+
+
+def ours(entry: Entry) -> str:
+    return entry.absence if entry.ours is None else _summary(entry.ours, entry.metric)
+
+
+def published(entry: Entry) -> str:
+    if entry.published is None:
+        return ""
+    figure = _summary(Summary(entry.published.mean, None, 1), entry.metric, as_printed=True)
+    return f"pub. {figure}, {entry.verdict}" if entry.verdict else f"pub. {figure}"
+
+
+def _summary(summary: Summary, metric: Metric, *, as_printed: bool = False) -> str:
+    size = abs(summary.mean)
+    if metric.kind == "count":
+        decimals = int(as_printed and not float(size).is_integer())
+    elif metric.kind == "score" and ((size < 1 and metric.title != "RMSE") or size == 0):
+        decimals = 4
+    else:  # significant digits, since these have no natural unit
+        digits = 3 if metric.kind == "time" else 4
+        decimals = max(0, digits - 1 - math.floor(math.log10(size or 1)))
+    style = ".3e" if decimals > 8 or size >= 1e9 else f",.{decimals}f"
+    unit = "×" if metric.title == "Speed-up" else ""
+    spread = "" if summary.std is None else f" ± {summary.std:{style}}"
+    return f"{summary.mean:{style}}{unit}{spread}"

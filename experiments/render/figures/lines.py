@@ -1,0 +1,72 @@
+"""A score against a swept setting, a task's position or a round, one panel a dataset."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lmtl.arrays import FloatArray
+from lmtl.experiments import spec
+from lmtl.experiments.analysis.lookup import Lookup
+from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.render.figures import style
+
+_X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
+_MOST_MARKERS = 10
+
+
+def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+    learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
+    found = {
+        (name, learner): series
+        for name in lookup.rows_of_series()
+        for learner in learners
+        if (series := lookup.series(name, learner, wanted.metrics))[0]
+    }
+    names = list(dict.fromkeys(name for name, _ in found))
+    if not names:
+        return None
+    figure, panels = style.panel_grid(len(names), (3.8, 3.0))
+    for axes, name in zip(panels, names, strict=True):
+        row = lookup.rows_of_series()[name]
+        for position, learner in enumerate(learners):
+            if (name, learner) in found:
+                metric, values = found[name, learner]
+                title, look = (
+                    style.label(lookup.run.column_title(learner)),
+                    style.line_style(position),
+                )
+                x, mean = values.columns.to_numpy(float), values.mean().to_numpy()
+                band = values.sem().fillna(0).to_numpy()
+                axes.fill_between(
+                    x, mean - band, mean + band, color=look["color"], alpha=0.15, lw=0
+                )
+                axes.plot(x, mean, markevery=max(1, len(x) // _MOST_MARKERS), gid=title, **look)
+                if learner in wanted.exponential_fit and len(x) > 3:
+                    _draw_fit(axes, x, mean, title)
+                axes.set_ylabel(f"{METRICS[metric].title}, mean ± standard error")
+        sweep = lookup.spec.datasets[row.dataset].sweep if name == row.dataset else None
+        x_name = lookup.run.curves.loc[lookup.run.curves["dataset"] == name, "x_name"].iloc[0]
+        axes.set_xlabel(sweep.title or sweep.name if sweep else _X_TITLES[x_name])
+        axes.set_title(style.label(lookup.series_title(name, row)))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=bool(x.max() > 1), steps=[1, 2, 5, 10]))
+        if wanted.log_scale:
+            axes.set_yscale("log")
+            style.plain_log_ticks(axes.yaxis)
+    style.add_legend(figure)
+    return figure
+
+
+def exponential_fit(x: FloatArray, y: FloatArray) -> FloatArray:
+    """The least-squares a + b·exp(−c·x) at x. For each rate c, a and b are a linear fit."""
+    progress = (x - x[0]) / (x[-1] - x[0])
+    fits = []
+    for rate in np.geomspace(1e-2, 1e2, 200):
+        design = np.column_stack([np.ones(len(x)), np.exp(-rate * progress)])
+        fits.append(design @ np.linalg.lstsq(design, y)[0])
+    return np.asarray(min(fits, key=lambda fit: float(np.sum((fit - y) ** 2))))
+
+
+def _draw_fit(axes: Axes, x: FloatArray, mean: FloatArray, title: str) -> None:
+    gid = f"exponential fit to {title}"
+    axes.plot(x, exponential_fit(x, mean), "--", color="black", linewidth=1, zorder=3, gid=gid)

@@ -1,0 +1,51 @@
+"""Each learner's mean and spread on each dataset, beside the published figure."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from lmtl.experiments import spec
+from lmtl.experiments.analysis.lookup import Lookup
+from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.render.figures import style
+
+_MOST_PANELS = 12
+
+
+def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+    rows = [(row, m) for row in lookup.rows if (m := lookup.metric(row, wanted.metrics))]
+    learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
+    if not rows or not learners:
+        return None
+    rows = rows[:_MOST_PANELS]
+    figure, panels = style.panel_grid(len(rows), (4.2, 0.9 + 0.22 * len(learners)))
+    for axes, (row, metric) in zip(panels, rows, strict=True):
+        tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]
+        published = tables[0].published.get(row.label, {}) if tables else {}
+        shown = {c: found for c in learners if (found := lookup.summary(row, c, metric))}
+        for place, (learner, ours) in enumerate(shown.items()):
+            spread = ours.std or 0
+            low = (
+                max(ours.mean - spread, ours.mean / 10) if wanted.log_scale else ours.mean - spread
+            )
+            axes.hlines(place, low, ours.mean + spread, color=style.COLOURS[0], linewidth=1.2)
+            axes.plot(
+                ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid="ours, mean ± std"
+            )
+            theirs = published.get(lookup.spec.learners[learner].published_as or learner)
+            if theirs is not None and METRICS[metric].kind != "time":
+                mean = theirs[0] if isinstance(theirs, tuple) else theirs
+                axes.plot(mean, place, "x", color=style.COLOURS[1], gid="published")
+        titles = [style.label(lookup.run.column_title(learner)) for learner in shown]
+        axes.set_yticks(range(len(shown)), titles)
+        axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
+        axes.set_title(style.label(lookup.run.row_title(row)))
+        axes.set_xlabel(METRICS[metric].title)
+        axes.grid(axis="y", color="0.92")
+        axes.set_axisbelow(True)
+        if wanted.log_scale:
+            axes.set_xscale("log")
+            style.plain_log_ticks(axes.xaxis)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(5))
+    style.add_legend(figure)
+    return figure

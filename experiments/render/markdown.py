@@ -1,0 +1,61 @@
+"""Markdown, as code hosts render it."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from lmtl.experiments.analysis.panels import Entry, Panel
+from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.render import entry_text
+
+_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]|(?<=\w):(?=//)|(?<=www)\.|^[-+]|(?<=^\d)\.(?= )")
+
+
+def escape(text: str) -> str:
+    text = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "---") -> str:
+    """The cells are Markdown already."""
+    rule = ["---", *[align] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *rows])
+
+
+def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str:
+    """`figures` are the relative paths of images to show."""
+    blocks = [f"{'#' * level} {escape(report.title)}"]
+    for advice in report.advice:
+        blocks.append(f"**{escape(advice.dataset)}: {escape(advice.headline)}**")
+        blocks.append(_bullets(advice.details))
+    blocks += [f"![{escape(report.title)}]({path})" for path in figures]
+    for panel in report.panels:
+        blocks += [f"**{escape(panel.title)}**", _panel(panel)]
+    if report.findings:
+        rows = [
+            [
+                escape(each.claim),
+                escape(each.dataset),
+                f"**{each.decision}**",
+                escape(each.evidence),
+            ]
+            for each in report.findings
+        ]
+        blocks.append(table(["Claim", "Dataset", "Decision", "Evidence"], rows))
+    blocks.append(_bullets(report.notes))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(line)}" for line in lines)
+
+
+def _panel(panel: Panel) -> str:
+    header = [escape(title) for title in (panel.corner, *panel.column_titles)]
+    rows = zip(panel.row_titles, panel.entries, strict=True)
+    return table(header, ([escape(title), *map(_cell, row)] for title, row in rows), "---:")
+
+
+def _cell(entry: Entry) -> str:
+    ours, published = entry_text.ours(entry), entry_text.published(entry)
+    ours = f"**{ours}**" if entry.is_among_best else ours
+    return f"{ours}<br><sub>{published}</sub>" if published else ours

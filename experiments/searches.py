@@ -1,0 +1,53 @@
+"""`lmtl tune`: every candidate's score, on the first split's training rows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from lmtl.errors import InputError
+from lmtl.experiments import params_file
+from lmtl.experiments.engine import Engine
+from lmtl.experiments.named_settings import plain
+from lmtl.experiments.request import Request
+from lmtl.experiments.runner import prepare
+from lmtl.experiments.spec import Params
+from lmtl.experiments.tuning import params_of
+
+COLUMNS = ["dataset", "learner", "params", "metric", "value", "chosen", "failure"]
+
+
+@dataclass(frozen=True)
+class Tuned:
+    #: By dataset and learner.
+    chosen: dict[tuple[str, str], Params]
+    #: One row a candidate, in the order tried.
+    candidates: pd.DataFrame
+
+    @property
+    def has_failed(self) -> bool:
+        return len(self.chosen) < len(self.candidates.groupby(["dataset", "learner"]))
+
+
+def tune_request(request: Request, engine: Engine, out: Path | None) -> Tuned:
+    """Tune each learner that has a grid, even one that the spec runs at its defaults."""
+    study = prepare(request, engine.reporter)
+    cells = {pair: cell for pair in study.setups if (cell := study.search(*pair)) is not None}
+    if not cells:
+        raise InputError("no learner here has a parameter to tune; give a grid, as name:key=[1,2]")
+    if out is not None:
+        out.mkdir(parents=True, exist_ok=True)
+    chosen = {}
+    rows: list[tuple[object, ...]] = []
+    for pair, outcome in engine.outcomes("Tuning", cells, study.datasets).items():
+        if outcome.failure:
+            rows.append((*pair, {}, "", None, False, outcome.failure))
+            continue
+        chosen[pair] = study.entrants[pair[1]].accepted(cells[pair].chosen(outcome))
+        for number, each in enumerate(outcome.candidates):
+            params = plain(params_of(each.choice, cells[pair].grid))
+            is_best = number == outcome.best
+            rows.append((*pair, params, outcome.metric, each.score, is_best, each.failure))
+    if out is not None and chosen:
+        params_file.write(out / params_file.NAME, chosen)
+    return Tuned(chosen, pd.DataFrame(rows, columns=COLUMNS))

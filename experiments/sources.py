@@ -1,0 +1,143 @@
+"""Finds the code that a module depends on, so that an edit to any of it can be noticed."""
+
+import ast
+import hashlib
+import importlib.util
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
+from pathlib import Path
+
+_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    #: The file's text if it is Python; else a stamp that changes when the file does.
+    content: bytes
+    is_python: bool
+    #: The folders that hold its submodules, if it is a package.
+    folders: tuple[str, ...] | None = None
+
+
+def digest_of(sources: dict[str, Source]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(sources):
+        digest.update(name.encode() + hashlib.sha256(sources[name].content).digest())
+    return digest.hexdigest()
+
+
+@cache
+def module_digest(name: str) -> str:
+    """Covers an importable module and what it imports. Cached, as imported code is."""
+    source = _own_source(name)
+    return digest_of(closure(name, source)) if source else name
+
+
+def closure(name: str, source: Source, folder: str | None = None) -> dict[str, Source]:
+    """The module and all that it imports, directly or not, looking in `folder` first.
+
+    Imports are followed through lmtl, the module's own package and uninstalled code. Any other
+    installed package is only stamped, unless lmtl imports it: keys hold those libraries' versions.
+    """
+    followed = {"lmtl", name.partition(".")[0]}
+    found, waiting = {name: source}, [name]
+    while waiting:
+        current = waiting.pop()
+        for imported in _imports(current, found[current]):
+            top = imported.partition(".")[0]
+            if imported in found or top in sys.stdlib_module_names:
+                continue
+            if top in followed:
+                each = _own_source(imported)
+            elif current.split(".")[0] == "lmtl" or (top in found and not found[top].is_python):
+                continue
+            else:
+                each = _read(_locate(imported, folder), follow_installed=False)
+            if each is not None:
+                found[imported] = each
+                waiting.append(imported)
+    return found
+
+
+@cache
+def _own_source(name: str) -> Source | None:
+    return _read(_locate(name, None), follow_installed=True)
+
+
+def _locate(name: str, folder: str | None) -> ModuleSpec | None:
+    """Where importing would find the module, without importing anything."""
+    top, *rest = name.split(".")
+    spec = PathFinder.find_spec(top, [folder, *sys.path]) if folder else None
+    if spec is None and top.isidentifier() and top != "__main__":
+        spec = importlib.util.find_spec(top)
+    for part in rest:
+        if spec is None or spec.submodule_search_locations is None:
+            return None
+        spec = PathFinder.find_spec(part, _folders(spec))
+    return spec
+
+
+def _folders(spec: ModuleSpec) -> list[str]:
+    # Iterating a namespace package's path would look it up again, on sys.path alone.
+    locations = spec.submodule_search_locations
+    return list(getattr(locations, "_path", locations) or ())
+
+
+def _read(spec: ModuleSpec | None, *, follow_installed: bool) -> Source | None:
+    if spec is None:
+        return None
+    folders = None if spec.submodule_search_locations is None else tuple(_folders(spec))
+    is_installed = (spec.origin or (folders or [""])[0]).startswith(_INSTALLED)
+    if not spec.has_location or spec.origin is None:
+        return Source("", b"", not is_installed, folders)
+    path = Path(spec.origin)
+    if is_installed and not follow_installed:
+        return Source(spec.origin, str(path.stat().st_mtime_ns).encode(), False)
+    if path.suffix == ".py":
+        return Source(spec.origin, path.read_bytes(), True, folders)
+    # Compiled modules reach each other by cimport, which cannot be read from outside.
+    siblings = sorted(path.parent.glob(f"*{EXTENSION_SUFFIXES[-1]}"))
+    return Source(spec.origin, b"".join(map(_file_digest, siblings)), False)
+
+
+def _file_digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def _imports(name: str, source: Source) -> Iterator[str]:
+    """Each name that the module may import, parents first. Not all of them are modules."""
+    package = name if source.folders is not None else name.rpartition(".")[0]
+    for imported in _import_statements(source.content) if source.is_python else ():
+        if imported.startswith("."):
+            try:
+                imported = importlib.util.resolve_name(imported, package)
+            except ImportError:
+                continue
+        parts = imported.split(".")
+        yield from (".".join(parts[:length]) for length in range(1, len(parts) + 1))
+
+
+@cache
+def _import_statements(text: bytes) -> list[str]:
+    try:
+        nodes = ast.walk(ast.parse(text))
+    except SyntaxError:
+        return []  # importing it will say where
+    names = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (f"{node.module}." if node.module else "")
+            names += [module + alias.name for alias in node.names]
+        elif isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+            called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+            if called in ("import_module", "__import__"):
+                names.append(str(node.args[0].value))
+    return names

@@ -1,0 +1,121 @@
+"""The shape of an experiment's TOML file. docs/experiments.md describes each key."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct, field
+
+MOST_SPLITS = 10_000
+
+Params: TypeAlias = dict[str, Any]
+Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
+Count: TypeAlias = Annotated[int, Meta(ge=1)]
+#: A mean, or a mean and a standard deviation.
+Published: TypeAlias = float | tuple[float, float]
+#: A row shows the first of these metrics that suits its problem.
+Metrics: TypeAlias = Annotated[list[str], Meta(min_length=1)]
+Search: TypeAlias = Literal["grid", "greedy"]
+ProtocolName: TypeAlias = Literal["holdout", "task-sequence", "sample-stream", "sizes"]
+
+
+class Section(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Sweep(Section):
+    """Repeats a dataset's row for each value of one setting."""
+
+    name: str
+    values: Annotated[list[int | float], Meta(min_length=1)]
+    of: Literal["learner", "dataset", "split"] = "learner"
+    title: str = ""
+
+
+class Dataset(Section):
+    name: str = ""
+    file: str = ""
+    title: str = ""
+    options: Params = {}
+    train_size: Count | Share | None = None
+    test_size: Count | None = None
+    stratify: bool = False
+    chronological: bool = False
+    sweep: Sweep | None = None
+    unavailable: str = ""
+
+
+class Column(Section):
+    name: str = ""
+    title: str = ""
+    params: Params = {}
+    grid: dict[str, Annotated[list[Any], Meta(min_length=1)]] = {}
+    tune: bool = True
+    params_from: str = ""
+    published_as: str = ""
+    takes_shared_params: bool = True
+    alone: bool = False
+    #: Left out, and not refused, if it suits no row.
+    optional: bool = False
+    min_features: Count = 1
+    max_features: Count | None = None
+    max_tasks: Count | None = None
+
+
+class Tuning(Section):
+    when: Literal["never", "once", "each-split"] = "each-split"
+    search: Search = "greedy"
+    folds: Annotated[int, Meta(ge=2, le=100)] = 5
+    metric: Literal["auto", "log_loss", "auc", "error"] = "auto"
+
+
+class Table(Section):
+    metrics: Metrics
+    title: str = ""
+    transpose: bool = False
+    speed_up_over: str = ""
+    published: dict[str, dict[str, Published]] = {}
+
+
+class Figure(Section):
+    kind: Literal["scores", "lines", "weights", "groups", "relations", "tree"]
+    title: str = ""
+    metrics: list[str] = []
+    learners: list[str] = []
+    exponential_fit: list[str] = []
+    log_scale: bool = False
+
+
+class Claim(Section):
+    text: str
+    learner: str
+    metrics: Metrics
+    kind: Literal["beats", "trend"] = "beats"
+    rivals: list[str] = []
+    margin: Annotated[float, Meta(ge=0)] = 0.0
+
+
+class Sharing(Section):
+    """The columns that the verdict on sharing is judged against."""
+
+    floor: str
+    baseline: str
+
+
+class Spec(Section):
+    title: str = ""
+    source: str = ""
+    protocol: ProtocolName = "holdout"
+    splits: Annotated[int, Meta(ge=1, le=MOST_SPLITS)] = 10
+    published_splits: Count = 1
+    seed: Annotated[int, Meta(ge=0)] = 0
+    rows: list[str] = []
+    columns: list[str] = []
+    extra_columns: list[str] = []
+    datasets: dict[str, Dataset] = {}
+    learners: dict[str, Column] = {}
+    shared_params: Params = {}
+    tuning: Tuning = field(default_factory=Tuning)
+    tables: list[Table] = []
+    figures: list[Figure] = []
+    claims: list[Claim] = []
+    sharing: Sharing | None = None
+    notes: dict[str, str] = {}

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import click
+
+from lmtl_cli import options
+
+
+@click.command()
+@click.argument("folders", nargs=-1, required=True, type=options.FOLDER)
+@click.option(
+    "--results",
+    type=options.FOLDER,
+    default="results",
+    show_default=True,
+    help="The folder to publish in.",
+)
+def publish(folders: tuple[Path, ...], results: Path) -> None:
+    """Keep finished runs, in compact form, for `lmtl check` to guard.
+
+    Each goes to RESULTS/PROFILE/NAME, and RESULTS/README.md is written again.
+    """
+    from lmtl.experiments.publishing import publish_runs
+
+    for folder in publish_runs(folders, results):
+        click.echo(f"Published in {folder}.", err=True)

@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lmtl_cli import options
+from lmtl_cli.interruption import resumable
+
+
+@click.command()
+@options.inputs
+@click.option("--params", metavar="FILE", help="Use the parameters that `lmtl tune` wrote.")
+@click.option("--export", is_flag=True, help="Also write splits, task orders and predictions.")
+@options.execution
+def run(
+    n_jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+    out: Path | None,
+    export: bool,
+    **inputs: Any,
+) -> None:
+    """Compare learners on shared random splits.
+
+    EXPERIMENT is a name from `lmtl list experiments`, or a TOML spec. Without one, give --dataset
+    or --data, and lmtl picks the learners and says whether sharing between tasks helps.
+    """
+    with resumable(force=force):
+        from lmtl.experiments.analysis.report import Report
+        from lmtl.experiments.api import make_request
+        from lmtl.experiments.render import terminal
+        from lmtl.experiments.runner import run_request, start_engine
+        from lmtl_cli.console import note, reporting, results_console
+
+        request = make_request(**inputs)
+        out = out or request.default_folder
+        with (
+            reporting() as reporter,
+            start_engine(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as engine,
+        ):
+            finished = run_request(request, engine, out, export=export)
+    terminal.show(Report.of(finished), results_console())
+    note(f"Computed {engine.n_computed} cells and reused {engine.n_reused}.")
+    note(f"Tables, figures and scores are in {out}; open {out / 'report.html'}.")
+    if failures := finished.info.failures:
+        first = failures[0]
+        raise click.ClickException(
+            f"{len(failures)} fits failed, first {first.learner} on {first.dataset}: {first.reason}"
+        )

@@ -167,6 +167,8 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
         if not (rows.lanes_are_features or has_label(labels, n_lanes)):
             continue
         first, last = rows.starts[row], rows.starts[row + 1]
+        # Each of the two passes fetches half of the next row's sites.
+        upcoming = sites + 2 * rows.starts[visit.order[min(i + 1, visit.n_rows - 1)]]
 
         # A weight's cavity, with variance v and mean m, adds u = x² v to the variance of the
         # row's score and w = x m to its mean.
@@ -175,6 +177,8 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
         # Only damping needs the old sites again. Otherwise u and w borrow their place in cache.
         cavity = cavities = <vector*>visit.cavities if visit.is_damped else sites + 2 * first
         for entry in range(first, last):
+            prefetch(upcoming)
+            upcoming += 1
             read_entry(&x, &rows, entry)
             weight = state + FIELDS * <Py_ssize_t>rows.slots[entry]
             tau = weight[SUM_TAU] - sites[2 * entry]
@@ -207,10 +211,9 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
                 put(&beta, lane, slopes[1])
 
         cavity = cavities
-        upcoming = sites + 2 * rows.starts[visit.order[min(i + 1, visit.n_rows - 1)]]
         for entry in range(first, last):
             prefetch(upcoming)
-            upcoming += 2
+            upcoming += 1
             read_entry(&x, &rows, entry)
             weight = state + FIELDS * <Py_ssize_t>rows.slots[entry]
             gain = 1 - beta * cavity[0]

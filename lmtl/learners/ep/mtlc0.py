@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit
 
-from lmtl.arrays import FloatArray
+from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.ep._groups import HELD_LOG_ODDS, LOG_ODDS_LIMIT, update_hard, update_soft
 from lmtl.learners.ep.base import Prior
 from lmtl.learners.ep.grouping import GroupedSwitches, GroupingLearner
@@ -64,15 +64,14 @@ class SoftGroups(GroupedSwitches):
         return update_soft(factors, self.messages, self.odds, self.surplus, self.memberships)
 
     def group_inclusion(self) -> FloatArray:
-        inclusion: FloatArray = self.odds / (1 + self.odds)
-        return inclusion
+        return self.odds / (1 + self.odds)
 
 
 class HardGroups(GroupedSwitches):
     """Each task belongs to one group, within which the evidence adds up."""
 
     def start(self, evidence: FloatArray) -> None:
-        self.groups = self.memberships.argmax(axis=1)
+        self.groups: IndexArray = self.memberships.argmax(axis=1)
 
     def regroup(self, evidence: FloatArray) -> FloatArray:
         self.log_odds = self.prior_log_odds + self.memberships.T @ evidence

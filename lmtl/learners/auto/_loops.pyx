@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
-from scipy.linalg.cython_blas cimport ddot
+from scipy.linalg.cython_blas cimport daxpy, ddot
 
 
 cdef inline double _exp(double x) noexcept nogil:
@@ -24,24 +24,74 @@ cdef inline double _exp(double x) noexcept nogil:
     return power * (low + r4 * (middle + r4 * high))
 
 
-def rbf_values(const double[:, ::1] squared_distances, double gamma, double weight):
-    """weight·exp(−gamma·squared_distances)."""
-    cdef Py_ssize_t i, j, width = squared_distances.shape[1]
-    cdef const double *source
-    cdef double *row
+cdef inline void _rbf_row(
+    const double *distances, double gamma, double weight, double *out, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t j
     cdef double x
-    result = np.empty((squared_distances.shape[0], width))
-    cdef double[:, ::1] out = result
+    for j in range(count):
+        x = -gamma * distances[j]
+        # Far from underflow, so that no later product meets a slow subnormal number.
+        out[j] = x if x > -100 else -100
+    for j in range(count):
+        out[j] = weight * _exp(out[j])
+
+
+def rbf_values(double[:, ::1] squared_distances, double gamma, double weight):
+    """Replace each entry d by weight·exp(−gamma·d)."""
+    cdef Py_ssize_t i
+    cdef double *row
     with nogil:
-        for i in range(out.shape[0]):
-            source, row = &squared_distances[i, 0], &out[i, 0]
-            for j in range(width):
-                x = -gamma * source[j]
-                # Far from underflow, so that no later product meets a slow subnormal number.
-                row[j] = x if x > -100 else -100
-            for j in range(width):
-                row[j] = weight * _exp(row[j])
-    return result
+        for i in range(squared_distances.shape[0]):
+            row = &squared_distances[i, 0]
+            _rbf_row(row, gamma, weight, row, squared_distances.shape[1])
+
+
+def block_terms(
+    const double[:, :, ::1] bases,
+    const double[::1] weights,
+    const double[::1] gammas,
+    const double[:, ::1] omega,
+    const double[:, ::1] intercepts,
+    const Py_ssize_t[::1] tasks,
+    double[:, :, ::1] out,
+):
+    """The lower triangles of a block's K and of its parts.
+
+    A view's base is its Gram matrix if its gamma is 0, and otherwise its squared distances.
+    `omega` and `intercepts` are tasks by examples. out[0] becomes K and out[1] the kernel k;
+    out[2 + v] is ∂K/∂log weights[v] and, for an RBF view, out[2 + views + v] is ∂K/∂log gammas[v].
+    """
+    cdef Py_ssize_t i, j, v, n_views = bases.shape[0]
+    cdef const double *base
+    cdef const double *related
+    cdef double *kernel
+    cdef double *term
+    cdef double *slope
+    cdef double weight, gamma
+    with nogil:
+        for i in range(tasks.shape[0]):
+            kernel, related = &out[1, i, 0], &omega[tasks[i], 0]
+            for j in range(i + 1):
+                kernel[j] = 0
+            for v in range(n_views):
+                base, term = &bases[v, i, 0], &out[2 + v, i, 0]
+                weight, gamma = weights[v], gammas[v]
+                if gamma:
+                    _rbf_row(base, gamma, weight, term, i + 1)
+                else:
+                    for j in range(i + 1):
+                        term[j] = weight * base[j]
+                for j in range(i + 1):
+                    kernel[j] += term[j]
+                    term[j] *= related[j]
+                if gamma:
+                    slope = &out[2 + n_views + v, i, 0]
+                    for j in range(i + 1):
+                        slope[j] = -gamma * base[j] * term[j]
+            base, term = &intercepts[tasks[i], 0], &out[0, i, 0]
+            for j in range(i + 1):
+                term[j] = related[j] * kernel[j] + base[j]
 
 
 def paired_dots(
@@ -63,6 +113,26 @@ def paired_dots(
             if not (0 <= a < left.shape[0] and 0 <= b < right.shape[0]):
                 raise IndexError("a row is out of range")
             out[i] = ddot(&width, <double *> &left[a, 0], &step, <double *> &right[b, 0], &step)
+    return result
+
+
+def task_sums(
+    const double[:, ::1] features,
+    const Py_ssize_t[::1] rows,
+    const double[::1] values,
+    const Py_ssize_t[::1] starts,
+):
+    """Row t is the sum of values[i]·features[rows[i]] for starts[t] ≤ i < starts[t + 1]."""
+    cdef Py_ssize_t t, i
+    cdef int width = features.shape[1], step = 1
+    cdef double value
+    result = np.zeros((starts.shape[0] - 1, width))
+    cdef double[:, ::1] out = result
+    with nogil:
+        for t in range(out.shape[0]):
+            for i in range(starts[t], starts[t + 1]):
+                value = values[i]
+                daxpy(&width, &value, <double *> &features[rows[i], 0], &step, &out[t, 0], &step)
     return result
 
 

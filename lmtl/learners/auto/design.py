@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, Matrix
-from lmtl.learners.auto._loops import paired_dots
+from lmtl.learners.auto._loops import paired_dots, task_sums
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import dense, entry_rows
 
@@ -33,7 +33,7 @@ class Design:
             return np.asarray(dense(self.examples.table(values)) @ self.features)
         if sparse.issparse(self.features):
             return np.asarray(values @ self.by_task).reshape(-1, self.width)
-        return np.asarray(self.examples.table(values) @ self.features)
+        return task_sums(self.features, self.examples.rows, values, self.examples.task_starts)
 
     def mean_squares(self, weights: FloatArray) -> FloatArray:
         """Each feature's, over the examples with these weights."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.auto._loops import rbf_values
+from lmtl.learners.auto._loops import block_terms
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Encoded, View
 from lmtl.learners.auto.likelihood import probit_site
@@ -49,17 +49,16 @@ class Block:
         present, self._starts, self._tasks = np.unique(
             examples.tasks, return_index=True, return_inverse=True
         )
-        self._counts = np.bincount(self._tasks)
         identity = np.eye(len(present))
         self._members = identity[self._tasks]
         related = [gram(factor[present]) for factor in factors]
         self._components = np.array([identity, np.ones_like(identity), *related])
-        self._is_rbf = [view.gamma is not None for view in views]
-        rows = [encoded[view.encoder][examples.rows] for view in views]
-        self._bases = [
-            squared_distances(each, each) if is_rbf else gram(each)
-            for each, is_rbf in zip(rows, self._is_rbf, strict=True)
-        ]
+        self._is_rbf = np.array([view.gamma is not None for view in views], bool)
+        self._bases = np.empty((len(views), len(examples), len(examples)))
+        for base, view in zip(self._bases, views, strict=True):
+            rows = encoded[view.encoder][examples.rows]
+            base[:] = gram(rows) if view.gamma is None else squared_distances(rows, rows)
+        self.scratch_size = (2 + 2 * len(views)) * len(examples) ** 2
         #: The mean variance of a latent score, given the block's other labels.
         self.cavity_variance = 0.0
         self._y, self._offset = examples.y, offset
@@ -70,23 +69,20 @@ class Block:
     def __len__(self) -> int:
         return len(self._y)
 
-    def step(self, theta: FloatArray) -> Slopes:
-        """The slopes at `theta`. For classification, the sites then take one parallel EP step."""
-        n_views, size = len(self._bases), len(self._y)
-        weights, gammas = theta[FIRST_VIEW:].reshape(2, n_views)
+    def step(self, theta: FloatArray, scratch: FloatArray) -> Slopes:
+        """The slopes at `theta`. For classification, the sites then take one parallel EP step.
+
+        `scratch` holds `scratch_size` finite numbers or more, and is overwritten: fresh memory
+        for each step would cost as much as the arithmetic.
+        """
+        size, tasks = len(self), self._tasks
+        weights, gammas = theta[FIRST_VIEW:].reshape(2, len(self._bases))
         components = theta[TASK_WEIGHTS, None, None] * self._components
-        omega = components.sum(axis=0)
-        grams = [
-            rbf_values(base, gamma, 1) if is_rbf else base
-            for base, gamma, is_rbf in zip(self._bases, gammas, self._is_rbf, strict=True)
-        ]
-        kernel = np.zeros((size, size))
-        for weight, each in zip(weights, grams, strict=True):
-            blas.daxpy(each.ravel(), kernel.ravel(), a=weight)
-        noise = theta[NOISE] * self._noise
-        pair_omega = self._spread(omega)
-        covariance = pair_omega * kernel
-        covariance += self._spread(1 + theta[INTERCEPT] * self._components[0])
+        omega, intercepts = components.sum(axis=0), 1 + theta[INTERCEPT] * self._components[0]
+        terms = scratch[: self.scratch_size].reshape(-1, size, size)
+        by_example = omega.take(tasks, axis=1), intercepts.take(tasks, axis=1)
+        block_terms(self._bases, weights, gammas * self._is_rbf, *by_example, tasks, terms)
+        covariance, kernel, noise = terms[0], terms[1], theta[NOISE] * self._noise
         covariance.ravel()[:: size + 1] += noise
         half = _inverse_triangle(covariance)
         diagonal = half.diagonal().copy()
@@ -96,20 +92,16 @@ class Block:
         # Row j of `moved` is Bⱼα.
         moved, cost = np.zeros((len(theta), size)), np.zeros(len(theta))
         by_task = self._members * alpha[:, None]
-        moved[TASK_WEIGHTS] = np.einsum("cit,it->ci", components[:, self._tasks], kernel @ by_task)
-        cost[TASK_WEIGHTS] = 2 * np.tensordot(components, self._task_sums(half * kernel))
-        moved[INTERCEPT] = theta[INTERCEPT] * by_task.sum(axis=0)[self._tasks]
+        from_tasks = blas.dsymm(1.0, kernel.T, by_task)
+        moved[TASK_WEIGHTS] = np.einsum("cit,it->ci", components[:, tasks], from_tasks)
+        kernel *= half
+        cost[TASK_WEIGHTS] = 2 * np.tensordot(components, self._task_sums(kernel))
+        moved[INTERCEPT] = theta[INTERCEPT] * by_task.sum(axis=0)[tasks]
         cost[INTERCEPT] = 2 * theta[INTERCEPT] * np.trace(self._task_sums(half))
         moved[NOISE], cost[NOISE] = noise * alpha, noise @ diagonal
-        pair_omega *= half
-        for view, each in enumerate(grams):
-            changes = [(FIRST_VIEW + view, weights[view], each)]
-            if self._is_rbf[view]:
-                rate = -weights[view] * gammas[view]
-                changes.append((FIRST_VIEW + n_views + view, rate, each * self._bases[view]))
-            for place, rate, change in changes:
-                moved[place] = rate * np.einsum("it,it->i", omega[self._tasks], change @ by_task)
-                cost[place] = 2 * rate * np.vdot(pair_omega, change)
+        for place in np.flatnonzero(np.append(np.ones(len(weights)), self._is_rbf)):
+            moved[FIRST_VIEW + place] = blas.dsymv(1.0, terms[2 + place].T, alpha)
+            cost[FIRST_VIEW + place] = 2 * np.vdot(half, terms[2 + place])
         curvature = moved @ half @ moved.T
 
         if self._offset is not None:
@@ -126,16 +118,13 @@ class Block:
             1 / (old + new),
         )
 
-    def _spread(self, between_tasks: FloatArray) -> FloatArray:
-        return between_tasks.repeat(self._counts, axis=1).repeat(self._counts, axis=0)
-
     def _task_sums(self, between_examples: FloatArray) -> FloatArray:
         return np.add.reduceat(between_examples @ self._members, self._starts)
 
 
 def _inverse_triangle(matrix: FloatArray) -> FloatArray:
-    """One triangle of the inverse, and zeros in the other, written over `matrix`."""
-    cholesky, failure = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    """The inverse's lower triangle and zeros above it, written over that of `matrix`."""
+    cholesky, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
     if failure:
         raise np.linalg.LinAlgError("a block's covariance is not positive definite")
-    return np.asarray(lapack.dpotri(cholesky, lower=True, overwrite_c=True)[0].T)
+    return np.asarray(lapack.dpotri(cholesky, overwrite_c=True)[0].T)

@@ -88,12 +88,14 @@ class Kernel:
 
     def rbf(self, left: Encoded, right: Encoded) -> FloatArray:
         """The sum of the RBF views, of which there must be one at least."""
-        terms = []
-        for view in self.views:
-            if view.gamma is not None:
-                distances = squared_distances(left[view.encoder], right[view.encoder])
-                terms.append(rbf_values(distances, view.gamma, view.weight))
-        return sum(terms[1:], terms[0])
+        total, *others = (
+            _rbf(left[view.encoder], right[view.encoder], view.gamma, view.weight)
+            for view in self.views
+            if view.gamma is not None
+        )
+        for term in others:
+            total += term
+        return total
 
     def gram(self, encoded: Encoded, n_rows: int) -> FloatArray:
         """The kernel between all pairs of rows."""
@@ -101,3 +103,9 @@ class Kernel:
         for view in self.linear_views:
             total += gram(np.sqrt(view.weight) * encoded[view.encoder])
         return total
+
+
+def _rbf(left: FloatArray, right: FloatArray, gamma: float, weight: float) -> FloatArray:
+    values = squared_distances(left, right)
+    rbf_values(values, gamma, weight)
+    return values

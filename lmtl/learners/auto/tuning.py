@@ -20,7 +20,7 @@ _DAMPING = 1.0
 _FIRST_PACE, _FASTEST_PACE = 0.4, 4.0
 #: Prior precisions that hold the logs of the views' weights and gammas near where they start.
 _VIEW_PRECISION, _GAMMA_PRECISION = 0.2, 2.0
-#: A term that uses under this share of the model's degrees of freedom is dropped.
+#: A term with under this share of both the variance and the degrees of freedom is dropped.
 _SMALLEST_SHARE = 0.01
 _WEIGHT_RANGE = 1e-9, 1e4
 _GAMMA_RANGE = FIRST_GAMMA / 8, FIRST_GAMMA * 32
@@ -47,13 +47,17 @@ def maximise_evidence(
     blocks: list[Block], views: list[View], *, is_regression: bool
 ) -> Hyperparameters:
     search, size = _Search(views, is_regression), sum(map(len, blocks))
+    scratch = np.zeros(max(block.scratch_size for block in blocks))
     for _ in range(_MOST_STEPS if size > _SMALL_SAMPLE else 2 * _MOST_STEPS):
-        each = [block.step(search.theta) for block in blocks]
+        each = [block.step(search.theta, scratch) for block in blocks]
         slopes = sum(each[1:], each[0])
         if search.move(slopes) < _SMALLEST_GAIN * size:
             break
     theta = search.theta
     is_used = slopes.cost > _SMALLEST_SHARE * slopes.cost[TASK_WEIGHTS].sum()
+    for group in (TASK_WEIGHTS, search.weights):
+        is_used[group] |= theta[group] > _SMALLEST_SHARE * theta[group].sum()
+    is_used &= slopes.cost > 0  # S or R may be empty, which leaves its weight where it began
     # EP tuned the prior for the posterior's mean. The fit finds its mode, which the same prior
     # shrinks further, the more so the less certain the scores are.
     widening = 1 + np.mean([block.cavity_variance for block in blocks]) ** 2

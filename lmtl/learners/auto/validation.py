@@ -17,6 +17,8 @@ _ENOUGH_HELD_OUT = 1000
 _CLEAN_LOSS = 0.7
 _SHARP_GAMMAS = 1.0, 2.0, 4.0, 8.0
 _SHARP_VARIANCE = 30.0
+#: Landmarks that miss this much of a view's variance cannot carry a narrower one.
+_MOST_MISSED = 0.05
 #: How many standard errors a sharper model must win by.
 _MARGIN = 2.0
 
@@ -67,4 +69,6 @@ def choose_classifier(training: Training, tuned: Hyperparameters, offset: float)
         if not sharper.beats(best):
             break
         best = sharper
+        if best.route.missed_variance > _MOST_MISSED:
+            break
     return best

@@ -124,8 +124,7 @@ def _download(
 ) -> FetchedFile:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.parent / ".lock", mode=0o666):
-        if by_another_process := _verified(remote, path):
-            return by_another_process
+        # If another process brought the file while this one waited, `download` only checks it.
         sources = [mirror.source(remote.name)] if mirror else remote.urls
         sha256 = mirror.sha256(remote) if mirror else remote.sha256
         _first_success(sources, lambda source: download(source, sha256, path, report))

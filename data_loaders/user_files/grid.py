@@ -57,7 +57,7 @@ def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | No
         if name in columns:
             raise InputError(f"{source}, row {header_number}: two columns are named {name!r}")
         if name or any(cells):
-            columns[name or f"{UNNAMED} {place}"] = cells
+            columns[str(name) or f"{UNNAMED} {place}"] = cells
     return Table(source, columns, [number for number, _ in rows], notes, separator=separator)
 
 

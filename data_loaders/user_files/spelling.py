@@ -62,10 +62,10 @@ def as_task_id(text: str) -> TaskId:
 
 
 def usual_spellings(cells: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:
-    """Each folded value's commonest spelling."""
+    """Each folded value's commonest spelling, as a plain string that a saved model can hold."""
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
-        usual.setdefault(fold(cell, keep_case=keep_case), cell)
+        usual.setdefault(fold(cell, keep_case=keep_case), str(cell))
     return usual
 
 

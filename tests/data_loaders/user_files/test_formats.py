@@ -14,6 +14,7 @@ from scipy.io import savemat
 
 from lmtl import InputError
 from lmtl.data_loaders.user_files import limits, read_task_data
+from lmtl.model_state import can_save
 
 ROWS = [
     ["t", "dose", "colour", "y"],
@@ -140,6 +141,12 @@ def test_a_task_named_total_is_no_totals_row(read):
 def test_typed_and_stored_numbers_mix_in_a_workbook(read):
     rows = [["t", "a", "b", "y"], [1, 1.234, "1.200", 0], [1, "2,5", "15", 1]]
     assert read(xlsx(data=rows)).data.inputs.numbers.tolist() == [[1.234, 1200], [2.5, 15]]
+
+
+def test_stored_numbers_as_names_and_labels_can_be_saved(read):
+    layout = read(xlsx(data=[["t", 0.5, "y"], [1.5, 1, -0.5], [2.5, 2, 0.5]])).layout
+    assert (layout.task_names, layout.features) == (("1.5", "2.5"), {"0.5": "number"})
+    assert can_save(layout)
 
 
 def test_sheets_alike_need_a_choice(read):

@@ -1,0 +1,194 @@
+# cython: auto_pickle=False
+"""The one loop of every kernel learner: score, then let a step rule, a task-relation rule and,
+under a budget, an eviction rule learn from the label.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport monotonic
+
+from lmtl.learners.kernel._evictions cimport Eviction
+from lmtl.learners.kernel._part cimport all_within, grown, require
+from lmtl.learners.kernel._relations cimport Relation
+from lmtl.learners.kernel._rows cimport Round, Row, Rows
+from lmtl.learners.kernel._steps cimport PerceptronStep
+from lmtl.learners.kernel._sums cimport Sums, SupportSet
+
+import numpy as np
+
+
+cdef inline int allow_interrupt(Py_ssize_t count, double* checked_at) except -1 nogil:
+    """Let Ctrl-C through, between rounds, about ten times a second."""
+    if count % 16 == 15 and monotonic() > checked_at[0] + 0.1:
+        checked_at[0] = monotonic()
+        with gil:
+            PyErr_CheckSignals()
+    return 0
+
+
+@cython.final
+cdef class Engine:
+    """Callers name tasks by code. `places[code]` is the task's number in the rules, or −1 until
+    its first example.
+    """
+
+    cdef readonly Sums sums
+    cdef readonly PerceptronStep step
+    cdef readonly Relation relation
+    cdef readonly Eviction eviction
+    cdef Py_ssize_t[::1] places
+    cdef Py_ssize_t n_codes, n_slots
+    cdef cython.pymutex lock  # scoring writes to scratch arrays, and threads may share a model
+
+    def __init__(
+        self,
+        Sums sums not None,
+        PerceptronStep step not None,
+        Relation relation not None,
+        Eviction eviction,
+    ):
+        require(eviction is None or type(sums) is SupportSet)
+        self.sums, self.step, self.relation, self.eviction = sums, step, relation, eviction
+        self.places = np.zeros(0, np.intp)
+
+    def __getstate__(self):
+        parts = [self.sums, self.step, self.relation, self.eviction]
+        return {"parts": parts, "places": np.array(self.places[:self.n_codes])}
+
+    def __setstate__(self, state):
+        self.__init__(*state["parts"])
+        self.places = np.array(state["places"])
+        require(all_within(self.places, -1, self.relation.n_tasks))
+        require(self.relation.n_tasks == np.count_nonzero(np.asarray(self.places) >= 0))
+        self.sums.check(self.relation.n_tasks)
+        self.relation.check(self.sums.table.n_features)
+        if self.eviction is not None:
+            self.eviction.check(self.relation)
+            require(self.sums.size <= self.eviction.budget)
+            require((<SupportSet>self.sums).n_slots <= self.eviction.budget + 1)
+        self.reserve(self.places.shape[0], 0)
+
+    cdef int reserve(self, Py_ssize_t n_codes, Py_ssize_t n_rounds) except -1:
+        cdef Py_ssize_t n_slots = 0
+        if self.eviction is not None:
+            n_slots = min(self.eviction.budget, (<SupportSet>self.sums).n_slots + n_rounds) + 1
+        if n_codes > self.n_codes or n_slots > self.n_slots:
+            n_codes, n_slots = max(n_codes, self.n_codes), max(n_slots, self.n_slots)
+            self.places = grown(self.places, (n_codes,), -1)
+            self.sums.reserve(n_codes)
+            self.relation.reserve(n_codes)
+            if self.eviction is not None:
+                (<SupportSet>self.sums).reserve_slots(n_slots)
+                self.eviction.reserve(n_codes, n_slots)
+            self.n_codes, self.n_slots = n_codes, n_slots
+        return 0
+
+    cdef inline Py_ssize_t place(self, Py_ssize_t code) noexcept nogil:
+        return self.places[code] if 0 <= code < self.n_codes else -1
+
+    cdef inline double score(self, Py_ssize_t task) noexcept nogil:
+        if self.eviction is None:
+            return self.relation.score(&self.sums.h[0], task)
+        return self.eviction.score(<SupportSet>self.sums, self.relation, task)
+
+    cdef inline void admit(self, Py_ssize_t code) noexcept nogil:
+        self.places[code] = self.relation.n_tasks
+        self.relation.admit()
+        if self.eviction is not None:
+            self.eviction.admit(<SupportSet>self.sums, self.relation)
+
+    cdef inline int update(self, const Round* now) except -1 nogil:
+        if self.eviction is None:
+            return self.relation.learn(self.sums, now)
+        if not self.eviction.absorbs(<SupportSet>self.sums, self.relation, now):
+            self.relation.learn(self.sums, now)
+            self.eviction.after_insert(<SupportSet>self.sums, self.relation)
+        return 0
+
+    def learn(
+        self,
+        Rows rows not None,
+        const Py_ssize_t[:] numbers,
+        const Py_ssize_t[:] codes,
+        const double[:] y,
+        Py_ssize_t n_codes,
+    ):
+        """Play one round for each label, and return the scores given before learning."""
+        cdef Py_ssize_t t
+        cdef Round now
+        cdef double checked_at = monotonic()
+        result = np.empty(y.shape[0])
+        cdef double[::1] scores = result
+        require(rows.n_features == self.sums.table.n_features)
+        now.row.number = -1
+        with self.lock:
+            self.reserve(n_codes, y.shape[0])
+            with nogil:
+                for t in range(y.shape[0]):
+                    allow_interrupt(t, &checked_at)
+                    if numbers[t] != now.row.number:
+                        rows.load(numbers[t], &now.row)
+                    if self.places[codes[t]] < 0:
+                        self.admit(codes[t])
+                    now.task, now.y = self.places[codes[t]], y[t]
+                    self.relation.read(self.sums, &now.row, now.task)
+                    scores[t] = now.f = self.score(now.task)
+                    now.alpha = self.step.alpha(&now) if now.row.self_kernel > 0 else 0
+                    if now.alpha != 0:
+                        self.update(&now)
+                    self.relation.finish(&now)
+        return result
+
+    def scores(self, Rows rows not None, const Py_ssize_t[:] codes, const Py_ssize_t[:] numbers):
+        """The score of each numbered row (None: each row) for its task."""
+        cdef Py_ssize_t t, task
+        cdef Row row
+        cdef double checked_at = monotonic()
+        result = np.empty(codes.shape[0])
+        cdef double[::1] scores = result
+        require(rows.n_features == self.sums.table.n_features)
+        with self.lock, nogil:
+            for t in range(codes.shape[0]):
+                allow_interrupt(t, &checked_at)
+                rows.load(t if numbers is None else numbers[t], &row)
+                task = self.place(codes[t])
+                if task < 0:
+                    self.sums.read(&row, self.relation.n_tasks)
+                else:
+                    self.relation.read(self.sums, &row, task)
+                scores[t] = self.score(task)
+        return result
+
+    def all_scores(self, Rows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers):
+        """The scores of the numbered rows (None: all rows) by tasks."""
+        cdef Py_ssize_t t, code, task, n_tasks = self.relation.n_tasks
+        cdef Row row
+        cdef double checked_at = monotonic()
+        result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
+        cdef double[:, ::1] scores = result
+        cdef double[::1] by_place = np.empty(n_tasks + 1)  # an unseen task's comes first
+        require(rows.n_features == self.sums.table.n_features)
+        with self.lock, nogil:
+            for t in range(scores.shape[0]):
+                allow_interrupt(t, &checked_at)
+                rows.load(t if numbers is None else numbers[t], &row)
+                self.sums.read(&row, n_tasks)
+                by_place[0] = self.score(-1)
+                if self.eviction is None:
+                    self.relation.score_all(&self.sums.h[0], &by_place[1])
+                else:
+                    for task in range(n_tasks):
+                        by_place[task + 1] = self.score(task)
+                for code in range(n_codes):
+                    scores[t, code] = by_place[self.place(code) + 1]
+        return result
+
+    def relations(self, Py_ssize_t n_codes):
+        """Ω by code. A task with no example yet has its prior row."""
+        with self.lock:
+            learned = self.relation.matrix()
+        places = np.asarray(self.places)[:n_codes]
+        seen = np.flatnonzero(places >= 0)
+        omega = np.where(np.eye(n_codes, dtype=bool), 1.0, self.relation.prior)
+        omega[np.ix_(seen, seen)] = learned[np.ix_(places[seen], places[seen])]
+        return omega

@@ -1,0 +1,13 @@
+from lmtl.learners.kernel._part import Part
+
+class Relation(Part):
+    def __init__(self, prior: float) -> None: ...
+
+class Gradient(Part):
+    def __init__(self, regularization: float, own_past: float, own_self: float) -> None: ...
+
+class SumRelation(Relation):
+    def __init__(self, prior: float, gradient: Gradient) -> None: ...
+
+class ExpRelation(Relation):
+    def __init__(self, prior: float, gradient: Gradient) -> None: ...

@@ -1,0 +1,194 @@
+"""What the fourteen kernel learners share. Each adds its parameters and assembles an engine."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.errors import InputError
+from lmtl.folds import Folds
+from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Kernel, Switch
+from lmtl.learners.kernel.spaces import FeatureSpace, Space
+from lmtl.learners.kernel.tuning import SharedFolds, can_share
+from lmtl.learners.online import OnlineLearner
+from lmtl.parameters import NonNegative, Positive, Range, parameters
+from lmtl.samples import Samples
+from lmtl.scaling import Scale
+
+PriorRelation: TypeAlias = Annotated[float, Range(0, 1, "[)")]
+Share: TypeAlias = Annotated[float, Range(0, 1, "[]")]
+#: The limits keep sums of products of such values finite.
+Moderate: TypeAlias = Annotated[float, Range(1e-12, 1e12, "[]")]
+Size: TypeAlias = Annotated[int, Range(1, 1e15, "[]")]
+
+MOST_BYTES = 8e9
+MOST_FEATURES = 2**28
+MOST_RBF_ROWS = 1_000_000
+#: Eviction scores grow as the sixth power of a row's length.
+LARGEST_UNNORMALISED = 1e30
+
+
+@parameters
+class KernelLearner(OnlineLearner):
+    """A multitask kernel perceptron: one pass, one round for each label, in the order given.
+
+    Parameters
+    ----------
+    kernel : "linear" or "rbf"
+    gamma : float or None
+        The RBF kernel is exp(−gamma·‖x − x′‖²). None is 1 over the first call's total variance.
+    margin : float
+        A round updates when y·f ≤ margin. Learners with a hinge loss use max(1, margin).
+    normalize : "auto" or bool
+        Bring rows to unit length. "auto" does so for the linear kernel.
+    fit_intercept : "auto" or bool
+        Append a 1 before normalising. "auto" does so for the linear kernel on dense data, which
+        is data whose first call has at least 5% non-zeros.
+    scale : "auto" or False
+        Bring the columns of dense data near unit scale, from the first call.
+
+    Attributes
+    ----------
+    task_relations_ : array, tasks by tasks
+    n_support_ : int
+        The number of stored examples. A linear model without a budget keeps only their sums.
+    round_scores_, round_predictions_ : arrays
+        For each labelled example of the latest call, the score and label given before learning.
+    """
+
+    kernel: Kernel = "linear"
+    gamma: Positive | None = None
+    margin: NonNegative = 0.0
+    normalize: Switch = "auto"
+    fit_intercept: Switch = "auto"
+    scale: Scale = "auto"
+
+    scores_unseen_tasks = True
+    #: How many tasks-by-tasks matrices, and budget-by-budget ones, the engine keeps.
+    _task_matrices: ClassVar[int] = 0
+    _budget_matrices: ClassVar[int] = 0
+
+    @abstractmethod
+    def _assemble(self, space: Space) -> Engine:
+        """An engine that has learned nothing."""
+
+    @property
+    def task_relations_(self) -> FloatArray:
+        self._check_fitted()
+        return self.engine_.relations(len(self.task_index_))
+
+    @property
+    def n_support_(self) -> int:
+        self._check_fitted()
+        return self.engine_.sums.size
+
+    @property
+    def round_predictions_(self) -> AnyArray:
+        self._check_fitted()
+        assert self.classes_ is not None
+        return self.classes_.take(self.is_positive(self.round_scores_))
+
+    def is_positive(self, scores: FloatArray) -> BoolArray:
+        return scores >= 0
+
+    def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
+        if probabilities or not can_share(folds):
+            return super().cross_validate(folds, probabilities=probabilities)
+        self.check_params()
+        shared, settings = folds.shared(SharedFolds, SharedFolds), self._feature_settings()
+        if shared.settings != settings:
+            shared.prepare(folds, clone(self), settings)
+        result = np.empty(folds.data.y.shape)
+        for index, fold in enumerate(shared.folds):
+            self._check_size(fold.stream, fold.features, 0)
+            self._check_rows(fold.stream.X, fold.features)
+            space, rows = shared.space(index, has_cheap_rounds=self._has_cheap_rounds())
+            result[fold.test_rows] = fold.held_out_scores(self._assemble(space), rows)
+        return result
+
+    def _feature_settings(self) -> FeatureSettings:
+        return FeatureSettings(
+            self.kernel, self.gamma, self.normalize, self.fit_intercept, self.scale
+        )
+
+    def _start(self, samples: Samples) -> None:
+        if samples.X.shape[1] > MOST_FEATURES:
+            raise InputError(
+                f"X has {samples.X.shape[1]:,} features, and kernel learners index at most "
+                f"{MOST_FEATURES:,}; drop the empty columns, or hash into fewer"
+            )
+        self.features_ = FeatureMap.learn(samples.X, self._feature_settings())
+        self.engine_ = self._assemble(FeatureSpace(self.features_))
+
+    def _update(self, samples: Samples) -> None:
+        features, engine = self.features_, self.engine_
+        self._check_size(samples, features, engine.sums.size)
+        X = features.scaled(samples.X)
+        self._check_rows(X, features)
+        self.round_scores_ = engine.learn(
+            features.rows(X), samples.rows, samples.tasks, samples.y, samples.n_tasks
+        )
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        X = self.features_.scaled(X)
+        _check_magnitude(X, self.features_)
+        rows = self.features_.rows(X)
+        if tasks is None:
+            return self.engine_.all_scores(rows, len(self.task_index_), None)
+        return self.engine_.scores(rows, tasks, None)
+
+    def _check_rows(self, X: Matrix, features: FeatureMap) -> None:
+        """Refuse scaled rows that the algorithm cannot learn from."""
+        _check_magnitude(X, features)
+
+    def _has_cheap_rounds(self) -> bool:
+        """Whether a round's time stays the same as the stream goes on."""
+        return self.kernel == "linear" or hasattr(self, "budget")
+
+    def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
+        """How many numbers the model may come to hold, of those that can outgrow the data."""
+        n_slots = min(getattr(self, "budget", 0), n_entries)
+        return self._task_matrices * samples.n_tasks**2 + self._budget_matrices * n_slots**2
+
+    def _check_size(self, samples: Samples, features: FeatureMap, n_stored: int) -> None:
+        n_rounds = len(samples.y)
+        n_bytes = 8 * self._n_values(samples, features, n_stored + n_rounds)
+        if n_bytes > MOST_BYTES:
+            raise InputError(
+                f"{type(self).__name__} could need {n_bytes / 1e9:.3g} GB for {samples.n_tasks:,} "
+                f"tasks and {n_rounds:,} examples; use foml, or rbp for a budget, whose memory "
+                "grows only with what they store"
+            )
+        if n_rounds > MOST_RBF_ROWS and not self._has_cheap_rounds():
+            raise InputError(
+                f"an RBF kernel with no budget could need {n_rounds**2 / 2:.2g} kernel values for "
+                f"{n_rounds:,} examples; use projectron or budget-ookla, or the linear kernel"
+            )
+
+
+@parameters
+class SpreadingLearner(KernelLearner):
+    """A learner whose every update may add to every task's weights."""
+
+    def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
+        n_lines = n_entries
+        if not features.gamma:
+            row_size = -(-samples.X.size // max(1, samples.X.shape[0]))
+            n_lines = min(features.n_features, n_entries * row_size)
+        return super()._n_values(samples, features, n_entries) + n_lines * samples.n_tasks
+
+
+def _check_magnitude(X: Matrix, features: FeatureMap) -> None:
+    if features.normalize or features.gamma:
+        if features.scaling is None:
+            return
+        limit, cure = 1e150, "it is far outside the first call's range"
+    else:
+        limit, cure = LARGEST_UNNORMALISED, "set normalize=True"
+    values = X.data if sparse.issparse(X) else X
+    if not np.vdot(values, values) <= limit**2 and (largest := np.abs(values).max()) > limit:
+        raise InputError(f"a feature of size {largest:.3g} would overflow the scores; {cure}")

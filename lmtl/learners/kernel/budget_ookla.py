@@ -1,0 +1,74 @@
+"""OOKLA on a budget: the example that the model needs least is evicted."""
+
+from abc import abstractmethod
+
+from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._evictions import AllTasksEviction, Eviction, OwnTaskEviction
+from lmtl.learners.kernel._relations import SumRelation
+from lmtl.learners.kernel._steps import PerceptronStep
+from lmtl.learners.kernel.base import Size
+from lmtl.learners.kernel.ookla import OutputKernelLearner
+from lmtl.learners.kernel.spaces import Space
+from lmtl.parameters import parameters
+
+
+@parameters
+class BudgetedOutputKernelLearner(OutputKernelLearner):
+    """Algorithm 2 of Murugesan and Carbonell, "Lifelong Learning with Output Kernels".
+
+    Parameters
+    ----------
+    budget : int
+        The most examples that are stored, over all tasks.
+    refresh : bool
+        Renew the stored examples by age whenever newcomers are nearly all that is evicted. The
+        paper does not, and its rule decays to chance on long streams with wrong labels.
+    """
+
+    budget: Size = 100
+    refresh: bool = True
+
+    _budget_matrices = 1
+
+    @abstractmethod
+    def _eviction(self) -> Eviction: ...
+
+    def _assemble(self, space: Space) -> Engine:
+        relation = SumRelation(self.prior_relation, self._gradient())
+        return Engine(space.support_set(), PerceptronStep(self.margin), relation, self._eviction())
+
+
+@parameters
+class BudgetOKL(BudgetedOutputKernelLearner):
+    """Evicts the example with the largest margin for its own task (Equation 7).
+
+    `BudgetedOutputKernelLearner` lists the parameters and the source.
+
+    Examples
+    --------
+    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
+    >>> model = BudgetOKL(budget=2, scale=False, fit_intercept=False).fit(X, y, tasks)
+    >>> model.n_support_, model.round_scores_.round(2).tolist()
+    (2, [0.0, 0.0, 2.12, 0.21, 1.12])
+    """
+
+    def _eviction(self) -> Eviction:
+        return OwnTaskEviction(self.budget, self.refresh)
+
+
+@parameters
+class BudgetOOKLA(BudgetedOutputKernelLearner):
+    """Evicts the example with the largest margin over all related tasks (Equation 6).
+
+    `BudgetedOutputKernelLearner` lists the parameters and the source.
+
+    Examples
+    --------
+    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
+    >>> model = BudgetOOKLA(budget=2, scale=False, fit_intercept=False).fit(X, y, tasks)
+    >>> model.n_support_, model.round_scores_.round(2).tolist()
+    (2, [0.0, 0.0, 2.12, 0.21, 1.12])
+    """
+
+    def _eviction(self) -> Eviction:
+        return AllTasksEviction(self.budget, self.refresh)

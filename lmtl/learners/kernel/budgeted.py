@@ -1,0 +1,34 @@
+"""What the budgeted baselines share."""
+
+from typing import ClassVar
+
+from lmtl.learners.base import Grid
+from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._evictions import Eviction
+from lmtl.learners.kernel._relations import Relation
+from lmtl.learners.kernel._steps import PerceptronStep
+from lmtl.learners.kernel.base import KernelLearner, PriorRelation, Size
+from lmtl.learners.kernel.spaces import Space
+from lmtl.parameters import parameters
+
+
+@parameters
+class BudgetedBaseline(KernelLearner):
+    """A single-task budgeted perceptron, run on all tasks at once with fixed task relations.
+
+    Parameters
+    ----------
+    budget : int
+        The most examples that are stored, over all tasks.
+    prior_relation : float in [0, 1)
+        The weight that a task gives to each other task's examples.
+    """
+
+    budget: Size = 100
+    prior_relation: PriorRelation = 0.5
+
+    grid: ClassVar[Grid] = {"prior_relation": (0.0, 0.5)}
+
+    def _engine(self, space: Space, eviction: Eviction, margin: float) -> Engine:
+        relation = Relation(self.prior_relation)
+        return Engine(space.support_set(), PerceptronStep(margin), relation, eviction)

@@ -1,0 +1,45 @@
+"""Online multitask relationship learning."""
+
+from typing import Annotated, ClassVar
+
+from lmtl.learners.base import Grid
+from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._spreading import CovarianceRelation
+from lmtl.learners.kernel._steps import PerceptronStep
+from lmtl.learners.kernel.base import Moderate, Share, SpreadingLearner
+from lmtl.learners.kernel.spaces import Space
+from lmtl.parameters import Range, parameters
+
+
+@parameters
+class OMTRL(SpreadingLearner):
+    """Shares each update through a learned task covariance. Rebuilt after Saha et al. (2011).
+
+    Parameters
+    ----------
+    learning_rate : float
+        The size of the covariance's step, which is taken every tenth round.
+    warmup : int
+        The number of rounds before its first step.
+    floor : float in [0, 1]
+        The share of an update that goes to its own task whatever the covariance says. At 0 the
+        covariance collapses to rank one on long streams.
+
+    Examples
+    --------
+    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
+    >>> model = OMTRL(scale=False, fit_intercept=False).fit(X, y, tasks)
+    >>> model.n_support_, model.round_scores_.round(2).tolist()
+    (5, [0.0, 0.0, 0.71, 0.0, 0.71])
+    """
+
+    learning_rate: Moderate = 0.01
+    warmup: Annotated[int, Range(0, 1e15, "[]")] = 0
+    floor: Share = 0.1
+
+    grid: ClassVar[Grid] = {"learning_rate": (1e-4, 1e-3, 0.01, 0.1), "warmup": (0, 500)}
+    _task_matrices = 2
+
+    def _assemble(self, space: Space) -> Engine:
+        relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor)
+        return Engine(space.sums(spread=True), PerceptronStep(self.margin), relation, None)

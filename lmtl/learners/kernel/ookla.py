@@ -1,0 +1,87 @@
+"""Online output-kernel learning: the task relations are learned with the classifiers."""
+
+from typing import ClassVar, Literal, TypeAlias
+
+from lmtl.learners.base import Grid
+from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._relations import ExpRelation, Gradient, SumRelation
+from lmtl.learners.kernel._steps import PerceptronStep
+from lmtl.learners.kernel.base import KernelLearner, Moderate, PriorRelation
+from lmtl.learners.kernel.spaces import Space
+from lmtl.parameters import Probability, parameters
+
+Diagonal: TypeAlias = Literal["gram", "self", "past", "fixed"]
+
+#: The weights of y·h_i(x) and of κ(x, x) in the step of task i's own entry.
+_DIAGONAL_WEIGHTS = {"gram": (2, 1), "self": (1, 1), "past": (1, 0), "fixed": (0, 0)}
+_REGULARIZATIONS = (0.1, 1.0, 10.0, 100.0, 1000.0)
+
+
+@parameters
+class OutputKernelLearner(KernelLearner):
+    """Algorithm 1 of Murugesan and Carbonell, "Lifelong Learning with Output Kernels".
+
+    Parameters
+    ----------
+    regularization : float
+        λ. The larger it is, the more slowly the relations leave their prior.
+    prior_relation : float in [0, 1)
+        The relation between two tasks before any is learned.
+    diagonal : "gram", "self", "past" or "fixed"
+        The step of a task's relation to itself. Only "gram" keeps the matrix positive
+        semidefinite.
+    """
+
+    regularization: Moderate = 1.0
+    prior_relation: PriorRelation = 0.0
+    diagonal: Diagonal = "gram"
+
+    grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.0, 0.5)}
+    _task_matrices = 2
+
+    def _gradient(self) -> Gradient:
+        return Gradient(self.regularization, *_DIAGONAL_WEIGHTS[self.diagonal])
+
+
+@parameters
+class OOKLASum(OutputKernelLearner):
+    """OOKLA with additive steps (Equation 2), which can learn negative relations.
+
+    `OutputKernelLearner` lists the parameters and the source.
+
+    Examples
+    --------
+    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
+    >>> model = OOKLASum(regularization=2, normalize=False, scale=False, fit_intercept=False)
+    >>> model = model.fit(X, y, tasks)
+    >>> model.round_scores_.tolist(), model.task_relations_.tolist()
+    ([0.0, 0.0, 7.0, 1.0, 2.0], [[1.5, -0.5], [-0.5, 1.5]])
+    """
+
+    def _assemble(self, space: Space) -> Engine:
+        relation = SumRelation(self.prior_relation, self._gradient())
+        return Engine(space.sums(), PerceptronStep(self.margin), relation, None)
+
+
+@parameters
+class OOKLAExp(OutputKernelLearner):
+    """OOKLA with multiplicative steps (Equation 3), whose relations all stay positive.
+
+    `OutputKernelLearner` lists the parameters and the source. `prior_relation` must be above 0.
+
+    Examples
+    --------
+    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
+    >>> model = OOKLAExp(scale=False, fit_intercept=False).fit(X, y, tasks)
+    >>> model.task_relations_.round(2).tolist()
+    [[1.02, 0.5], [0.5, 1.22]]
+    """
+
+    regularization: Moderate = 10.0
+    prior_relation: Probability = 0.5
+
+    grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.1, 0.5)}
+
+    def _assemble(self, space: Space) -> Engine:
+        relation = ExpRelation(self.prior_relation, self._gradient())
+        return Engine(space.sums(), PerceptronStep(self.margin), relation, None)

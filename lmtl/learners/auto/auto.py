@@ -10,6 +10,7 @@ from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.labels import Problem
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.posterior import classify, regress
+from lmtl.learners.auto.text_rows import TextRows
 from lmtl.learners.auto.training import Training
 from lmtl.learners.auto.validation import choose_classifier
 from lmtl.learners.base import Learner
@@ -84,6 +85,8 @@ class Auto(Learner):
 
     def _fit(self, samples: Samples) -> None:
         X, examples = Examples.gather(samples)
+        self._text_rows_ = TextRows.find(X)
+        X = self._with_even_text(X)
         y, offset = examples.y, None
         if self.classes_ is None:
             span = np.ptp(y)
@@ -112,8 +115,11 @@ class Auto(Learner):
         self.view_gammas_ = {view.name: view.gamma for view in chosen.used_views if view.gamma}
         self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * self._slope_**2
 
+    def _with_even_text(self, X: Matrix) -> Matrix:
+        return self._text_rows_.apply(X) if self._text_rows_ else X
+
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
-        return self._slope_ * self._predictor_.scores(X, tasks) + self._shift_
+        return self._slope_ * self._predictor_.scores(self._with_even_text(X), tasks) + self._shift_
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return np.asarray(ndtr(self._scores(X, tasks)))

@@ -6,9 +6,8 @@ from scipy import sparse
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.encoders import Centred, Encoder, NormalScores, Scaled, dense_columns
 from lmtl.learners.auto.limits import check_size
+from lmtl.learners.auto.matrices import DENSE_SHARE, is_dense
 
-#: A matrix, or a column, with this share of non-zeros is dense.
-_DENSE_SHARE = 0.1
 #: Not even the commonest words fill a column this far.
 _FULL_SHARE = 0.98
 #: Sparse columns whose typical values lie within this factor of the median share a unit.
@@ -24,8 +23,7 @@ _SMALLEST_UNIT = 1e-290
 
 def choose_encoders(X: Matrix, n_tasks: int) -> dict[str, Encoder]:
     """The encoders that suit X, by name. Constant columns are in none of them."""
-    n_nonzero = np.count_nonzero(X.data if sparse.issparse(X) else X)
-    if n_nonzero >= _DENSE_SHARE * X.shape[0] * X.shape[1]:
+    if is_dense(X):
         return _number_encoders(X, np.arange(X.shape[1]), n_tasks)
     entries = _Entries(X)
     is_number = entries.are_numbers()
@@ -57,7 +55,7 @@ class _Entries:
         self.count = self._total(np.ones(len(self.values)))
         self.unit = self._total(np.abs(self.values)) / np.maximum(self.count, 1)
         self.is_indicator = self._total(self.values != 1) == 0
-        self.is_common = self.count >= _DENSE_SHARE * self.n_rows
+        self.is_common = self.count >= DENSE_SHARE * self.n_rows
         rare_units = self.unit[~self.is_common & ~self.is_indicator]
         self.usual_unit = float(np.median(rare_units)) if len(rare_units) else 0.0
         self._tamed_unit = self.unit.clip(

@@ -10,6 +10,7 @@ from lmtl.learners.auto._loops import interpolate_columns, paired_dots, rbf_valu
 from lmtl.learners.auto.columns import choose_encoders
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import row_squares
+from lmtl.learners.auto.text_rows import TextRows
 from lmtl.samples import Samples
 
 
@@ -67,3 +68,11 @@ def test_equal_rows_are_merged_and_no_others(storage):
     assert distinct.shape == (5, 2)
     assert_array_equal(examples.rows, [0, 1, 2, 3, 3, 0, 4, 0])
     assert_array_equal(examples.cases, [0, 1, 2, 3, 3, 0, 4, 5])
+
+
+def test_words_that_one_row_has_take_none_of_its_length():
+    X = np.zeros((3, 50))
+    X[:, :5] = [[0.6, 0.8, 0, 0, -3], [0.8, 0, 0.6, 0, 2], [0.8, 0, 0, 0.6, 1]]
+    rescaled = TextRows.find(X).apply(X).toarray()[:, :5]
+    assert_allclose(rescaled, [[1, 4 / 3, 0, 0, -3], [1, 0, 0.75, 0, 2], [1, 0, 0, 0.75, 1]])
+    assert TextRows.find(X / 2) is None

@@ -30,11 +30,11 @@ _SOLVER_TOLERANCE = 2e-3
 
 def check_learner(learner: Learner | type[Learner]) -> None:
     """Run every check that applies, and raise one AssertionError that lists those that failed."""
-    instance = learner() if isinstance(learner, type) else learner
+    instance: Any = learner() if isinstance(learner, type) else learner
     if not isinstance(instance, Learner):
         raise InputError(
             f"{type(instance).__name__} is not a subclass of lmtl.learners.base.Learner; "
-            "wrap a scikit-learn estimator in lmtl.learners.reference.per_task.PerTask"
+            "wrap a scikit-learn estimator in lmtl.learners.PerTask"
         )
     failures: dict[str, Exception] = {}
     for name, run in checks_for(instance):
@@ -142,9 +142,7 @@ def check_input_forms_agree(case: Case) -> None:
     wide = case.fit(X=X, y=Y, tasks=None).decision_function(case.X)
     tasks = np.tile(np.arange(N_TASKS), len(X))
     long = case.fit(X=X.repeat(N_TASKS, 0), y=Y.ravel(), tasks=tasks).decision_function(case.X)
-    # The form may change what a seeded learner draws.
-    tolerance = 0.25 if "random_state" in case.learner.get_params() else _SOLVER_TOLERANCE
-    _require_same(wide, long, "the wide and the long form", tolerance)
+    _require_same(wide, long, "the wide and the long form", _form_tolerance(case))
 
 
 @_when(lambda case: case.learner.accepts_sparse)
@@ -191,8 +189,8 @@ def check_missing_labels(case: Case) -> None:
     _require_same(case.scores(case.fit(y=y)), expected, "unlabelled and absent rows")
     Y = np.where(case.tasks[:, None] == np.arange(N_TASKS), case.y[:, None], np.nan)
     scores = case.scores(case.fit(y=Y, tasks=None))
-    tolerance = 0.25 if "random_state" in case.learner.get_params() else _SOLVER_TOLERANCE
-    _require_same(scores, case.scores(case.fit()), "gaps in a wide y and the long form", tolerance)
+    expected = case.scores(case.fit())
+    _require_same(scores, expected, "gaps in a wide y and the long form", _form_tolerance(case))
 
 
 @_always
@@ -314,6 +312,11 @@ def check_grid(case: Case) -> None:
 
 def _layouts(case: Case, X: Any) -> list[Any]:
     return [X, sparse.csr_array(X)] if case.learner.accepts_sparse else [X]
+
+
+def _form_tolerance(case: Case) -> float:
+    """The form of the input may change what a seeded learner draws."""
+    return 0.25 if "random_state" in case.learner.get_params() else _SOLVER_TOLERANCE
 
 
 def _require(holds: Any, fault: str) -> None:

@@ -32,12 +32,12 @@ def save(
         raise InputError(f"save takes an lmtl learner and then a path, not {type(model).__name__}")
     model._check_fitted()
     arrays: list[AnyArray] = []
-    document = {
-        "format_version": FORMAT_VERSION,
-        "lmtl_version": __version__,
-        "model": encode(model, arrays, "model"),
-        "extras": encode(dict(extras or {}), arrays, "extras"),
-    }
+    document = {"format_version": FORMAT_VERSION, "lmtl_version": __version__}
+    for name, value in [("model", model), ("extras", dict(extras or {}))]:
+        try:
+            document[name] = encode(value, arrays, name)
+        except RecursionError:
+            raise InputError(f"cannot save {name}: it contains itself, or is too deep") from None
     # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
     with replacing(path) as temporary, ZipFile(temporary, "w") as archive:
         archive.writestr(ZipInfo(_DOCUMENT), json.dumps(document))

@@ -36,7 +36,7 @@ def encode(value: Any, arrays: list[AnyArray], where: str) -> Any:
         return ["dict", *([*each(k), encode(v, arrays, f"{where}.{k}")] for k, v in value.items())]
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.hasobject:
-            return ["object_array", *each(value.shape, *value.ravel().tolist())]
+            return ["object_array", value.dtype.char, *each(value.shape, *value.ravel().tolist())]
         arrays.append(np.asarray(value))
         return ["array" if isinstance(value, np.ndarray) else "scalar", len(arrays) - 1]
     if kind in _SPARSE.values():
@@ -83,14 +83,14 @@ def decode(node: Any, read_array: Callable[[int], AnyArray]) -> Any:
         return matrix
     match kind:
         case "dict":
-            return dict(each(pair) for pair in parts)  # type: ignore[misc]
+            return dict(each(pair) for pair in parts)
         case "array":
             return read_array(*parts)
         case "scalar":
             return read_array(*parts)[()]
         case "object_array":
-            shape, *items = each(parts)
-            return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
+            dtype, shape, *items = each(parts)
+            return np.fromiter(items, dtype=object).astype(dtype).reshape(shape)
         case "generator":
             state, seeds = each(parts)
             source = _BIT_GENERATORS[state["bit_generator"]](np.random.SeedSequence(**seeds))

@@ -14,7 +14,7 @@ TaskId: TypeAlias = str | int
 #: The code of a task that the learner has not met.
 UNSEEN = -1
 
-_PLAIN_IDS = (str, int, np.integer)
+_PLAIN_IDS: tuple[type, ...] = (str, int, np.integer)
 _FEW_ROWS = 64  # below this, a dictionary look-up for each row beats pandas' set-up time
 
 
@@ -56,7 +56,8 @@ class TaskIndex:
         kind = type(tasks)
         if (kind is list or (kind is np.ndarray and tasks.ndim == 1)) and len(tasks) == 1:
             tasks = tasks[0]
-        return self.codes.get(tasks) if isinstance(tasks, _PLAIN_IDS) else None
+        is_plain = isinstance(tasks, _PLAIN_IDS)
+        return self.codes.get(tasks) if is_plain else None
 
     def add(self, ids: AnyArray, *, sort: bool = False) -> IndexArray:
         """Each row's code. New tasks are appended in order of arrival, or sorted."""

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from lmtl.registry import LEARNERS
+from lmtl.registry import LEARNERS, Entry
 
 _BY_CLASS_NAME = {entry.class_name: entry for entry in LEARNERS.values()}
+# It needs an estimator, so it has no registry name.
+_BY_CLASS_NAME["PerTask"] = Entry("reference.per_task:PerTask", (), "")
 
 __all__ = list(_BY_CLASS_NAME)
 

@@ -47,7 +47,8 @@ def minimise(
         slope = ddot(gradient, step)
         found = _backtrack(objective, x, value, step, slope)
         if found is None:
-            return x, iteration, True  # rounding error hides any further gain
+            # Rounding error hides any further gain, which is fine if none was promised.
+            return x, iteration, abs(slope) / 2 <= tol * max(value, floor)
         new_value, new_gradient = found
         x = x + step
         if max(value - new_value, -slope / 2) <= tol * max(new_value, floor):

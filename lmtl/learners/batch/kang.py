@@ -102,7 +102,7 @@ def regroup(
         return groups
     n_tasks, n_features = W.shape
     if n_features > n_tasks:
-        W = np.linalg.qr(W.T, mode="r").T  # the same inner products, from shorter rows
+        W = np.transpose(np.linalg.qr(W.T, mode="r"))  # shorter rows, the same inner products
     search = GroupSearch(np.ascontiguousarray(W), n_groups, SMOOTHING)
     starts = np.vstack([groups, rng.integers(n_groups, size=(_RANDOM_STARTS, n_tasks))])
     best = starts[np.argmin([search.descend(start) for start in starts])]

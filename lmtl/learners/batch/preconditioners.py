@@ -1,6 +1,6 @@
 """Estimates of each task's Hessian that are cheap to invert. They change speed, not the optimum.
 
-Both centre the features, which parts the weights' curvature from the intercept's.
+All centre the features, which parts the weights' curvature from the intercept's.
 """
 
 from abc import ABC, abstractmethod
@@ -9,12 +9,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import qr
 
-from lmtl.arrays import FloatArray
-from lmtl.learners.batch.designs import DenseRows, Design
+from lmtl.arrays import FloatArray, as_dense
+from lmtl.learners.batch.designs import DenseRows, Design, SharedRows
 from lmtl.learners.lbfgs import is_refresh_due
 
 _FEW_FEATURES = 64
-_MOST_HESSIAN_ENTRIES = 2**24
+_FEW_ROWS = 1000
+_MOST_ENTRIES = 2**24  # in all the tasks' own matrices together
 _RANK = 48
 _WHOLE_RANK = 128  # up to this many features, every direction is kept
 _TINY = 1e-12
@@ -38,9 +39,13 @@ class Preconditioner(ABC):
 
 def choose_preconditioner(design: Design, *, centre: bool) -> Preconditioner:
     n_tasks, n_features = design.shape
-    is_small = n_features <= _FEW_FEATURES and n_tasks * n_features**2 <= _MOST_HESSIAN_ENTRIES
+    is_small = n_features <= _FEW_FEATURES and n_tasks * n_features**2 <= _MOST_ENTRIES
     if is_small and isinstance(design, DenseRows):
         return TaskHessians(design, centre=centre)
+    sizes = np.diff(design.starts)
+    is_short = sizes.max() <= min(n_features, _FEW_ROWS) and sizes @ sizes <= _MOST_ENTRIES
+    if is_short and not isinstance(design, SharedRows):
+        return TaskGrams(design, centre=centre)
     return PrincipalAxes(design, centre=centre)
 
 
@@ -73,7 +78,47 @@ class TaskHessians(Preconditioner):
         self._inverses = np.linalg.inv(hessians)
 
     def solve(self, G: FloatArray) -> FloatArray:
-        return np.matmul(self._inverses, G[:, :, None])[:, :, 0]
+        return np.asarray(self._inverses @ G[:, :, None])[:, :, 0]
+
+
+class TaskGrams(Preconditioner):
+    """The same Hessians for tasks with fewer rows than features, by Woodbury's identity.
+
+    With A the centred, weighted rows, (AᵀA + rI)⁻¹ = (I − Aᵀ(AAᵀ + rI)⁻¹A) / r.
+    """
+
+    def __init__(self, design: Design, *, centre: bool) -> None:
+        self._design = design
+        self._centre = centre
+        self._tasks = [slice(*ends) for ends in pairwise(design.starts.tolist())]
+        self._grams = [as_dense(design.X[rows] @ design.X[rows].T) for rows in self._tasks]
+
+    def refresh(
+        self, iteration: int, curvatures: FloatArray, totals: FloatArray, ridges: FloatArray
+    ) -> None:
+        if not is_refresh_due(iteration):
+            return
+        all_shares = curvatures / totals.repeat(np.diff(self._design.starts)) * self._centre
+        self.means = self._design.gradient(all_shares)
+        self._ridges, self._mixings = np.empty(len(ridges)), []
+        for task, (rows, gram) in enumerate(zip(self._tasks, self._grams, strict=True)):
+            shares, roots = all_shares[rows], np.sqrt(curvatures[rows])
+            centred = gram - shares @ gram
+            centred -= (centred @ shares)[:, None]
+            # The identity subtracts nearly equal numbers unless the ridge outweighs rounding.
+            least = curvatures[rows] @ (1e-6 * centred.diagonal() + 1e-14 * gram.diagonal())
+            self._ridges[task] = max(ridges[task], least)
+            weights = np.outer(roots, roots)
+            mixing = np.linalg.inv(centred * weights + self._ridges[task] * np.eye(len(gram)))
+            mixing *= weights
+            mixing -= np.outer(shares, mixing.sum(axis=0))
+            self._mixings.append(mixing - np.outer(mixing.sum(axis=1), shares))
+
+    def solve(self, G: FloatArray) -> FloatArray:
+        scores = self._design.scores(G)
+        for rows, mixing in zip(self._tasks, self._mixings, strict=True):
+            scores[rows] = mixing @ scores[rows]
+        return (G - self._design.gradient(scores)) / self._ridges[:, None]
 
 
 class PrincipalAxes(Preconditioner):
@@ -86,7 +131,7 @@ class PrincipalAxes(Preconditioner):
 
         def times_covariance(basis: FloatArray) -> FloatArray:
             projected = X @ basis - means @ basis
-            return np.asarray(X.T @ projected - np.outer(means, projected.sum(axis=0))) / n_rows
+            return np.asarray((X.T @ projected - np.outer(means, projected.sum(axis=0))) / n_rows)
 
         self._is_whole = n_features <= _WHOLE_RANK
         if self._is_whole:
@@ -107,8 +152,8 @@ class PrincipalAxes(Preconditioner):
     def solve(self, G: FloatArray) -> FloatArray:
         along = G @ self._axes
         if self._is_whole:
-            return (along * self._inverses) @ self._axes.T
+            return np.asarray((along * self._inverses) @ self._axes.T)
         rest = self._inverses[:, :1]  # the least of the leading variances stands for the others
-        solved = (along * (self._inverses - rest)) @ self._axes.T
+        solved: FloatArray = (along * (self._inverses - rest)) @ self._axes.T
         solved += rest * G
         return solved

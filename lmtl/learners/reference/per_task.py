@@ -65,6 +65,7 @@ class PerTask(Learner):
     def _fit(self, samples: Samples) -> None:
         regression = self.classes_ is None
         self.constants_ = constant_scores(samples, regression=regression)[:-1]
+        self.is_sparse_ = sparse.issparse(samples.X) and get_tags(self.estimator).input_tags.sparse
         self.estimators_: list[Any] = [None] * samples.n_tasks
         can_fit = has_both_classes(samples) | regression
         for task, X, y in samples.by_task():
@@ -107,10 +108,9 @@ class PerTask(Learner):
         return estimator.predict(X) - 0.5
 
     def _copy_for_use(self, X: Matrix) -> Matrix:
-        """X as the estimator can take it. It gets a copy, since some write to their input."""
-        if not sparse.issparse(X):
-            return X.copy()
-        if not get_tags(self.estimator).input_tags.sparse:
-            return X.toarray()
+        """X in the layout that the estimators learn from, and a copy, since some write to it."""
+        if not self.is_sparse_:
+            return X.toarray() if sparse.issparse(X) else X.copy()
+        X = sparse.csr_array(X)
         # Trees and LIBSVM take 32-bit indices only, and this constructor picks them if they fit.
         return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)

@@ -72,7 +72,8 @@ class Pooled(RidgePenalised):
         scores: FloatArray = X @ self.shared_coef_
         if tasks is None:
             return scores[:, None] + self.intercept_
-        return scores + np.append(self.intercept_, self.shared_intercept_)[tasks]
+        scores += np.append(self.intercept_, self.shared_intercept_)[tasks]
+        return scores
 
 
 def _with_indicators(samples: Samples, size: float) -> Matrix:

@@ -1,0 +1,75 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from lmtl import InputError
+from lmtl.labels import as_labels, encode_labels, find_classes, is_labelled
+
+CLASSES, NUMBERS = ("classification",), ("regression",)
+BOTH = CLASSES + NUMBERS
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [1, np.nan, 0],
+        [True, None, False],
+        ["nan", np.nan, "NA"],
+        pd.Series(["b", None, "a"]),
+        pd.Series(["b", None, "a"], dtype="category"),
+        pd.Series([2, None, 1], dtype="Int64"),
+        pd.Series([True, None, False], dtype="boolean"),
+        np.ma.masked_equal([1, -99, -1], -99),
+        np.array([1, np.nan, 0], np.float16),
+    ],
+)
+def test_gaps_are_no_label_and_the_greater_label_is_positive(y):
+    labels = as_labels(y)
+    assert is_labelled(labels).tolist() == [True, False, True]
+    known = labels[[0, 2]]
+    classes = find_classes(known, BOTH)
+    assert classes.tolist() == known[::-1].tolist()
+    assert encode_labels(known, classes).tolist() == [1, -1]
+    assert [encode_labels(known[[i]], classes).item() for i in (0, 1)] == [1, -1]
+
+
+def test_the_problem_follows_the_labels_and_the_learner():
+    assert find_classes(np.array([1, 2, 3]), BOTH) is None
+    assert find_classes(np.array([1, 2]), NUMBERS) is None
+    assert find_classes(np.array([1]), BOTH, classes=(1, 0)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("y", "problems", "classes", "message"),
+    [
+        ([1, 1], BOTH, None, 'pass classes=, or set problem="regression"'),
+        ([1, 1], CLASSES, None, "pass classes=$"),
+        ([1, 2, 3], CLASSES, None, "3 distinct labels"),
+        (list("abc"), BOTH, None, "3 distinct labels"),
+        ([1, "a"], BOTH, None, "mixes text and numbers"),
+        ([1, np.inf], BOTH, None, "infinite"),
+        (np.array([1, np.inf], object), BOTH, None, "infinite"),
+        ([1], BOTH, [1, 2, 3], "two distinct labels"),
+        ([1], BOTH, [1, np.nan], "two distinct labels"),
+        ([1], NUMBERS, [0, 1], "problem is regression"),
+    ],
+)
+def test_unclear_classes_are_refused(y, problems, classes, message):
+    with pytest.raises(InputError, match=message):
+        find_classes(as_labels(y), problems, classes)
+
+
+@pytest.mark.parametrize(
+    ("y", "classes", "message"),
+    [
+        ([0, 2], np.array([0, 1]), "the label 2,"),
+        ([2], np.array([0, 1]), "the label 2,"),
+        (["1"], np.array([0, 1]), "the label '1',"),
+        (["high"], None, "must hold numbers"),
+        ([1j], None, "must hold numbers"),
+        ([1, 1e200], None, "1e\\+200"),
+    ],
+)
+def test_stray_labels_are_named(y, classes, message):
+    with pytest.raises(InputError, match=message):
+        encode_labels(as_labels(y), classes)

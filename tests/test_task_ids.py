@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lmtl import InputError
+from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
+
+
+@given(st.lists(st.integers(-3, 3) | st.text("0 7aü", max_size=2), min_size=1), st.integers(1, 80))
+def test_codes_lead_back_to_the_ids(tasks, repeats):
+    tasks, index = tasks * repeats, TaskIndex()
+    ids = as_task_ids(tasks, len(tasks))
+    codes = index.add(ids)
+    assert index.ids == list(dict.fromkeys(tasks))
+    assert [index.ids[code] for code in codes] == tasks
+    assert (index.look_up(ids) == codes).all()
+
+
+def test_sorting_puts_numbers_first_and_keeps_earlier_codes():
+    index = TaskIndex({"z": 0})
+    index.add(as_task_ids(["b", 10, "a", 2, "z"], 5), sort=True)
+    assert index.ids == ["z", 2, 10, "a", "b"]
+    index.truncate(2)
+    assert index.look_up(as_task_ids([2, 10], 2)).tolist() == [1, UNSEEN]
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 100])
+@pytest.mark.parametrize("task", [3, 3.0, np.int8(3), np.float32(3)])
+def test_one_id_stands_for_every_row_whatever_its_number_type(task, n_rows):
+    index = TaskIndex({"3": 0})
+    assert index.add(as_task_ids(task, n_rows)).tolist() == [1] * n_rows
+    assert repr(index.ids) == "['3', 3]"
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize("tasks", [[1, 1.5], [1, np.nan], ["a", np.nan], ["a", None]])
+def test_other_ids_are_refused_and_add_nothing(tasks, repeats):
+    index = TaskIndex()
+    with pytest.raises(InputError, match="every row needs a task id"):
+        index.add(as_task_ids(tasks * repeats, 2 * repeats))
+    assert not index.ids
+
+
+def test_the_number_of_ids_is_checked():
+    assert as_task_ids([[1], [2]], 2).tolist() == [1, 2]
+    with pytest.raises(InputError, match="must hold 3 ids"):
+        as_task_ids([1], 3)
+
+
+def test_the_short_cut_answers_only_for_one_known_id():
+    index = TaskIndex({"a": 0, 5: 1})
+    assert [index.code_of_one(task) for task in (5, [5], np.array([5]), "a")] == [1, 1, 1, 0]
+    for task in ("5", [5, 5], [[5]], np.array(5), None, {}):
+        assert index.code_of_one(task) is None

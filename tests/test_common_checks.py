@@ -11,18 +11,15 @@ from lmtl.registry import LEARNERS
 def cases():
     for name, entry in LEARNERS.items():
         for problem in entry.problems:
-            try:
-                case = Case.draw(make_learner(name), problem)
-                checks = [check for check, applies in CHECKS.items() if applies(case)]
-            except Exception:  # one broken family must fail its own cases, not the collection
-                checks = list(CHECKS)[:1]
-            for check in checks:
-                yield pytest.param(name, problem, check, id=f"{name}-{problem}-{check.__name__}")
+            case = Case.draw(make_learner(name), problem)
+            for check, applies in CHECKS.items():
+                if applies(case):
+                    yield pytest.param(check, case, id=f"{name}-{problem}-{check.__name__}")
 
 
-@pytest.mark.parametrize(("name", "problem", "check"), list(cases()))
-def test_common_check(name, problem, check):
-    check(Case.draw(make_learner(name), problem))
+@pytest.mark.parametrize(("check", "case"), list(cases()))
+def test_common_check(check, case):
+    check(case)
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -92,8 +92,8 @@ def test_awkward_units_of_features_and_target_do_not_matter(name):
 
 
 def test_a_tiny_unscaled_target_is_still_fitted():
-    (X, y, tasks), _ = draw("narrow", shared=False, regression=True)
-    fits = [make_learner("ccmtl", scale=False).fit(X, y * k, tasks).coef_ / k for k in (1, 1e-8)]
+    (X, Y), _ = draw("narrow", shared=True, regression=True)
+    fits = [make_learner("ccmtl", scale=False).fit(X, Y * k).coef_ / k for k in (1, 1e-8)]
     assert_allclose(*fits, atol=1e-4)
 
 

@@ -9,15 +9,16 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp, fabs, log, log1p, sqrt
-from scipy.linalg.cython_blas cimport dgemv, dsyrk
+from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyrk
 
-from lmtl.learners.lifelong._algebra cimport add, add_rows, clear, copy, dot, solve
+from lmtl.learners.lifelong._algebra cimport SHORT, add, add_rows, clear, copy, dot, solve
 from lmtl.learners.lifelong._summary cimport Tasks, expect
 
 # A weak prior on a classifier's intercept keeps a one-class task finite.
 cdef double INTERCEPT_RIDGE = 0.01
 cdef double TOLERANCE = 1e-8
-cdef int MAX_STEPS = 50, MAX_HALVINGS = 60, BLOCK = 320
+cdef double UNDERSHOOT = 1.15, STRETCH = 1.6, WORTHWHILE = 0.1
+cdef int MAX_STEPS = 50, MAX_HALVINGS = 60, MAX_STRETCHES = 4, BLOCK = 320
 
 
 cdef class Absorber:
@@ -30,6 +31,7 @@ cdef class Absorber:
     cdef const double* y
     cdef const double* weight
     cdef double[:, ::1] F, H, U, block, vectors, by_row
+    cdef const double[:, ::1] scattered
     cdef double* z
     cdef double* odds
     cdef double* root
@@ -46,45 +48,39 @@ cdef class Absorber:
         self.block = np.empty((self.d + 1, BLOCK))
         self.vectors = np.empty((6, self.d + 1))
         self.by_row = np.empty((6, 1))
+        self.scattered = None
 
     def add_targets(self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y):
         """Regression, exactly. Scatter is taken about the means, so offsets cost no digits."""
         self.bind(t, Xt, y)
         cdef Tasks tasks = self.tasks
-        cdef Py_ssize_t i, j, first, d = self.d, p = d + 1
-        cdef int count
-        cdef double* H = &self.H[0, 0]
+        cdef Py_ssize_t i, j, d = self.d
+        cdef double* scatter = &self.H[0, 0]
         cdef double* mean = &self.vectors[0, 0]
         cdef double* gap = &self.vectors[1, 0]
         cdef const double* column
         cdef double old = tasks.n[t], total = old + self.n, between = old * self.n / total
-        clear(mean, p)
-        clear(H, p * p)
-        for j in range(p if tasks.has_intercept else 0):
-            column = &Xt[j, 0] if j < d else self.y
-            for i in range(self.n):
-                mean[j] += column[i] - column[0]
-            mean[j] = column[0] + mean[j] / self.n
-        for first in range(0, self.n, BLOCK):
-            count = min(BLOCK, self.n - first)
-            for j in range(p):
-                column = (&Xt[j, 0] if j < d else self.y) + first
-                for i in range(count):
-                    self.block[j, i] = column[i] - mean[j]
-            self.add_block(p, count)
+        cdef double level = self.centre_of(self.y), rise = level - tasks.offset[t], cross
+        # Tasks that share their rows share the scatter too.
+        if self.scattered is None or &self.scattered[0, 0] != self.X:
+            self.find_scatter(mean)
+            self.scattered = Xt
+        for i in range(self.n):
+            self.z[i] = self.y[i] - level
         for j in range(d):
             gap[j] = mean[j] - tasks.centre[t, j]
-        gap[d] = mean[d] - tasks.offset[t]
-        for i in range(p):
-            add(between * gap[i], gap + i, H + i * p + i, p - i)
-        for i in range(d):
-            for j in range(i, d):
-                tasks.D[t, i, j] = (old * tasks.D[t, i, j] + H[i * p + j]) / total
-                tasks.D[t, j, i] = tasks.D[t, i, j]
-            tasks.e[t, i] = (old * tasks.e[t, i] + H[i * p + d]) / total
-        tasks.c[t] = (old * tasks.c[t] + H[p * p - 1]) / total
+        for j in range(d):
+            column, cross = &Xt[j, 0], between * gap[j] * rise
+            for i in range(self.n):
+                cross += (column[i] - mean[j]) * self.z[i]
+            tasks.e[t, j] = (old * tasks.e[t, j] + cross) / total
+            for i in range(j, d):
+                cross = scatter[j * d + i] + between * gap[j] * gap[i]
+                tasks.D[t, j, i] = tasks.D[t, i, j] = (old * tasks.D[t, j, i] + cross) / total
+        cross = dot(self.z, self.z, self.n) + between * rise * rise
+        tasks.c[t] = (old * tasks.c[t] + cross) / total
         add(self.n / total, gap, &tasks.centre[t, 0], d)
-        tasks.offset[t] += self.n / total * gap[d]
+        tasks.offset[t] += self.n / total * rise
         tasks.n[t] = tasks.phi[t] = total
         copy(&tasks.e[t, 0], &tasks.theta[t, 0], d)
         if not solve(&tasks.D[t, 0, 0], tasks.ridge(t), &tasks.theta[t, 0], &self.U[0, 0], d):
@@ -162,6 +158,31 @@ cdef class Absorber:
         self.start, self.move = &self.by_row[4, 0], &self.by_row[5, 0]
         return 0
 
+    cdef double centre_of(self, const double* column) noexcept:
+        """The mean, exact for a constant column; or zero, for a model without an intercept."""
+        cdef Py_ssize_t i
+        cdef double total = 0
+        if self.p == self.d:
+            return 0
+        for i in range(self.n):
+            total += column[i] - column[0]
+        return column[0] + total / self.n
+
+    cdef int find_scatter(self, double* mean) except -1:
+        cdef Py_ssize_t i, j, first, count
+        cdef const double* column
+        clear(&self.H[0, 0], <Py_ssize_t>self.d * self.d)
+        for j in range(self.d):
+            mean[j] = self.centre_of(self.X + j * self.n)
+        for first in range(0, self.n, BLOCK):
+            count = min(BLOCK, self.n - first)
+            for j in range(self.d):
+                column = self.X + j * self.n + first
+                for i in range(count):
+                    self.block[j, i] = column[i] - mean[j]
+            self.add_block(self.d, count)
+        return 0
+
     cdef double minimise(self, double* omega, const double* f, double count) except? -1:
         """Move ω to the mode and return the objective less κ. H is left as F plus the Hessian."""
         cdef Py_ssize_t i, d = self.d, p = self.p
@@ -170,7 +191,7 @@ cdef class Absorber:
         cdef double* step = &self.vectors[3, 0]
         cdef double* past = &self.vectors[4, 0]
         cdef double* bend = &self.vectors[5, 0]
-        cdef double loss, slope, curvature, length, trial = 0
+        cdef double loss, slope, curvature, length, longer, farther, gain, trial = 0, fall = 0
         cdef bint is_last = False
         self.score(omega, self.z)
         loss = self.log_loss()
@@ -191,12 +212,23 @@ cdef class Absorber:
             copy(self.z, self.start, self.n)
             length = 1
             for _ in range(MAX_HALVINGS):
-                for i in range(self.n):
-                    self.z[i] = self.start[i] + length * self.move[i]
-                trial = self.log_loss()
-                if is_last or trial + length * (length * curvature - 2 * slope) < loss:
+                trial = self.loss_along(length)
+                fall = loss - trial - length * (length * curvature - 2 * slope)
+                if is_last or fall > 0:
                     break
                 length /= 2
+            # Far from the mode the loss flattens as scores grow, so Newton's steps fall short.
+            if length == 1 and not is_last and fall > UNDERSHOOT * dot(g, step, p):
+                for _ in range(MAX_STRETCHES):
+                    longer = STRETCH * length
+                    farther = self.loss_along(longer)
+                    gain = loss - farther - longer * (longer * curvature - 2 * slope) - fall
+                    if not gain > 0:
+                        self.loss_along(length)
+                        break
+                    length, trial, fall = longer, farther, fall + gain
+                    if gain < WORTHWHILE * fall:
+                        break
             add(length, step, omega, p)
             loss = trial
             if is_last:
@@ -228,6 +260,11 @@ cdef class Absorber:
         for i in range(self.n):
             out[i] = intercept
         add_rows(1, omega, self.X, out, self.d, self.n)
+
+    cdef double loss_along(self, double length) noexcept:
+        copy(self.start, self.z, self.n)
+        add(length, self.move, self.z, self.n)
+        return self.log_loss()
 
     cdef double log_loss(self) noexcept:
         """The loss at the scores z. It leaves exp(−|z|) in `odds`."""
@@ -291,7 +328,11 @@ cdef class Absorber:
         """Add the block's Gram matrix to the upper triangle of H."""
         cdef double one = 1
         PyErr_CheckSignals()
-        dsyrk("L", "T", &p, &count, &one, &self.block[0, 0], &BLOCK, &one, &self.H[0, 0], &p)
+        cdef double* Z = &self.block[0, 0]
+        if p > SHORT:
+            dsyrk("L", "T", &p, &count, &one, Z, &BLOCK, &one, &self.H[0, 0], &p)
+        else:  # twice the arithmetic, but BLAS has a quick path for small products
+            dgemm("T", "N", &p, &p, &count, &one, Z, &BLOCK, Z, &BLOCK, &one, &self.H[0, 0], &p)
         return 0
 
     cdef double recall(self, Py_ssize_t t, double* f) noexcept:

@@ -118,8 +118,6 @@ cdef class Regions:
             self.solve_own(t, &self.v[0])
             self.tasks.pull(t, &self.v[0], 0, change)
             add(-1, &self.term[t, 0], change, d)
-            if size(change, d) == 0:
-                break
             add(1, change, &self.term[t, 0], d)
             r = region
             while r != NONE:

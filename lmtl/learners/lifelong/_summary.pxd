@@ -10,7 +10,7 @@ cdef class Tasks:
     cdef int pull(self, Py_ssize_t t, const double* w, double ridge, double* out) except -1
     cdef double loss(self, Py_ssize_t t, const double* w) except? -1
     cdef int shrink(self, Py_ssize_t t, double penalty, double* w, double* U) except -1
-    cdef double evident_penalty(self, Py_ssize_t t, const double* w) except? -1
+    cdef int blend(self, Py_ssize_t t, double* w, double* U) except -1
 
 
 cdef inline int expect(bint is_consistent) except -1:

@@ -10,8 +10,9 @@ import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
+from scipy.linalg.cython_lapack cimport dtrtri
 
-from lmtl.learners.lifelong._algebra cimport add, add_rows, copy, dot, solve, trace
+from lmtl.learners.lifelong._algebra cimport add, add_rows, copy, dot, factor, solve
 
 
 cdef class Tasks:
@@ -32,18 +33,19 @@ cdef class Tasks:
         expect(self.d == self.centre.shape[1])
         self.work = np.empty(self.d)
 
-    def shrunk(self, const Py_ssize_t[::1] tasks, targets, penalty):
-        """For each task, the w that minimises q(w) + (α/n)‖w‖² + penalty·‖w − target‖²."""
-        result = np.array(targets, order="C")
+    def with_own_parts(self, const Py_ssize_t[::1] tasks, shared, penalty):
+        """Each task's row of `shared` plus its own part, under a ridge or chosen by "auto"."""
+        result = np.array(shared, order="C")
         cdef double[:, ::1] w = result
         cdef double[::1] U = np.empty(<Py_ssize_t>self.d * self.d)
-        cdef Py_ssize_t i, t
+        cdef Py_ssize_t i
         expect(w.shape[1] == self.d)
         for i in range(tasks.shape[0]):
             PyErr_CheckSignals()
-            t = tasks[i]
-            strength = self.evident_penalty(t, &w[i, 0]) if penalty == "auto" else penalty
-            self.shrink(t, strength, &w[i, 0], &U[0])
+            if penalty == "auto":
+                self.blend(tasks[i], &w[i, 0], &U[0])
+            else:
+                self.shrink(tasks[i], penalty, &w[i, 0], &U[0])
         return result
 
     cdef double ridge(self, Py_ssize_t t) except? -1:
@@ -68,20 +70,25 @@ cdef class Tasks:
             add(1, &self.work[0], w, self.d)
         return 0
 
-    cdef double evident_penalty(self, Py_ssize_t t, const double* w) except? -1:
-        """The ridge on the task's departure from w that its own data suggest.
+    cdef int blend(self, Py_ssize_t t, double* w, double* U) except -1:
+        """James–Stein: move w towards θ, until only the misfit that noise explains is left.
 
-        With noise σ² and a departure drawn from N(0, τ²I), the misfit (θ − w)ᵀD⁺(θ − w) is about
-        σ²d/n + τ²·tr(D⁺). Solve that for τ², and return σ²/(nτ²).
+        Noise σ² alone gives a misfit n(θ − w)ᵀD⁺(θ − w) of about σ²·tr(D(D⁺)⁻¹). U is workspace.
         """
-        cdef int d = self.d
-        cdef double n = self.n[t], noise = 0.5, excess
+        cdef int i, info, d = self.d
+        cdef double n = self.n[t], ridge = self.ridge(t), noise = 0.5, freedom = d, misfit, share
         cdef double* theta = &self.theta[t, 0]
         cdef double* pull = &self.work[0]
         if not self.is_classification:
             noise = max(self.c[t] - dot(&self.e[t, 0], theta, d), 0) * n / max(n - 1, 1)
-        self.pull(t, w, self.ridge(t), pull)
-        excess = n * (dot(theta, pull, d) - dot(w, pull, d)) - noise * d
-        if not excess > 0 or n < 2:
-            return INFINITY
-        return noise * (trace(&self.D[t, 0, 0], d) + d * self.ridge(t)) / excess
+        self.pull(t, w, ridge, pull)
+        misfit = n * (dot(theta, pull, d) - dot(w, pull, d))
+        if n < 2 or not misfit > 0 or not factor(&self.D[t, 0, 0], ridge, U, d):
+            return 0
+        dtrtri("L", "N", &d, U, &d, &info)
+        for i in range(d):
+            freedom -= ridge * dot(U + i * d + i, U + i * d + i, d - i)
+        share = max(noise * freedom / misfit, 0)
+        for i in range(d if share < 1 else 0):
+            w[i] = theta[i] + share * (w[i] - theta[i])
+        return 0

@@ -43,9 +43,9 @@ class SquaredAlternation:
         penalty = self.code_penalty * np.abs(self.state.codes).sum()
         return float(self._loss() + penalty + self._ridge(self.state.vectors))
 
-    def with_intercepts(self) -> Summaries:
-        """Summaries that give each task's intercept for its final slopes."""
-        return self.summaries
+    def intercepts(self) -> FloatArray:
+        slopes = self.state.codes @ self.state.vectors
+        return self.summaries.intercepts(np.arange(len(slopes)), slopes)
 
     def _ridge(self, vectors: FloatArray) -> float:
         return self.basis_penalty * float(np.vdot(vectors, vectors))
@@ -97,18 +97,15 @@ class LogisticAlternation(SquaredAlternation):
         )
         self.projected_expander = Absorber(self.projected)
         self.lasso = Lasso(len(state.vectors))
-        self.intercepts = summaries.intercepts(everyone, state.codes @ state.vectors)
-        self.loss = self._loss_at(state.vectors, self.intercepts)
+        self.biases = super().intercepts()
+        self.loss = self._loss_at(state.vectors, self.biases)
 
     @property
     def converged(self) -> bool:
         return self.basis.converged and self.lasso.converged
 
-    def with_intercepts(self) -> Summaries:
-        result = self.summaries
-        slopes = self.state.codes @ self.state.vectors
-        result.offset[:] = self.intercepts + np.einsum("ij,ij->i", result.centre, slopes)
-        return result
+    def intercepts(self) -> FloatArray:
+        return self.biases
 
     def _loss(self) -> float:
         return self.loss
@@ -122,7 +119,7 @@ class LogisticAlternation(SquaredAlternation):
 
     def _fit_codes(self) -> None:
         expander, projected, penalty = self.projected_expander, self.projected, self.code_penalty
-        starts = np.column_stack([self.state.codes, self.intercepts])
+        starts = np.column_stack([self.state.codes, self.biases])
         goal = np.empty(starts.shape[1])
         for task, Xt, y in self.rows:
             Zt, start = self.state.vectors @ Xt, starts[task]
@@ -136,21 +133,21 @@ class LogisticAlternation(SquaredAlternation):
                 if expander.mean_loss(Zt, y, trial) + penalty * np.abs(trial[:-1]).sum() <= value:
                     start[:] = trial
                     break
-        self.state.codes[:], self.intercepts = starts[:, :-1], starts[:, -1]
+        self.state.codes[:], self.biases = starts[:, :-1], starts[:, -1]
 
     def _fit_vectors(self) -> None:
-        vectors, intercepts = self.state.vectors, self.intercepts
+        vectors, intercepts = self.state.vectors, self.biases
         start, weights = vectors.copy(), self._weights(vectors, intercepts)
         self.loss = sum(self.expander.expand(t, Xt, y, weights[t]) for t, Xt, y in self.rows)
         value = self.loss + self._ridge(start)
         super()._fit_vectors()
-        goal = self.summaries.intercepts(np.arange(len(intercepts)), self.state.codes @ vectors)
+        goal = super().intercepts()
         step, vectors[:] = vectors - start, start
         for length in _STEP_LENGTHS:
             trial = start + length * step, intercepts + length * (goal - intercepts)
             loss = self._loss_at(*trial)
             if loss + self._ridge(trial[0]) <= value:
-                vectors[:], self.intercepts, self.loss = *trial, loss
+                vectors[:], self.biases, self.loss = *trial, loss
                 break
 
 

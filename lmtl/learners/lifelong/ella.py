@@ -55,7 +55,7 @@ class ELLA(BasisLearner, LifelongLearner):
 
     n_basis: Count = 2
     code_penalty: NonNegative = math.exp(-12)
-    basis_penalty: Positive = math.exp(-8)
+    basis_penalty: Positive = math.exp(-12)
     task_penalty: TaskPenalty = "auto"
 
     def _shared_entries(self, n_tasks: int) -> int:
@@ -72,5 +72,5 @@ class ELLA(BasisLearner, LifelongLearner):
     def _slopes(self, tasks: IndexArray) -> FloatArray:
         slopes = self._basis_.slopes(tasks)
         if self.task_penalty == "auto":
-            return Tasks(self.summaries_).shrunk(tasks, slopes, "auto")
+            return Tasks(self.summaries_).with_own_parts(tasks, slopes, "auto")
         return slopes

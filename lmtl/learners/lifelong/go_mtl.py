@@ -1,6 +1,7 @@
 """GO-MTL: grouping and overlap in multitask learning."""
 
 import math
+from copy import copy
 from typing import ClassVar
 
 import numpy as np
@@ -43,7 +44,8 @@ class GOMTL(BasisLearner):
     Examples
     --------
     >>> X, y = [[1, 0], [0, 1], [-1, 0], [0, -1]], np.array([3, 6, -3, -6])
-    >>> GOMTL(n_basis=1, scale=False).fit(X, np.column_stack([y, -2 * y])).coef_.round(1).tolist()
+    >>> model = GOMTL(n_basis=1, task_penalty=np.inf, scale=False)
+    >>> model.fit(X, np.column_stack([y, -2 * y])).coef_.round(1).tolist()
     [[3.0, 6.0], [-6.0, -12.0]]
 
     References
@@ -98,9 +100,14 @@ class GOMTL(BasisLearner):
         self.objective_: float = objective
         state.quadratic = np.zeros((0, 0))
         mixed = state.slopes(tasks)
-        state.own[tasks] = Tasks(summaries).shrunk(tasks, mixed, self.task_penalty) - mixed
+        slopes = Tasks(summaries).with_own_parts(tasks, mixed, self.task_penalty)
+        state.own[tasks] = slopes - mixed
         self._basis_ = state
-        self.summaries_ = search.with_intercepts()
+        # A task without an own part keeps the intercept that the search found for it.
+        gap = search.intercepts()[tasks] - summaries.intercepts(tasks, mixed)
+        self.summaries_ = copy(summaries)
+        self.summaries_.offset = summaries.offset.copy()
+        self.summaries_.offset[tasks] += np.where(state.own[tasks].any(axis=1), 0, gap)
 
     def _slopes(self, tasks: IndexArray) -> FloatArray:
         return self._basis_.slopes(tasks)

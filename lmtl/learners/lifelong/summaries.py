@@ -76,7 +76,7 @@ class Summaries:
             getattr(self, name)[tasks] = getattr(source, name)[rows]
 
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.constant.sum() + self.slopes.sum() + self.quadratic.sum()))
+        return all(np.isfinite(each).all() for each in (self.constant, self.slopes, self.quadratic))
 
     def intercepts(self, tasks: IndexArray, slopes: FloatArray) -> FloatArray:
         """Each task's best intercept for its row of `slopes`."""

@@ -1,0 +1,67 @@
+"""The compiled learners follow their slow references through new and returning tasks."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from lmtl import make_learner
+from tests.reference import lifelong
+
+CASES = [
+    ("tree", {}),
+    ("tree", {"n_partitions": 2, "prior_precision": 10.0, "decay": 5.0}),
+    ("lilelopam", {}),
+    ("lilelopam", {"n_partitions": 2, "task_penalty": 0.5, "alpha": 3.0}),
+    ("lilelopam", {"rule": "thesis"}),
+    ("lilelopam", {"rule": "thesis", "n_partitions": 3, "task_penalty": 0.5, "learning_rate": 1}),
+    ("supervised-partition", {}),
+    ("supervised-partition", {"task_penalty": 0.5, "region_penalty": 0.05, "max_depth": 9}),
+    ("supervised-partition", {"rule": "thesis", "task_penalty": 0.5, "leaf_sparsity": 0.1}),
+    ("kmeans-partition", {}),
+    ("kmeans-partition", {"rule": "thesis", "leaf_damping": 30.0, "split_threshold": 1.0}),
+    ("ella", {}),
+    ("ella", {"n_basis": 3, "code_penalty": 0.1, "task_penalty": np.inf}),
+    ("ella", {"code_penalty": 0.01, "basis_penalty": 0.01, "task_penalty": 0.5}),
+]
+
+
+def follow(name, parameters, d, order):
+    rng = np.random.default_rng(0)
+    weights = rng.normal(rng.normal(size=(3, d))[rng.integers(3, size=max(order) + 1)], 0.3)
+    model = make_learner(name, scale=False, **parameters)
+    reference = getattr(lifelong, type(model).__name__)(**model.get_params())
+    for task in order:
+        X = rng.normal(size=(4 * d, d))
+        y = rng.normal(X @ weights[task] + task)
+        model.partial_fit(X, y, task)
+        reference.partial_fit(X, y, task)
+    assert model.converged_
+    assert_allclose(model.coef_, reference.coef(), atol=1e-5)
+    return model, reference
+
+
+@pytest.mark.parametrize(("name", "parameters"), CASES)
+def test_new_and_returning_tasks(name, parameters):
+    order = [0, 0, 1, 2, 3, 2, 4, 5, 0, 6, 7, 8, 3, 9, 10, 11, 1, 5, 7, 12, 9, 4]
+    model, reference = follow(name, parameters, 4, order)
+    for task in reference.tasks:
+        reference.depart(task)
+        reference.arrive(task)
+    assert_allclose(model.consolidate().coef_, reference.coef(), atol=1e-5)
+    if hasattr(reference, "paths"):
+        assert model.task_regions_.tolist() == [reference.paths[t][-1] for t in model.tasks_]
+    if hasattr(reference, "root"):
+        leaves = sorted(sorted(leaf.members) for leaf in reference.root.leaves())
+        assert sorted(sorted(region.tasks) for region in model.tree_ if region.tasks) == leaves
+
+
+@pytest.mark.parametrize("name", ["lilelopam", "supervised-partition"])
+def test_features_enough_for_the_library_routines(name):
+    follow(name, {}, 26, [0, 1, 2, 1])
+
+
+@pytest.mark.parametrize(("n_tasks", "has_system"), [(14, False), (22, True)])
+def test_ella_by_conjugate_gradients_and_after_the_switch_to_a_factorisation(n_tasks, has_system):
+    parameters = {"n_basis": 10, "code_penalty": 0.1, "basis_penalty": 0.01}
+    model, _ = follow("ella", parameters, 26, [*range(n_tasks), 3])
+    assert bool(model._basis_.quadratic.size) == has_system

@@ -1,0 +1,143 @@
+"""Behaviour that the whole family shares."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+from lmtl import InputError, make_learner
+from lmtl.checks import check_learner
+from lmtl.learners.lifelong import summary_learner
+from lmtl.learners.lifelong.regions import Region
+
+TREES = ["tree", "lilelopam", "supervised-partition", "kmeans-partition"]
+LIFELONG = ["stl", "ella", *TREES]
+ALL = [*LIFELONG, "go-mtl"]
+
+
+def draw(n_tasks=12, n=15, seed=0):
+    """Tasks that all have nearly the weights 1, −2, 0.5 and the intercept 3."""
+    rng = np.random.default_rng(seed)
+    X, tasks = rng.normal(size=(n_tasks * n, 3)), np.repeat(np.arange(n_tasks), n)
+    weights = rng.normal([1, -2, 0.5], 0.1, (n_tasks, 3))
+    return X, rng.normal((X * weights[tasks]).sum(axis=1) + 3, 0.3), tasks
+
+
+@pytest.mark.parametrize("name", TREES[1:])
+def test_the_thesis_rules_pass_the_common_checks(name):
+    check_learner(make_learner(name, rule="thesis"))
+
+
+@pytest.mark.parametrize("classification", [True, False])
+@pytest.mark.parametrize("name", LIFELONG)
+def test_one_call_equals_a_call_a_task_with_reads_between(name, classification):
+    together, apart = make_learner(name, scale=False), make_learner(name, scale=False)
+    for X, y, tasks in (draw(), draw(15, seed=1)):
+        y = y > 3 if classification else y
+        together.partial_fit(X, y, tasks)
+        for task in np.unique(tasks):
+            apart.partial_fit(X[tasks == task], y[tasks == task], task).predict(X)
+    assert_allclose(together.coef_, apart.coef_, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_units_do_not_matter_and_weights_are_in_the_users(name):
+    X, y, tasks = draw()
+    awkward = X * [1e-6, 1e6, 1] + [0, 0, 1e8]
+    model = make_learner(name).fit(awkward, y * 1e-5, tasks)
+    predicted = model.predict(awkward, tasks)
+    assert np.std(predicted * 1e5 - y) < np.std(y) / 4
+    by_hand = (awkward * model.coef_[tasks]).sum(axis=1) + model.intercept_[tasks]
+    assert_allclose(predicted, by_hand, atol=1e-10)
+
+
+@pytest.mark.parametrize("name", ALL[1:])
+def test_unseen_and_unlabelled_tasks_get_the_shared_model(name):
+    X, y, tasks = draw()
+    model = make_learner(name).fit(X, np.where(tasks == 4, np.nan, y), tasks)
+    assert_allclose(model.predict(X, "new"), model.predict(X, 4))
+    assert_allclose(model.coef_[4], [1, -2, 0.5], atol=0.25)
+    assert model.intercept_[4] == pytest.approx(3, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("classes", [None, [0, 1]])
+def test_tasks_with_one_class_one_row_or_few_rows_stay_sensible(name, classes):
+    X, tasks = np.random.default_rng(0).normal(size=(24, 30)), np.repeat(range(4), [8, 1, 3, 12])
+    y = np.where(tasks < 2, 1, X[:, 0] > 0)
+    problem = "auto" if classes else "regression"
+    model = make_learner(name, problem=problem).fit(X, y, tasks, classes=classes)
+    assert np.abs(model.coef_).max() < 5
+    assert (model.predict(X, tasks)[:9].round() == 1).all()
+
+
+@pytest.mark.parametrize("name", ["lilelopam", "supervised-partition", "ella"])
+def test_revisiting_a_task_in_vast_units_leaves_no_rounding_error_behind(name):
+    X, y, tasks = draw()
+    model = make_learner(name, scale=False).fit(X, y, tasks)
+    model.partial_fit(X[:15] * 1e9, y[:15] * 1e9, "vast")
+    model._engine().withdraw(12)
+    if name == "ella":
+        found, codes = model._basis_.quadratic[:3, :3], model._basis_.codes[:12, 0]
+        each = model.summaries_.quadratic[:12] + np.eye(3) / 15
+        assert_allclose(found, np.einsum("t,tij->ij", codes**2, each))
+    else:
+        root = np.argmax(model._tree_.n_tasks)
+        assert_allclose(model._tree_.quadratic[root], model.summaries_.quadratic[:12].sum(axis=0))
+
+
+def test_ella_replaces_a_basis_vector_that_starts_at_zero():
+    X, y, tasks = draw()
+    y[tasks == 0] = 1
+    model = make_learner("ella", n_basis=1, task_penalty=np.inf, scale=False)
+    assert_allclose(model.fit(X, y, tasks).coef_[-1], [1, -2, 0.5], atol=0.4)
+
+
+@pytest.mark.parametrize("name", TREES)
+def test_the_tree_lists_each_task_once_in_its_region(name):
+    X, y, tasks = draw(30)
+    names = np.array([f"task {task}" for task in tasks])
+    model = make_learner(name).fit(X, np.where(tasks == 4, np.nan, y), names).consolidate()
+    root, *others = tree = model.tree_
+    ids = [region.id for region in tree]
+    assert root == Region(1, None, ["task 4"])
+    assert len(others) > 2
+    assert all(region.parent in ids[:at] for at, region in enumerate(others, 1))
+    placed = sorted((task, region.id) for region in tree for task in region.tasks)
+    assert placed == sorted(zip(model.tasks_, model.task_regions_, strict=True))
+
+
+@pytest.mark.parametrize("name", ALL)
+def test_a_job_too_wide_is_refused_with_its_need_and_another_learner(name):
+    X = sparse.eye_array(20, 100_000, format="csr")
+    with pytest.raises(InputError, match=r"need about [\d,.]+ GiB.*100,000 × 100,000.*ookla-sum"):
+        make_learner(name).fit(X, np.arange(20) % 2)
+
+
+def test_growing_past_the_limit_is_refused_and_changes_nothing(monkeypatch):
+    X, y, tasks = draw()
+    model = make_learner("lilelopam").fit(X, y, tasks)
+    before = model.coef_
+    monkeypatch.setattr(summary_learner, "MOST_BYTES", 10_000)
+    with pytest.raises(InputError, match="180 tasks"):
+        model.partial_fit(X, y, np.arange(180))
+    assert (model.coef_ == before).all()
+
+
+def test_overflow_is_refused_and_changes_nothing():
+    X, y, tasks = draw()
+    model = make_learner("lilelopam").fit(X * 1e-100, y, tasks)
+    before = model.coef_
+    with pytest.raises(InputError, match="overflow"):
+        model.partial_fit(X * 1e100, y, tasks + 1)
+    assert (model.coef_ == before).all()
+
+
+def test_grids_follow_the_rule():
+    def grid(name, rule):
+        return make_learner(name, rule=rule).tuning_grid(10)
+
+    for name, extra in [("lilelopam", "learning_rate"), ("supervised-partition", "leaf_damping")]:
+        assert extra in grid(name, "thesis").keys() - grid(name, "exact").keys()
+        assert "auto" in set(grid(name, "exact")["task_penalty"])
+        assert "auto" not in set(grid(name, "thesis")["task_penalty"])

@@ -39,7 +39,7 @@ test: $(VENV)/.installed-dev ## Run the tests; with LMTL_MIRROR set, on the real
 lint: $(VENV)/.installed-dev ## Run ruff, cython-lint and mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter %.pyx %.pxd %.pxi,$(BUILD_INPUTS))
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter %.pyx %.pxd %.pxi,$(BUILD_INPUTS))
 	$(BIN)/mypy
 
 all: install ## Reproduce every table and figure, into results/

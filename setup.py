@@ -11,7 +11,7 @@ from setuptools import Extension, find_packages, setup
 NESTED = {"lmtl.experiments": "experiments", "lmtl.data_loaders": "data_loaders"}
 
 # No contraction into fused multiply-adds: every CPU then rounds the same way.
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-g0"]
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g0"]
 
 DIRECTIVES = {
     "language_level": 3,

@@ -1,6 +1,7 @@
 """A run's records as files. docs/results-format.md describes them."""
 
 import json
+import zlib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -80,15 +81,11 @@ def _read_frame(folder: Path, name: str, info: RunInfo) -> pd.DataFrame:
     file = next((file for file in (f"{name}.csv", f"{name}.csv.gz") if file in info.files), None)
     if file is None:
         return pd.DataFrame(columns=columns)
-    kinds = dict.fromkeys(columns, str) | {"split": int, "value": float, "x": float}
+    numbers = {"split": int, "value": float} | ({"x": float} if "x" in columns else {})
     try:
-        frame = pd.read_csv(
-            folder / file,
-            usecols=columns,
-            dtype=kinds,
-            na_filter=False,
-            float_precision="round_trip",
-        )
-    except (OSError, EOFError, ValueError) as error:
+        # Through text, since some versions of pandas' own parser round the last digit.
+        frame = pd.read_csv(folder / file, usecols=columns, dtype=str, na_filter=False)
+        frame = frame.astype(dict.fromkeys(numbers, object)).astype(numbers)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"cannot read {folder / file}: {error}") from None
     return spreadsheet_text.mapped(frame, spreadsheet_text.restore)

@@ -11,6 +11,7 @@ from typing import Self
 import filelock
 from msgspec.structs import replace
 
+from lmtl.atomic import flush_to_disk
 from lmtl.errors import InputError
 from lmtl.experiments import run_files
 from lmtl.experiments.records import Run, RunInfo
@@ -66,8 +67,7 @@ class RunFolder:
             files = sorted([run_files.INFO, *(path.name for path in staging.iterdir())])
             (staging / run_files.INFO).write_text(run_files.encode(replace(info, files=files)))
             for path in staging.iterdir():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
+                flush_to_disk(path)
             self.check_free()
             staging.rename(self._ready)
         finally:

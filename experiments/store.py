@@ -25,7 +25,7 @@ class Store:
     def put(self, key: str, outcome: Outcome) -> None:
         path = self._path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as temporary:
+        with replacing(path, durable=False) as temporary:
             temporary.write_bytes(msgspec.msgpack.encode(outcome))
 
     def _path(self, key: str) -> Path:

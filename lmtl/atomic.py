@@ -12,11 +12,12 @@ _NAME_KEPT = 50  # characters; leaves room for the prefix within any file system
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` if the block ends without an error.
 
     It ends as `path` does, for writers that read the format from the suffix. A new file gets
     ordinary permissions, a replaced file keeps its own, and a symbolic link is written through.
+    Unless `durable`, a power cut may leave the file empty.
     """
     given = Path(path)
     if given.is_dir():
@@ -34,8 +35,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
+        if durable:
+            flush_to_disk(temporary)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -62,9 +62,9 @@ def parameters(cls: type[T]) -> type[T]:
     return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
-def check_parameters(cls: type, values: Mapping[str, Any]) -> None:
-    """Refuse a value that its annotation rules out, naming it and what is allowed."""
-    hints = _hints(cls)
+def check_parameters(owner: Any, values: Mapping[str, Any]) -> None:
+    """Refuse a value that a class's or function's annotation rules out."""
+    hints = _hints(owner)
     for name, value in values.items():
         if name in hints and not _allows(hints[name], value):
             options = _options(hints[name])
@@ -89,8 +89,8 @@ def describe(hint: Any) -> str:
 
 
 @cache
-def _hints(cls: type) -> dict[str, Any]:
-    return get_type_hints(cls, include_extras=True)
+def _hints(owner: Any) -> dict[str, Any]:
+    return get_type_hints(owner, include_extras=True)
 
 
 def _options(hint: Any) -> list[Any]:

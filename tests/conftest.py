@@ -1,4 +1,7 @@
 import os
+import shlex
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -26,3 +29,26 @@ def scratch_folders(tmp_path_factory):
             # An empty mirror is the only source tried, so no test can reach the internet.
             patch.setenv("LMTL_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
         yield
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """An empty working folder, and no stored cells."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LMTL_CACHE", str(tmp_path / "cache"))
+    return tmp_path
+
+
+@pytest.fixture
+def lmtl(workspace, monkeypatch, capsys):
+    """Runs a command line in this process, and returns its code, stdout and stderr."""
+    from lmtl_cli.main import main
+
+    def command(line, *more):
+        monkeypatch.setattr(sys, "argv", ["lmtl", *shlex.split(line), *map(str, more)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=stop.value.code or 0, out=out, err=err)
+
+    return command

@@ -56,7 +56,7 @@ def read_task_data(
 
     Each keyword is the command-line flag of the same name, by which messages call it.
     """
-    check_parameters(read_task_data, locals())  # type: ignore[arg-type]
+    check_parameters(read_task_data, locals())
     flags = {"--task": task, "--target": targets, "--text": text, "--drop": drop, "--time": time}
     flags |= {"--categorical": categorical, "--numeric": numeric}
     named = {flag: as_names(names) for flag, names in flags.items()}

@@ -48,7 +48,7 @@ def read_rows(
 
     In the wide form, `targets` that the layout lacks become new tasks.
     """
-    check_parameters(read_rows, {"decimal": decimal})  # type: ignore[arg-type]
+    check_parameters(read_rows, {"decimal": decimal})
     wanted = [*as_names(layout.task), *layout.features]
     if labelled:
         wanted += [each.name for each in layout.targets]

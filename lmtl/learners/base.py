@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -69,6 +70,12 @@ class Learner(BaseEstimator, ABC):
     def is_positive(self, scores: FloatArray) -> BoolArray:
         """Which scores mean the positive class."""
         return scores > 0
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn inspects the signature on every call, which takes longer than a tiny fit."""
+        return list(super()._get_param_names())
 
     def check_params(self) -> None:
         """Refuse a value out of range. Extend it for rules that tie parameters together."""

@@ -83,8 +83,10 @@ def draw_groups(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
         return None
     figure, panels = style.panel_grid(len(found), (8.0, 2.4), per_line=1)
     for axes, (title, structure) in zip(panels, found, strict=True):
-        groups = np.unique(np.array(structure.groups), return_inverse=True)[1]
-        order = np.argsort(groups, kind="stable")
+        has_group = np.array(structure.groups) >= 0
+        groups = np.zeros(len(has_group), np.intp)
+        groups[has_group] = np.unique(np.array(structure.groups)[has_group], return_inverse=True)[1]
+        order = np.flatnonzero(has_group)[np.argsort(groups[has_group], kind="stable")]
         colours = [style.COLOURS[group % len(style.COLOURS)] for group in groups[order]]
         axes.scatter(range(len(order)), groups[order] + 1, c=colours, marker="s")
         axes.set(title=title, xlabel="Task", ylabel="Group", yticks=range(1, groups.max() + 2))

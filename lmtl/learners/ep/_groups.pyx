@@ -1,4 +1,3 @@
-# distutils: extra_compile_args = -fno-math-errno
 """The task-by-task loops that put tasks into groups: MTLC0's two rules, and k-means."""
 
 from libc.math cimport INFINITY, exp, fabs, log, sqrt

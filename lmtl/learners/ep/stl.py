@@ -23,5 +23,7 @@ class EPSTL(EPLearner):
     Mishra (2015), chapter 3.
     """
 
+    shares_between_tasks = False
+
     def _prior(self, n_tasks: int, rng: np.random.Generator) -> Prior:
         return Prior()

@@ -25,5 +25,7 @@ class EPSTLF(SelectingLearner):
     Mishra (2015), chapter 3.
     """
 
+    shares_between_tasks = False
+
     def _prior(self, n_tasks: int, rng: np.random.Generator) -> Prior:
         return Switches(self)

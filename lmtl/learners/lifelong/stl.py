@@ -50,6 +50,7 @@ class STL(LifelongLearner):
     Mishra (2015), PhD thesis, University of Kansas, chapters 6 and 7.
     """
 
+    shares_between_tasks = False
     scores_unseen_tasks = False
 
     def _start_sharing(self) -> None:

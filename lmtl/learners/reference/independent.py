@@ -34,6 +34,8 @@ class Independent(RidgePenalised):
            [-4.]])
     """
 
+    shares_between_tasks = False
+
     def _fit_scaled(self, samples: Samples, scaling: Scaling) -> None:
         regression = self.classes_ is None
         X, expand = reduce_features(samples.X) if samples.shared else (samples.X, np.asarray)

@@ -24,6 +24,7 @@ class LastValue(Learner):
     array([12.])
     """
 
+    shares_between_tasks = False
     problems = ("regression",)
     scores_unseen_tasks = True
     learns_from_features = False

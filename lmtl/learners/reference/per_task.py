@@ -42,6 +42,8 @@ class PerTask(Learner):
     array([[ 2., 40.]])
     """
 
+    shares_between_tasks = False
+
     estimator: Any
 
     @property

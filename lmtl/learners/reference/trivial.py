@@ -25,6 +25,7 @@ class Trivial(Learner):
     array([1.5, 6. , 3. ])
     """
 
+    shares_between_tasks = False
     problems = ("classification", "regression")
     scores_unseen_tasks = True
     learns_from_features = False

@@ -62,8 +62,7 @@ class Auto(Learner):
 
     References
     ----------
-    The combination is lmtl's own. The form of the covariance is from Bonilla, Chai and Williams,
-    "Multi-task Gaussian Process Prediction", NIPS 2007.
+    The design is lmtl's own; docs/learners/auto.md describes it in full.
     """
 
     problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
@@ -110,7 +109,8 @@ class Auto(Learner):
             _, self.converged_ = classify(route, prior, y, offset, everything)
         self._predictor_ = route.predictor(prior)
         self._covariance_ = prior.slopes
-        self.component_weights_ = dict(zip(_COMPONENTS, chosen.task_weights.tolist(), strict=True))
+        weights = chosen.task_weights * [True, True, True, by_labels.any()]
+        self.component_weights_ = dict(zip(_COMPONENTS, weights.tolist(), strict=True))
         self.view_weights_ = {view.name: view.weight for view in chosen.used_views}
         self.view_gammas_ = {view.name: view.gamma for view in chosen.used_views if view.gamma}
         self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * self._slope_**2

@@ -70,7 +70,7 @@ class _Entries:
             | (self.count >= _FULL_SHARE * self.n_rows)
             | ~self._fits_unit
         )
-        return self.is_common & ~self.is_indicator & stands_out
+        return np.asarray(self.is_common & ~self.is_indicator & stands_out)
 
     def encoders(self, is_sparse: BoolArray) -> dict[str, Encoder]:
         is_used = is_sparse & (self.count > 0)

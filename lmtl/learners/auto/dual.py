@@ -14,7 +14,7 @@ from lmtl.learners.auto.conjugate_gradients import Operator
 from lmtl.learners.auto.covariance import Prior
 from lmtl.learners.auto.design import Design
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.matrices import dense, gram
+from lmtl.learners.auto.matrices import add_noise, dense, gram
 
 
 class DualSolver:
@@ -46,7 +46,7 @@ class DualSolver:
         if self._is_direct:
             assert isinstance(self._covariance, np.ndarray)
             system = root[:, None] * self._covariance * root
-            system.ravel()[:: len(root) + 1] += 1
+            add_noise(system, 1.0)
             cholesky = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
             self.alpha = root * cho_solve(cholesky, root * target, check_finite=False)
             return self._times(self.alpha), True

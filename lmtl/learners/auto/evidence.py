@@ -10,7 +10,7 @@ from lmtl.learners.auto._loops import block_terms
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Encoded, View
 from lmtl.learners.auto.likelihood import probit_site
-from lmtl.learners.auto.matrices import gram, squared_distances
+from lmtl.learners.auto.matrices import add_noise, gram, squared_distances
 
 #: Positions in the vector of hyperparameters. The views' weights follow, then their gammas.
 TASK_WEIGHTS, INTERCEPT, NOISE, FIRST_VIEW = slice(0, 4), 4, 5, 6
@@ -83,7 +83,7 @@ class Block:
         by_example = omega.take(tasks, axis=1), intercepts.take(tasks, axis=1)
         block_terms(self._bases, weights, gammas * self._is_rbf, *by_example, tasks, terms)
         covariance, kernel, noise = terms[0], terms[1], theta[NOISE] * self._noise
-        covariance.ravel()[:: size + 1] += noise
+        add_noise(covariance, noise)
         half = _inverse_triangle(covariance)
         diagonal = half.diagonal().copy()
         half.ravel()[:: size + 1] /= 2  # now C⁻¹ = half + halfᵀ

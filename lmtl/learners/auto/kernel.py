@@ -62,7 +62,8 @@ class Kernel:
 
     def compact(self) -> Self:
         """The same kernel without unused encoders, and with all sparse views as one."""
-        views, encoders, columns, scales = [], {}, [], []
+        views, columns, scales = [], [], []
+        encoders: dict[str, Encoder] = {}
         for view in self.views:
             encoder = self.encoders[view.encoder]
             if isinstance(encoder, Scaled):

@@ -13,6 +13,7 @@ _BLOCK_ENTRIES = 2**19
 _FEWEST_BLOCK_ROWS = 16
 #: BLAS beats a sparse product on a column that has more than this share of entries.
 _BLAS_SHARE = 0.04
+_JITTER = 1e-11
 
 
 def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
@@ -50,6 +51,12 @@ def gram(X: Matrix) -> FloatArray:
     counts = np.bincount(X.indices, minlength=X.shape[1])
     is_common = counts > max(_BLAS_SHARE * X.shape[0], 1)
     return gram(dense(X[:, is_common])) + dense((rare := X[:, ~is_common]) @ rare.T)
+
+
+def add_noise(covariance: FloatArray, noise: FloatArray | float) -> None:
+    """Add to the diagonal, with enough more that rounding cannot make a factorisation fail."""
+    diagonal = covariance.ravel()[:: len(covariance) + 1]
+    diagonal += noise + _JITTER * diagonal
 
 
 def squared_distances(left: FloatArray, right: FloatArray) -> FloatArray:

@@ -37,6 +37,6 @@ class Predictor:
         return scores
 
     def _values_per_row(self, X: Matrix) -> int:
-        widths = [X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]]
+        widths: list[int] = [X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]]
         widths += [len(e.columns) for name, e in self.kernel.encoders.items() if name != SPARSE]
         return max(widths + [len(rows) for rows in self.landmarks.values()])

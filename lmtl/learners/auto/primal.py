@@ -62,7 +62,7 @@ class PrimalSolver:
 
     def _scores(self, state: FloatArray) -> FloatArray:
         pairs = zip(self._parts, self._split(state), strict=True)
-        return np.sum([part.design.scores(part.weights(piece)) for part, piece in pairs], axis=0)
+        return np.asarray(sum(part.design.scores(part.weights(piece)) for part, piece in pairs))
 
     def _gradient(self, values: FloatArray) -> FloatArray:
         return np.concatenate(

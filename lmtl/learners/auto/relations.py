@@ -37,7 +37,7 @@ class Relations:
         signs = rng.choice([-1.0, 1.0], len(examples))
         real, null = examples.table(centred), examples.table(centred * signs)
         profiles = [[table @ each for each in self._all] for table in (real, null)]
-        return factor(*profiles, examples.n_tasks, rng)
+        return factor(profiles[0], profiles[1], examples.n_tasks, rng)
 
     def by_inputs(self, examples: Examples, rng: np.random.Generator) -> FloatArray:
         """Compares the tasks' mean rows."""

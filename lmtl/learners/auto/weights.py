@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.auto._loops import paired_dots
 from lmtl.learners.auto.covariance import TaskCovariance
 from lmtl.learners.auto.matrices import dense, entry_rows
@@ -43,6 +43,7 @@ class TaskWeights:
         shared = features @ self.shared
         if tasks is None:
             return np.asarray(dense(features @ self.own.T) + shared @ self.factor.T)[:, :-1]
+        own: AnyArray
         if sparse.issparse(features):
             rows = entry_rows(features)
             weights = self.own[tasks[rows], features.indices] if len(rows) else 0

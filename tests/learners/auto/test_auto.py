@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from scipy.stats import norm
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.svm import SVC
 
@@ -53,7 +52,7 @@ def test_many_rows_and_many_tasks(problem):
     rng = np.random.default_rng(0)
     coef = rng.normal(size=(2, 5))[np.arange(250) % 2]
     X, y, tasks = linear_tasks(coef, 5000)
-    y = y + 0.3 * rng.normal(size=5000)
+    y = y + rng.normal(size=5000)
     model = Auto().fit(X, y > 0 if problem == "classification" else y, tasks)
     X, y, tasks = linear_tasks(coef, 2000, seed=1)
     assert model.converged_
@@ -118,11 +117,13 @@ class TestSparse:
         assert (shares[:3] > [0.5, 0.85, 0.85]).all()
 
     def test_probabilities_are_calibrated(self):
+        # With far more columns than rows, Φ of the posterior's mode is much too unsure.
         rng = np.random.default_rng(0)
-        X, score = self.words(rng, 6000)
-        y = rng.random(6000) < norm.cdf(2 * score - 1)
-        probability = Auto().fit(X[:1500], y[:1500]).predict_proba(X[1500:])[:, 1]
-        assert calibration_error(probability, y[1500:]) < 0.03
+        y = rng.random(3000) < 0.3
+        leanings = np.where(y, 1, -1)[:, None] * np.repeat([0.003, -0.003], 1500)
+        X = sparse.csr_array(rng.random((3000, 3000)) < 0.01 + leanings)
+        probability = Auto().fit(X[:600], y[:600]).predict_proba(X[600:])[:, 1]
+        assert calibration_error(probability, y[600:]) < 0.03
 
     def test_rows_with_no_known_column_get_the_intercept(self):
         X, score = self.words(np.random.default_rng(0), 100)

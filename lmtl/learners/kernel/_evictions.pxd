@@ -25,6 +25,7 @@ cdef class ScoredEviction(GramEviction):
     cdef public Py_ssize_t n_by_age
     cdef double[::1] scores
     cdef void score_entries(self, SupportSet support, Relation relation) noexcept nogil
+    cdef void tally(self, bint was_turned_away) noexcept nogil
     cdef Py_ssize_t choose(self, SupportSet support, Relation relation) noexcept nogil
 
 

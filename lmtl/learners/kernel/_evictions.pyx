@@ -151,16 +151,20 @@ cdef class ScoredEviction(GramEviction):
         pass
 
     cdef Py_ssize_t choose(self, SupportSet support, Relation relation) noexcept nogil:
-        cdef Py_ssize_t r, new = support.order[support.size - 1]
+        cdef Py_ssize_t new = support.order[support.size - 1]
         if self.n_by_age > 0:
-            self.n_by_age -= 1
             return support.order[0]
         self.score_entries(support, relation)
-        r = max(0, highest(support, &self.scores[0], self.gram[new, new]))
-        self.newcomer_rate += ((r == new) - self.newcomer_rate) / self.budget
+        return max(0, highest(support, &self.scores[0], self.gram[new, new]))
+
+    cdef void tally(self, bint was_turned_away) noexcept nogil:
+        """End an eviction, noting what became of the newcomer."""
+        if self.n_by_age > 0:
+            self.n_by_age -= 1
+            return
+        self.newcomer_rate += (was_turned_away - self.newcomer_rate) / self.budget
         if self.refresh and self.newcomer_rate > STALE_RATE:
             self.newcomer_rate, self.n_by_age = 0, self.budget
-        return r
 
 
 cdef class OwnTaskEviction(ScoredEviction):
@@ -190,6 +194,7 @@ cdef class OwnTaskEviction(ScoredEviction):
             r = self.choose(support, relation)
             self.count(support, r, -1)
             support.remove(r)
+            self.tally(r == new)
         return 0
 
     cdef void score_entries(self, SupportSet support, Relation relation) noexcept nogil:

@@ -14,6 +14,11 @@ from lmtl.learners.kernel._vectors cimport add_scaled, combine
 import numpy as np
 from scipy import sparse
 
+
+cdef extern from "_vectors.h" nogil:
+    void prefetch "PREFETCH" (const void* address)
+
+cdef size_t CACHE_LINE = 64
 # A thin table turns into lists once it is both this wide and, if filled, this large.
 cdef Py_ssize_t WIDEST_THIN_BLOCK = 64, LARGEST_THIN_BLOCK = 2**22
 
@@ -66,7 +71,8 @@ cdef class BlockTable(Table):
     """
 
     cdef int[::1] line_of
-    cdef double* cells
+    cdef char* memory
+    cdef double* cells  # the first cache line in `memory`
     cdef Py_ssize_t n_lines, line_capacity, width
     cdef bint is_thin
 
@@ -76,7 +82,7 @@ cdef class BlockTable(Table):
         self.n_lines = self.line_capacity = 1
 
     def __dealloc__(self):
-        free(self.cells)
+        free(self.memory)
 
     def __getstate__(self):
         return {"line_of": np.asarray(self.line_of), "lines": self.lines(), "is_thin": self.is_thin}
@@ -98,7 +104,13 @@ cdef class BlockTable(Table):
         return np.asarray(copy)
 
     cdef int allocate(self, Py_ssize_t n_lines, Py_ssize_t width) except -1 nogil:
-        self.cells = <double*>resized(self.cells, n_lines * width * sizeof(double))
+        cdef size_t old_offset = <size_t>self.cells - <size_t>self.memory
+        cdef size_t n_used = self.n_lines * self.width * sizeof(double) if self.memory else 0
+        self.memory = <char*>resized(self.memory, n_lines * width * sizeof(double) + CACHE_LINE)
+        cdef size_t offset = CACHE_LINE - <size_t>self.memory % CACHE_LINE
+        self.cells = <double*>(self.memory + offset)
+        if offset != old_offset:
+            memmove(self.cells, self.memory + old_offset, n_used)
         self.line_capacity = n_lines
         return 0
 
@@ -288,6 +300,8 @@ cdef class ListTable(Table):
         cdef CellList items
         cdef double value
         memset(out, 0, n_columns * sizeof(double))
+        for j in range(row.size):  # with no branch to wait on, these cache misses overlap
+            prefetch(self.by_feature[row.indices[j]].cells)
         for j in range(row.size):
             items, value = self.by_feature[row.indices[j]], row.values[j]
             for i in range(items.size):
@@ -312,6 +326,8 @@ cdef class ListTable(Table):
         cdef Py_ssize_t j
         cdef CellList* items
         cdef Cell* cell
+        for j in range(self.by_column[column].size):
+            prefetch(self.by_feature[self.by_column[column].cells[j].key].cells)
         for j in range(self.by_column[column].size):
             items = self.by_feature + self.by_column[column].cells[j].key
             cell = find(items, column)

@@ -101,7 +101,8 @@ cdef class TwoStageEviction(ScoredEviction):
         cdef Py_ssize_t s
         for s in range(support.n_slots):
             self.scores[s] = 0 if self.holds[task, s] else -INFINITY
-        self.add_surplus(support, relation, task)
+        if self.n_by_age == 0:  # else all tie, and the oldest goes
+            self.add_surplus(support, relation, task)
         self.hold(task, highest(support, &self.scores[0], unit), False)
 
     cdef void refill(self, SupportSet support, Relation relation, Py_ssize_t task, double unit
@@ -131,4 +132,5 @@ cdef class TwoStageEviction(ScoredEviction):
                 if self.holds[task, r]:
                     self.hold(task, r, False)
                     self.refill(support, relation, task, unit)
+            self.tally(not self.holds[own, new])
         return 0

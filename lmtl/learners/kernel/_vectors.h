@@ -8,6 +8,12 @@
 #define VECTOR_LOOP static inline
 #endif
 
+#ifdef __GNUC__
+#define PREFETCH __builtin_prefetch
+#else
+#define PREFETCH(address)
+#endif
+
 VECTOR_LOOP double dot(const double *a, const double *b, ptrdiff_t n)
 {
     double lanes[8] = {0}, rest = 0;
@@ -25,16 +31,19 @@ VECTOR_LOOP void add_scaled(double *out, double weight, const double *x, ptrdiff
     for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
 }
 
-/* A constant WIDTH keeps the sums in registers. */
-#define COMBINE_BLOCK(WIDTH)                                                  \
-    case WIDTH: {                                                             \
-        double sums[WIDTH] = {0};                                             \
-        for (ptrdiff_t j = 0; j < n; j++) {                                   \
-            const double *line = cells + line_of[indices[j]] * stride + done; \
-            const double value = values[j];                                   \
-            for (int k = 0; k < WIDTH; k++) sums[k] += value * line[k];       \
-        }                                                                     \
-        for (int k = 0; k < WIDTH; k++) out[done + k] = scale * sums[k];      \
+/* A constant WIDTH keeps the sums in registers. The prefetch also keeps GCC from vectorising
+ * across lines, which is several times slower than along them. */
+#define COMBINE_BLOCK(WIDTH)                                                               \
+    case WIDTH: {                                                                          \
+        double sums[WIDTH] = {0};                                                          \
+        for (ptrdiff_t j = 0; j < n; j++) {                                                \
+            const double *line = cells + line_of[indices[j]] * stride + done;              \
+            const double value = values[j];                                                \
+            PREFETCH(values + n + j); /* the next row of a CSR matrix */                   \
+            PREFETCH(indices + n + j);                                                     \
+            for (int k = 0; k < WIDTH; k++) sums[k] += value * line[k];                    \
+        }                                                                                  \
+        for (int k = 0; k < WIDTH; k++) out[done + k] = scale * sums[k];                   \
     } break;
 
 /* out = scale * (the sum of values[j] * line line_of[indices[j]]). width is a multiple of 4. */

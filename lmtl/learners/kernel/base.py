@@ -106,7 +106,7 @@ class KernelLearner(OnlineLearner):
         for index, fold in enumerate(shared.folds):
             self._check_size(fold.stream, fold.features, 0)
             self._check_rows(fold.stream.X, fold.features)
-            space, rows = shared.space(index, has_cheap_rounds=self._has_cheap_rounds())
+            space, rows = shared.space(index, is_budgeted=self._most_entries() > 0)
             result[fold.test_rows] = fold.held_out_scores(self._assemble(space), rows)
         return result
 
@@ -145,13 +145,13 @@ class KernelLearner(OnlineLearner):
         """Refuse scaled rows that the algorithm cannot learn from."""
         _check_magnitude(X, features)
 
-    def _has_cheap_rounds(self) -> bool:
-        """Whether a round's time stays the same as the stream goes on."""
-        return self.kernel == "linear" or hasattr(self, "budget")
+    def _most_entries(self) -> int:
+        """The budget, or 0 for a learner that has none."""
+        return int(getattr(self, "budget", 0))
 
     def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
         """How many numbers the model may come to hold, of those that can outgrow the data."""
-        n_slots = min(getattr(self, "budget", 0), n_entries)
+        n_slots = min(self._most_entries(), n_entries)
         return self._task_matrices * samples.n_tasks**2 + self._budget_matrices * n_slots**2
 
     def _check_size(self, samples: Samples, features: FeatureMap, n_stored: int) -> None:
@@ -163,7 +163,7 @@ class KernelLearner(OnlineLearner):
                 f"tasks and {n_rounds:,} examples; use foml, or rbp for a budget, whose memory "
                 "grows only with what they store"
             )
-        if n_rounds > MOST_RBF_ROWS and not self._has_cheap_rounds():
+        if n_rounds > MOST_RBF_ROWS and features.gamma and not self._most_entries():
             raise InputError(
                 f"an RBF kernel with no budget could need {n_rounds**2 / 2:.2g} kernel values for "
                 f"{n_rounds:,} examples; use projectron or budget-ookla, or the linear kernel"

@@ -98,8 +98,7 @@ def _total_variance(X: Matrix, intercept: bool, normalize: bool) -> float:
         X, total = sparse.diags_array(factors) @ X, float(intercept * factors.var())
     if not sparse.issparse(X):
         return total + float((X - X[0]).var(axis=0).sum())  # exactly 0 for equal rows
-    n_rows, n_features = X.shape
-    mean = X.sum(axis=0) / n_rows
-    n_zeros = n_rows - np.bincount(X.indices, minlength=n_features)
-    spread = float(np.sum((X.data - mean[X.indices]) ** 2) + n_zeros @ mean**2) / n_rows
-    return total + (spread if spread > 1e-28 * (mean @ mean) else 0.0)
+    mean = X.sum(axis=0) / X.shape[0]
+    spread = float(X.data @ X.data / X.shape[0] - mean @ mean)
+    # Below this, the difference is rounding error, and so are the kernel's distances.
+    return total + (spread if spread > 1e-13 * (mean @ mean) else 0.0)

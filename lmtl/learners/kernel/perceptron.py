@@ -10,7 +10,7 @@ from lmtl.parameters import parameters
 
 @parameters
 class Perceptron(KernelLearner):
-    """Stores each example that its task gets wrong, and shares nothing (Rosenblatt, 1958).
+    """Stores each example that its task gets wrong, and shares nothing.
 
     `KernelLearner` lists the parameters.
 

@@ -12,7 +12,7 @@ from lmtl.parameters import Range, parameters
 
 @parameters
 class Projectron(BudgetedBaseline):
-    """Projects an example onto those stored, unless it is far from them (Orabona et al., 2009).
+    """Projects an example onto those stored, unless it is far from them (Orabona et al., 2008).
 
     Parameters
     ----------

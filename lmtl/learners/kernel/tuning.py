@@ -18,8 +18,8 @@ from lmtl.samples import Samples
 
 #: What the folds' copies of the data, and their Gram matrices, may each take.
 MOST_SHARED_BYTES = 2**29
-#: Past this, a Gram matrix costs more than it saves a learner whose rounds take constant time.
-MOST_ROWS_FOR_CHEAP_ROUNDS = 3000
+#: Past this, a Gram matrix costs more than it saves a learner with a budget.
+MOST_ROWS_UNDER_A_BUDGET = 3000
 
 
 @dataclass(frozen=True)
@@ -73,21 +73,23 @@ class SharedFolds:
         )
         self.settings = settings
 
-    def space(self, index: int, *, has_cheap_rounds: bool) -> tuple[Space, Rows]:
+    def space(self, index: int, *, is_budgeted: bool) -> tuple[Space, Rows]:
         """The faster place for a fold's engine to work, and the rows to feed it there."""
         fold = self.folds[index]
-        if not self._gram_pays(fold.stream.X.shape[0], has_cheap_rounds):
+        if not self._gram_pays(fold, is_budgeted):
             return FeatureSpace(fold.features), fold.features.rows(fold.stream.X)
         key = 0 if self.has_one_space else index
         if key not in self.grams:
             self.grams[key] = GramSpace.of(fold.stream.X, fold.features)
         return self.grams[key], GramRows(self.grams[key].gram)
 
-    def _gram_pays(self, n_rows: int, has_cheap_rounds: bool) -> bool:
-        if has_cheap_rounds:
-            is_text = self.folds[0].features.is_thin
-            return is_text and self.has_one_space and n_rows <= MOST_ROWS_FOR_CHEAP_ROUNDS
-        return 8 * n_rows**2 * (1 if self.has_one_space else len(self.folds)) <= MOST_SHARED_BYTES
+    def _gram_pays(self, fold: Fold, is_budgeted: bool) -> bool:
+        features, n_rows = fold.features, fold.stream.X.shape[0]
+        if is_budgeted:
+            return features.is_thin and self.has_one_space and n_rows <= MOST_ROWS_UNDER_A_BUDGET
+        n_bytes = 8 * n_rows**2 * (1 if self.has_one_space else len(self.folds))
+        # Linear sums in feature space run a whole grid in the time that the matrix would take.
+        return features.gamma > 0 and n_bytes <= MOST_SHARED_BYTES
 
 
 def can_share(folds: Folds) -> bool:

@@ -8,7 +8,7 @@ Rows arrive transposed, as features by rows, so that the long loops run over adj
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport exp, fabs, log, log1p, sqrt
+from libc.math cimport M_SQRT1_2, copysign, fabs, log, log1p, sqrt
 from scipy.linalg.cython_blas cimport dgemm, dgemv, dsyrk
 
 from lmtl.learners.lifelong._algebra cimport SHORT, add, add_rows, clear, copy, dot, solve
@@ -17,8 +17,10 @@ from lmtl.learners.lifelong._summary cimport Tasks, expect
 # A weak prior on a classifier's intercept keeps a one-class task finite.
 cdef double INTERCEPT_RIDGE = 0.01
 cdef double TOLERANCE = 1e-8
+cdef double LEAST_EXPONENT = -100
 cdef double UNDERSHOOT = 1.15, STRETCH = 1.6, WORTHWHILE = 0.1
 cdef int MAX_STEPS = 50, MAX_HALVINGS = 60, MAX_STRETCHES = 4, BLOCK = 320
+cdef object exp = np.exp
 
 
 cdef class Absorber:
@@ -32,8 +34,9 @@ cdef class Absorber:
     cdef const double* weight
     cdef double[:, ::1] F, H, U, block, vectors, by_row
     cdef const double[:, ::1] scattered
+    cdef object decay_array
     cdef double* z
-    cdef double* odds
+    cdef double* decay
     cdef double* root
     cdef double* error
     cdef double* start
@@ -47,7 +50,6 @@ cdef class Absorber:
         self.F, self.H, self.U = np.empty((3, self.d + 1, self.d + 1))
         self.block = np.empty((self.d + 1, BLOCK))
         self.vectors = np.empty((6, self.d + 1))
-        self.by_row = np.empty((6, 1))
         self.scattered = None
 
     def add_targets(self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y):
@@ -150,12 +152,13 @@ cdef class Absorber:
     cdef int bind(self, Py_ssize_t t, const double[:, ::1] Xt, const double[::1] y) except -1:
         expect(Xt.shape[0] == self.d and Xt.shape[1] == y.shape[0] > 0)
         expect(0 <= t < self.tasks.n.shape[0])
-        self.n, self.X, self.y, self.weight = y.shape[0], &Xt[0, 0], &y[0], NULL
-        if self.by_row.shape[1] < self.n:
-            self.by_row = np.empty((6, self.n))
-        self.z, self.odds = &self.by_row[0, 0], &self.by_row[1, 0]
-        self.root, self.error = &self.by_row[2, 0], &self.by_row[3, 0]
-        self.start, self.move = &self.by_row[4, 0], &self.by_row[5, 0]
+        self.X, self.y, self.weight = &Xt[0, 0], &y[0], NULL
+        if self.n != y.shape[0]:
+            by_row = np.empty((6, y.shape[0]))
+            self.n, self.by_row, self.decay_array = y.shape[0], by_row, by_row[1]
+            self.z, self.decay = &self.by_row[0, 0], &self.by_row[1, 0]
+            self.root, self.error = &self.by_row[2, 0], &self.by_row[3, 0]
+            self.start, self.move = &self.by_row[4, 0], &self.by_row[5, 0]
         return 0
 
     cdef double centre_of(self, const double* column) noexcept:
@@ -185,7 +188,7 @@ cdef class Absorber:
 
     cdef double minimise(self, double* omega, const double* f, double count) except? -1:
         """Move ω to the mode and return the objective less κ. H is left as F plus the Hessian."""
-        cdef Py_ssize_t i, d = self.d, p = self.p
+        cdef Py_ssize_t d = self.d, p = self.p
         cdef double* H = &self.H[0, 0]
         cdef double* g = &self.vectors[2, 0]
         cdef double* step = &self.vectors[3, 0]
@@ -261,49 +264,54 @@ cdef class Absorber:
             out[i] = intercept
         add_rows(1, omega, self.X, out, self.d, self.n)
 
-    cdef double loss_along(self, double length) noexcept:
+    cdef double loss_along(self, double length) except? -1:
         copy(self.start, self.z, self.n)
         add(length, self.move, self.z, self.n)
         return self.log_loss()
 
-    cdef double log_loss(self) noexcept:
-        """The loss at the scores z. It leaves exp(−|z|) in `odds`."""
-        cdef Py_ssize_t i, first
+    cdef double log_loss(self) except? -1:
+        """The loss at the scores z. It leaves exp(−|z|/2) in `decay`."""
+        cdef Py_ssize_t i, first, n = self.n
         cdef double total = 0, product
         cdef double* z = self.z
-        cdef double* odds = self.odds
+        cdef double* decay = self.decay
         cdef const double* y = self.y
-        for i in range(self.n):
-            odds[i] = exp(-fabs(z[i]))
+        for i in range(n):
+            decay[i] = max(-fabs(z[i]) / 2, LEAST_EXPONENT)
+        exp(self.decay_array, self.decay_array)  # NumPy's is vectorised, unlike the C library's
         if self.weight:
-            for i in range(self.n):
-                total += self.weight[i] * ((fabs(z[i]) - y[i] * z[i]) / 2 + log1p(odds[i]))
+            for i in range(n):
+                total += self.weight[i] * (
+                    (fabs(z[i]) - y[i] * z[i]) / 2 + log1p(decay[i] * decay[i])
+                )
             return total
         # Factors are at most 2, so one logarithm serves a block.
-        for first in range(0, self.n, BLOCK):
+        for first in range(0, n, BLOCK):
             product = 1
-            for i in range(first, min(first + BLOCK, self.n)):
-                product *= 1 + odds[i]
+            for i in range(first, min(first + BLOCK, n)):
+                product *= 1 + decay[i] * decay[i]
                 total += (fabs(z[i]) - y[i] * z[i]) / 2
             total += log(product)
         return total
 
     cdef int differentiate(self, double* g) except -1:
         """After `log_loss`: subtract half its gradient from g, and add half its Hessian to H."""
-        cdef Py_ssize_t i, j, first, p = self.p
+        cdef Py_ssize_t i, j, first, n = self.n, p = self.p
         cdef int count, one = 1
-        cdef double likelier, keep = 1, total = 0
+        cdef double odds, likelier, is_right, keep = 1, total = 0
         cdef double* H = &self.H[0, 0]
         cdef double* root = self.root
         cdef double* error = self.error
         cdef double* out
         cdef const double* column
-        for i in range(self.n):
-            likelier = 1 / (1 + self.odds[i])
-            root[i] = sqrt(self.odds[i] / 2) * likelier
-            error[i] = self.y[i] / 2 * likelier * (self.odds[i] if self.y[i] * self.z[i] > 0 else 1)
+        for i in range(n):
+            odds = self.decay[i] * self.decay[i]
+            likelier = 1 / (1 + odds)
+            is_right = (1 + self.y[i] * copysign(1, self.z[i])) / 2
+            root[i] = M_SQRT1_2 * self.decay[i] * likelier
+            error[i] = self.y[i] / 2 * likelier * (is_right * odds + (1 - is_right))
         if self.weight:
-            for i in range(self.n):
+            for i in range(n):
                 root[i] *= sqrt(self.weight[i])
                 error[i] *= self.weight[i]
         dgemv("T", &self.n, &self.d, &keep, <double*>self.X, &self.n, error, &one, &keep, g, &one)

@@ -16,10 +16,10 @@ from lmtl.learners.lifelong._algebra cimport (
 from lmtl.learners.lifelong._lasso cimport Lasso
 from lmtl.learners.lifelong._summary cimport Tasks, expect
 
-cdef double TOLERANCE = 1e-8, CANCELLED = 1e-6, VANISHED = 1e-10
+cdef double TOLERANCE = 1e-8, CANCELLED = 1e-6, VANISHED = 1e-10, WELL_CONDITIONED = 1e3
 cdef int MAX_ITERATIONS = 200
 # Factoring A costs about as much as conjugate gradients over k³d / this many tasks.
-cdef double BREAK_EVEN = 1500
+cdef double BREAK_EVEN = 3000
 
 
 cdef class Basis:
@@ -64,7 +64,7 @@ cdef class Basis:
             # A known task was withdrawn, and still counts.
             if self.is_member[t] or n_tasks >= self.k:
                 if is_stale:
-                    self.solve(basis_penalty * n_tasks, n_tasks)
+                    self.solve_vectors(basis_penalty * n_tasks, n_tasks)
                 self.revive(min(n_tasks, self.k))
                 self.code_with_own_part(t, code_penalty, task_penalty)
             else:
@@ -75,7 +75,7 @@ cdef class Basis:
             is_stale = True
         self.state.n_tasks = n_tasks
         if is_stale:
-            self.solve(basis_penalty * n_tasks, n_tasks)
+            self.solve_vectors(basis_penalty * n_tasks, n_tasks)
 
     def withdraw(self, Py_ssize_t t):
         """Take out a task's terms, while its summary is still the one that gave them."""
@@ -101,7 +101,7 @@ cdef class Basis:
     def fit_vectors(self, double ridge):
         """GO-MTL: the basis, given the codes."""
         self.rebuild()
-        self.solve(ridge, self.state.n_tasks)
+        self.solve_vectors(ridge, self.state.n_tasks)
 
     cdef int revive(self, Py_ssize_t n_started) except -1:
         """Offer the next task a random vector in place of each one that has vanished."""
@@ -140,7 +140,7 @@ cdef class Basis:
             self.h[i] = scale * dot(KL, &self.tasks.e[t, 0], d)
             for j in range(i + 1):
                 self.G[i, j] = self.G[j, i] = scale * dot(KL, &self.DL[j, 0], d)
-        return self.lasso.solve(&self.G[0, 0], 0, &self.h[0], penalty, &self.S[t, 0])
+        return self.lasso.minimise(&self.G[0, 0], 0, &self.h[0], penalty, &self.S[t, 0])
 
     cdef int multiply(self, Py_ssize_t t, const double* x, double* out) except -1:
         """out = D⁺x."""
@@ -176,7 +176,7 @@ cdef class Basis:
                 self.tally(t, 1)
         return 0
 
-    cdef int solve(self, double ridge, Py_ssize_t n_tasks) except -1:
+    cdef int solve_vectors(self, double ridge, Py_ssize_t n_tasks) except -1:
         cdef Py_ssize_t k = self.k, n = k * self.d
         if self.A.shape[0] == 0:
             if n_tasks * BREAK_EVEN < k * k * n and self.iterate(ridge):
@@ -192,28 +192,31 @@ cdef class Basis:
     cdef bint iterate(self, double ridge) except -1:
         """Conjugate gradients from the present basis. False if they do not converge.
 
-        The preconditioner is A's diagonal blocks, once the codes are rotated to be orthogonal.
-        It is exact for ELLA's first k tasks, and whenever all tasks have the same D⁺.
+        The preconditioner is A's diagonal blocks, in coordinates where the codes are orthogonal.
+        With as many tasks as vectors, each task can have a coordinate of its own.
         """
         cdef Py_ssize_t i, j, k = self.k, d = self.d, n = k * d
         cdef const Py_ssize_t[::1] members = np.flatnonzero(self.is_member)
         codes = np.asarray(self.S)[members]
-        rotation = np.linalg.eigh(codes.T @ codes)[1]
-        cdef double[:, ::1] S = np.ascontiguousarray(codes @ rotation)
+        spread, change = np.linalg.eigh(codes.T @ codes)
+        if len(codes) == k and spread[k - 1] < WELL_CONDITIONED * spread[0]:
+            change = np.linalg.inv(codes)
+        cdef double[:, ::1] M = np.ascontiguousarray(change), S = codes @ change
+        cdef double[::1] lengths = np.square(change).sum(axis=0)
         cdef double[:, :, ::1] factors = np.empty((k, d, d))
-        vectors = np.empty((5, k, d))
-        vectors[0], vectors[1] = rotation.T @ self.L, rotation.T @ self.b
-        cdef double[:, :, ::1] view = vectors
-        cdef double* x = &view[0, 0, 0]
-        cdef double* r = x + n
-        cdef double* z = r + n
-        cdef double* direction = z + n
-        cdef double* product = direction + n
+        cdef double[:, ::1] work = np.empty((5, n))
+        cdef double* x = &self.L[0, 0]
+        cdef double* r = &work[0, 0]
+        cdef double* z = &work[1, 0]
+        cdef double* direction = &work[2, 0]
+        cdef double* product = &work[3, 0]
+        cdef double* changed = &work[4, 0]
+        copy(&self.b[0, 0], r, n)
         cdef double goal = TOLERANCE * TOLERANCE * dot(r, r, n), shift, weight
         cdef double fit, earlier = INFINITY
         for j in range(k):
             clear(&self.U[0, 0], d * d)
-            shift = ridge
+            shift = ridge * lengths[j]
             for i in range(members.shape[0]):
                 weight = S[i, j] * S[i, j]
                 add(weight, &self.tasks.D[members[i], 0, 0], &self.U[0, 0], d * d)
@@ -222,32 +225,31 @@ cdef class Basis:
                 return False
         if goal == 0:
             clear(x, n)
-        self.apply(members, S, ridge, x, product)
+        self.apply(members, ridge, x, product)
         add(-1, product, r, n)
         clear(direction, n)
         for _ in range(MAX_ITERATIONS):
             if dot(r, r, n) <= goal:
-                np.matmul(rotation, vectors[0], out=np.asarray(self.L))
                 return True
-            copy(r, z, n)
+            clear(changed, n)
+            clear(z, n)
             for j in range(k):
-                substitute(&factors[j, 0, 0], d, z + j * d, d)
+                for i in range(k):
+                    add(M[i, j], r + i * d, changed + j * d, d)
+                substitute(&factors[j, 0, 0], d, changed + j * d, d)
+            for i in range(k):
+                add_rows(1, &M[i, 0], changed, z + i * d, k, d)
             fit = dot(r, z, n)
             add(fit / earlier, direction, z, n)
             copy(z, direction, n)
-            self.apply(members, S, ridge, direction, product)
+            self.apply(members, ridge, direction, product)
             weight, earlier = fit / dot(direction, product, n), fit
             add(weight, direction, x, n)
             add(-weight, product, r, n)
         return False
 
     cdef int apply(
-        self,
-        const Py_ssize_t[::1] members,
-        const double[:, ::1] S,
-        double ridge,
-        const double* x,
-        double* out,
+        self, const Py_ssize_t[::1] members, double ridge, const double* x, double* out
     ) except -1:
         """out = (A + ridge·I)x."""
         cdef Py_ssize_t i, j, d = self.d
@@ -256,8 +258,8 @@ cdef class Basis:
         add(ridge, x, out, self.k * d)
         for i in range(members.shape[0]):
             clear(&self.w[0], d)
-            add_rows(1, &S[i, 0], x, &self.w[0], self.k, d)
+            add_rows(1, &self.S[members[i], 0], x, &self.w[0], self.k, d)
             self.multiply(members[i], &self.w[0], &self.pull[0])
             for j in range(self.k):
-                add(S[i, j], &self.pull[0], out + j * d, d)
+                add(self.S[members[i], j], &self.pull[0], out + j * d, d)
         return 0

@@ -4,7 +4,7 @@ cdef class Lasso:
     cdef double[::1] residual, target, factored
     cdef int[::1] active
 
-    cdef int solve(
+    cdef int minimise(
         self, const double* G, double ridge, const double* h, double penalty, double* w
     ) except -1
     cdef void refresh(

@@ -34,10 +34,10 @@ cdef class Lasso:
             raise ValueError(f"this solver takes {self.n} coordinates")
         result = np.zeros(self.n)
         cdef double[::1] w = result
-        self.solve(&G[0, 0], 0, &h[0], penalty, &w[0])
+        self.minimise(&G[0, 0], 0, &h[0], penalty, &w[0])
         return result
 
-    cdef int solve(
+    cdef int minimise(
         self, const double* G, double ridge, const double* h, double penalty, double* w
     ) except -1:
         """Improve w, in place, until no optimality condition is off by TOLERANCE·max|h|."""

@@ -133,7 +133,7 @@ cdef class Regions:
         self.find_base(region, &self.base[0])
         self.tasks.pull(t, &self.base[0], ridge, &self.h[0])
         clear(v, self.d)
-        self.lasso.solve(&self.tasks.D[t, 0, 0], ridge, &self.h[0], self.task_penalty, v)
+        self.lasso.minimise(&self.tasks.D[t, 0, 0], ridge, &self.h[0], self.task_penalty, v)
         copy(&self.tasks.theta[t, 0], &self.term[t, 0], self.d)
         add(-1, v, &self.term[t, 0], self.d)
         return 0
@@ -147,11 +147,11 @@ cdef class Regions:
                 noise = max(self.tasks.loss(t, &self.base[0]), 0)
             penalty = sqrt(noise / (self.d * self.tasks.n[t])) * sqrt(max(trace(D, self.d), 0))
         self.tasks.pull(t, &self.base[0], 0, &self.h[0])
-        return self.lasso.solve(D, 0, &self.h[0], penalty, v)
+        return self.lasso.minimise(D, 0, &self.h[0], penalty, v)
 
     cdef int solve_region(self, Py_ssize_t r, const double* h, double penalty) except -1:
         cdef double ridge = self.tasks.alpha * self.count[r] / self.n_samples[r]
-        return self.lasso.solve(&self.A[r, 0, 0], ridge, h, penalty, &self.u[r, 0])
+        return self.lasso.minimise(&self.A[r, 0, 0], ridge, h, penalty, &self.u[r, 0])
 
     cdef int tally(self, Py_ssize_t t, Py_ssize_t r, int sign) except -1:
         self.count[r] += sign

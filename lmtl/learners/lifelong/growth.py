@@ -6,12 +6,12 @@ import numpy as np
 
 
 def make_room(holder: Any, n_rows: int, blank: float, *names: str) -> None:
-    """Lengthen these attributes to at least `n_rows`, with room to spare once they grow."""
-    for name in names:
+    """Lengthen attributes of equal length to `n_rows` or more, with room to spare later on."""
+    length = len(getattr(holder, names[0]))
+    for name in names if length < n_rows else ():
         old = getattr(holder, name)
-        if len(old) < n_rows:
-            new = np.zeros((max(n_rows, len(old) * 3 // 2), *old.shape[1:]), old.dtype)
-            new[: len(old)] = old
-            if blank:
-                new[len(old) :] = blank
-            setattr(holder, name, new)
+        new = np.zeros((max(n_rows, length * 3 // 2), *old.shape[1:]), old.dtype)
+        new[:length] = old
+        if blank:
+            new[length:] = blank
+        setattr(holder, name, new)

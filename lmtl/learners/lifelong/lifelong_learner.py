@@ -77,18 +77,17 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         tasks = distinct(samples.tasks)[0]
         updated = summaries.take(tasks)
         self._reservoirs_.update(self._absorb(updated, tasks, self._in_model_units(samples)))
-        # Known tasks move one at a time, as each needs its old summary to leave the shared model.
         engine = self._engine()
-        known = np.flatnonzero(summaries.n_samples[tasks])
-        n_single = known[-1] + 1 if len(known) else 0
-        for row in range(n_single):
-            if summaries.n_samples[tasks[row]]:
-                engine.withdraw(tasks[row])
-            summaries.put(tasks[row : row + 1], updated, slice(row, row + 1))
-            engine.admit(tasks[row : row + 1])
-        if n_single < len(tasks):
-            summaries.put(tasks[n_single:], updated, slice(n_single, None))
-            engine.admit(tasks[n_single:])
+        if len(tasks) > 1 and not summaries.n_samples[tasks].any():
+            summaries.put(tasks, updated, slice(None))
+            engine.admit(tasks)
+        else:
+            # One at a time, as a known task needs its old summary to leave the shared model.
+            for row, task in enumerate(tasks.tolist()):
+                if summaries.n_samples[task]:
+                    engine.withdraw(task)
+                summaries.put(task, updated, row)
+                engine.admit(tasks[row : row + 1])
         self.converged_ &= engine.converged
 
     def _absorb(self, part: Summaries, tasks: IndexArray, samples: Samples) -> dict[int, Reservoir]:

@@ -1,7 +1,6 @@
 """One quadratic summary of each task's loss, in place of its samples."""
 
 from collections.abc import Iterator
-from copy import copy
 
 import numpy as np
 from scipy import sparse
@@ -66,12 +65,11 @@ class Summaries:
 
     def take(self, tasks: IndexArray) -> "Summaries":
         """A copy of these tasks' summaries."""
-        part = copy(self)
-        for name in _BY_TASK:
-            setattr(part, name, getattr(self, name)[tasks])
+        part = Summaries.__new__(Summaries)
+        vars(part).update(vars(self), **{n: getattr(self, n).take(tasks, 0) for n in _BY_TASK})
         return part
 
-    def put(self, tasks: IndexArray, source: "Summaries", rows: slice) -> None:
+    def put(self, tasks: IndexArray | int, source: "Summaries", rows: slice | int) -> None:
         for name in _BY_TASK:
             getattr(self, name)[tasks] = getattr(source, name)[rows]
 
@@ -101,7 +99,10 @@ def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
     """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
     whole = None
     is_sparse = sparse.issparse(samples.X)
-    for task, X, y in samples.by_task():
+    tasks = samples.tasks
+    # One task a call is the usual stream, and needs no grouping.
+    is_one_task = (tasks == tasks[0]).all()
+    for task, X, y in [(int(tasks[0]), samples.X, samples.y)] if is_one_task else samples.by_task():
         n_parts = min(len(y), -(-X.shape[0] * X.shape[1] // _MOST_ENTRIES)) if is_sparse else 1
         if n_parts > 1:
             by_label = np.argsort(y, kind="stable")

@@ -28,6 +28,8 @@ TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
 MOST_BYTES = 2**32
 #: The d × d matrices that the solvers work in.
 _WORKSPACES = 6
+#: With fewer columns, NumPy sums them much faster if each is contiguous.
+_NARROW = 32
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class SummaryLearner(Learner):
             key = (index, self._reads_tasks_in_order, self.scale, self.fit_intercept, self.problem)
             fold = cache.get(key, partial(self._prepare, folds, index))
             model = self._unfitted()
-            vars(model).update(fold.state)
+            model.__dict__.update(fold.state)
             model._check_size(fold.train.n_tasks)
             summarised = cache.get((*key, self.alpha), partial(model._summarise_afresh, fold.train))
             model.summaries_ = summarised
@@ -128,7 +130,10 @@ class SummaryLearner(Learner):
 
     def _learn_units(self, samples: Samples) -> None:
         centre = self.fit_intercept
-        self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
+        X = samples.X
+        if self.scale and X.shape[1] < _NARROW and not sparse.issparse(X):
+            X = np.asfortranarray(X)
+        self.scaling_: Scaling = Scaling.learn(X, self.scale, centre=centre)
         scales_target = self.classes_ is None and samples.X.shape[0] >= FEWEST_ROWS
         self.target_scaling_: Scaling = Scaling.learn(
             samples.y[:, None], self.scale if scales_target else False, centre=centre
@@ -204,5 +209,7 @@ def distinct(tasks: IndexArray) -> tuple[IndexArray, IndexArray]:
     """The codes that occur, and each entry's position among them: `np.unique` without a sort."""
     low = tasks.min()
     shifted = tasks - low
+    if not shifted.any():
+        return tasks[:1].copy(), shifted
     occurs = np.bincount(shifted) > 0
     return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[shifted]

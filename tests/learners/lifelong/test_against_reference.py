@@ -60,8 +60,8 @@ def test_features_enough_for_the_library_routines(name):
     follow(name, {}, 26, [0, 1, 2, 1])
 
 
-@pytest.mark.parametrize(("n_tasks", "has_system"), [(14, False), (22, True)])
+@pytest.mark.parametrize(("n_tasks", "has_system"), [(10, False), (12, False), (15, True)])
 def test_ella_by_conjugate_gradients_and_after_the_switch_to_a_factorisation(n_tasks, has_system):
     parameters = {"n_basis": 10, "code_penalty": 0.1, "basis_penalty": 0.01}
-    model, _ = follow("ella", parameters, 26, [*range(n_tasks), 3])
+    model, _ = follow("ella", parameters, 40, [*range(n_tasks), 3])
     assert bool(model._basis_.quadratic.size) == has_system

@@ -5,8 +5,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from lmtl import InputError
-from lmtl.learners import GOMTL
+from lmtl.learners import GOMTL, STL
 from lmtl.learners.lifelong import alternation, go_mtl
+from lmtl.learners.lifelong._basis import Basis
 
 PLAIN = {"code_penalty": 0.02, "basis_penalty": 0.01, "task_penalty": np.inf, "scale": False}
 
@@ -56,3 +57,18 @@ def test_sparse_rows_too_many_to_make_dense_are_refused(monkeypatch):
     X, Y = draw(True)
     with pytest.raises(InputError, match="use ella"):
         GOMTL().fit(sparse.csr_array(X), Y)
+
+
+@pytest.mark.parametrize("n_tasks", [10, 12])
+def test_conjugate_gradients_solve_for_the_basis_without_forming_the_system(n_tasks):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 40))
+    Y = np.where(rng.random((200, n_tasks)) < 0.5, X @ rng.normal(size=(40, n_tasks)), np.nan)
+    summaries = STL(scale=False).fit(X, Y).summaries_
+    state = go_mtl._leading_basis(summaries, 10)
+    Basis(summaries, state).fit_vectors(0.01)
+    slopes = state.codes @ state.vectors
+    pull = summaries.linear - np.einsum("tij,tj->ti", summaries.quadratic, slopes)
+    pull -= slopes / summaries.n_samples[:, None]
+    assert not state.quadratic.size
+    assert_allclose(state.codes.T @ pull, 0.01 * state.vectors, atol=1e-6)

@@ -161,7 +161,7 @@ cdef class Engine:
 
     def all_scores(self, Rows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers):
         """The scores of the numbered rows (None: all rows) by tasks."""
-        cdef Py_ssize_t t, code, task, n_tasks = self.relation.n_tasks
+        cdef Py_ssize_t t, code, n_tasks = self.relation.n_tasks
         cdef Row row
         cdef double checked_at = monotonic()
         result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
@@ -177,8 +177,7 @@ cdef class Engine:
                 if self.eviction is None:
                     self.relation.score_all(&self.sums.h[0], &by_place[1])
                 else:
-                    for task in range(n_tasks):
-                        by_place[task + 1] = self.score(task)
+                    self.eviction.score_all(<SupportSet>self.sums, self.relation, &by_place[1])
                 for code in range(n_codes):
                     scores[t, code] = by_place[self.place(code) + 1]
         return result

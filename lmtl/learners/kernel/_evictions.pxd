@@ -10,6 +10,7 @@ cdef class Eviction(Part):
     cdef int check(self, Relation relation) except -1
     cdef void admit(self, SupportSet support, Relation relation) noexcept nogil
     cdef double score(self, SupportSet support, Relation relation, Py_ssize_t task) noexcept nogil
+    cdef void score_all(self, SupportSet support, Relation relation, double* out) noexcept nogil
     cdef bint absorbs(self, SupportSet support, Relation relation, const Round* now) noexcept nogil
     cdef int after_insert(self, SupportSet support, Relation relation) except -1 nogil
 

@@ -43,6 +43,9 @@ cdef class Eviction(Part):
     cdef double score(self, SupportSet support, Relation relation, Py_ssize_t task) noexcept nogil:
         return relation.score(&support.h[0], task)
 
+    cdef void score_all(self, SupportSet support, Relation relation, double* out) noexcept nogil:
+        relation.score_all(&support.h[0], out)
+
     cdef bint absorbs(self, SupportSet support, Relation relation, const Round* now) noexcept nogil:
         """Whether the rule has dealt with an update itself, so that nothing is inserted."""
         return False

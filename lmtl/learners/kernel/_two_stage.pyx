@@ -80,6 +80,11 @@ cdef class TwoStageEviction(ScoredEviction):
                 f += self.weights[m] * support.kernel[self.members[m]]
         return f
 
+    cdef void score_all(self, SupportSet support, Relation relation, double* out) noexcept nogil:
+        cdef Py_ssize_t task
+        for task in range(relation.n_tasks):
+            out[task] = self.score(support, relation, task)
+
     cdef Py_ssize_t add_surplus(self, SupportSet support, Relation relation, Py_ssize_t task
                                 ) noexcept nogil:
         """Add c_k(r) to the score of each r in T_k, and return the size of T_k."""

@@ -100,6 +100,13 @@ def test_refreshing_equals_the_reference(name):
     assert reference.n_refreshes > 0
 
 
+def test_projections_of_margin_errors_equal_the_reference():
+    """In two dimensions most examples lie near the span, so each bound on the step binds."""
+    X, y, _, _ = related_stream(0, 250, n_features=2, n_tasks=1, wrong=0.1)
+    model = small("projectron", kernel="rbf", gamma=0.4, threshold=0.3, **PLAIN)
+    assert_same_model(model, X, 2 * y - 1, np.arange(250) % 2, X)
+
+
 @pytest.mark.parametrize("name", ["perceptron", "foml", "ookla-sum", "osmtl"])
 def test_many_tasks_over_a_large_vocabulary_equal_the_reference(name):
     """Here the task sums are lists, unless they are full by nature."""

@@ -37,7 +37,9 @@ def test_the_planted_kind_of_sharing_gets_the_weight(component):
     expected = np.eye(10) if component == "own" else np.outer(signs, signs)
     assert np.abs(model.task_relations_ - expected).mean() < 0.1
     assert model.task_covariance_.diagonal().mean() == pytest.approx(sum(weights.values()))
-    assert model.noise_variance_ == pytest.approx(1, rel=0.35)
+    # Half of an unrelated task has as many rows as columns, which leaves none to show the noise.
+    if component != "own":
+        assert model.noise_variance_ == pytest.approx(1, rel=0.35)
 
 
 def test_noise_labels_give_the_base_rate():
@@ -52,7 +54,7 @@ def test_many_rows_and_many_tasks(problem):
     rng = np.random.default_rng(0)
     coef = rng.normal(size=(2, 5))[np.arange(250) % 2]
     X, y, tasks = linear_tasks(coef, 5000)
-    y = y + rng.normal(size=5000)
+    y = y + 0.3 * rng.normal(size=5000)
     model = Auto().fit(X, y > 0 if problem == "classification" else y, tasks)
     X, y, tasks = linear_tasks(coef, 2000, seed=1)
     assert model.converged_

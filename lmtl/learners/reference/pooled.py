@@ -1,17 +1,20 @@
 """Full sharing: one weight vector for all tasks."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.linear_model import constant_scores
+from lmtl.learners.reference.lone_columns import reduce_with_lone_columns
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
 from lmtl.learners.reference.shared_rows import SharedRowsProblem
+from lmtl.learners.reference.solvers import next_start
 from lmtl.parameters import parameters
 from lmtl.samples import Samples
-from lmtl.scaling import Scaling
 
 #: The penalty on a task's offset from the common intercept, whatever `alpha` is. It is worth
 #: a fraction of one example: enough to keep one-class tasks finite.
@@ -36,10 +39,12 @@ class Pooled(RidgePenalised):
 
     scores_unseen_tasks = True
 
-    def _fit_scaled(self, samples: Samples, scaling: Scaling) -> None:
-        weights, offsets, common = self._solve_pooled(samples)
-        coef, intercept = scaling.in_user_units(weights[None, :], np.append(offsets, 0) + common)
-        self.shared_coef_ = coef[0]
+    def _fit(self, samples: Samples) -> None:
+        samples, columns, scaling = self._prepare(samples)
+        weights, intercepts = self._path(samples, [self.alpha])
+        coef, intercept = scaling.in_user_units(weights, intercepts[0])
+        self.shared_coef_ = np.zeros(self.n_features_in_)
+        self.shared_coef_[columns] = coef[0]
         self.intercept_ = intercept[:-1]
         self.shared_intercept_ = float(intercept[-1])
 
@@ -48,25 +53,58 @@ class Pooled(RidgePenalised):
         """`shared_coef_` for each task, as a read-only view."""
         return np.broadcast_to(self.shared_coef_, (len(self.intercept_), self.n_features_in_))
 
-    def _solve_pooled(self, samples: Samples) -> tuple[FloatArray, FloatArray, float]:
-        """The weights, each task's offset and the common intercept."""
-        regression = self.classes_ is None
-        no_offsets = np.zeros(samples.n_tasks)
+    def _path_scores(
+        self, samples: Samples, alphas: Sequence[float], X: Matrix, tasks: IndexArray | None
+    ) -> FloatArray:
+        weights, intercepts = self._path(samples, alphas)
+        scores: FloatArray = X @ weights.T
+        if tasks is None:
+            return scores[:, None] + intercepts.T[:-1]
+        return scores + intercepts.T[tasks]
+
+    def _path(self, samples: Samples, alphas: Sequence[float]) -> tuple[FloatArray, FloatArray]:
+        """For each alpha, the weights, and each task's intercept followed by the common one."""
         if self.fit_intercept and np.ptp(samples.y) == 0:
-            constant = constant_scores(samples, regression=regression)[-1]
-            return np.zeros(self.n_features_in_), no_offsets, constant
-        if samples.shared:
-            offset_penalty = OFFSET_PENALTY if self.fit_intercept else None
-            problem = SharedRowsProblem(samples, self.alpha, offset_penalty, regression=regression)
-            weights, intercepts, self.converged_ = problem.solve()
-            return weights, intercepts - intercepts.mean(), intercepts.mean()
-        if not self.fit_intercept:
-            return self._solve(samples.X, samples.y)[0], no_offsets, 0.0
-        # scikit-learn penalises all columns alike, so the indicators' size sets their penalty.
-        size = math.sqrt(self.alpha / OFFSET_PENALTY)
-        weights, common = self._solve(_with_indicators(samples, size), samples.y)
-        weights, offsets = np.split(weights, [self.n_features_in_])
-        return weights, offsets * size, common
+            constant = constant_scores(samples, regression=self.classes_ is None)[-1]
+            intercepts = np.full((len(alphas), samples.n_tasks + 1), constant)
+            return np.zeros((len(alphas), samples.X.shape[1])), intercepts
+        X, expand = reduce_with_lone_columns(samples.X)
+        solve = self._shared_rows_path if samples.shared else self._own_rows_path
+        weights, intercepts = np.hsplit(solve(replace(samples, X=X), alphas), [X.shape[1]])
+        return expand(weights), intercepts
+
+    def _shared_rows_path(self, samples: Samples, alphas: Sequence[float]) -> FloatArray:
+        offset_penalty = OFFSET_PENALTY if self.fit_intercept else None
+        size = samples.X.shape[1] + samples.n_tasks
+        solutions: list[FloatArray] = []
+        for alpha in alphas:
+            problem = SharedRowsProblem(
+                samples, alpha, offset_penalty, regression=self.classes_ is None
+            )
+            solution, self.converged_ = problem.solve(next_start(solutions, size))
+            solutions.append(solution)
+        path = np.array(solutions)
+        return np.column_stack([path, path[:, -samples.n_tasks :].mean(axis=1)])
+
+    def _own_rows_path(self, samples: Samples, alphas: Sequence[float]) -> FloatArray:
+        solver, n_features = self._solver(), samples.X.shape[1]
+        offsets = slice(n_features, -1)
+        solutions: list[FloatArray] = []
+        if self.fit_intercept:
+            for alpha in alphas:
+                # scikit-learn penalises all columns alike, so the indicators' size sets theirs.
+                size = math.sqrt(alpha / OFFSET_PENALTY)
+                units = np.ones(n_features + samples.n_tasks + 1)
+                units[offsets] = size
+                start = next_start(solutions, len(units)) / units
+                X = _with_indicators(samples, size)
+                solutions.append(solver.solve(X, samples.y, alpha, start) * units)
+            path = np.array(solutions)
+            path[:, offsets] += path[:, -1:]
+        else:
+            path = np.pad(solver.path(samples.X, samples.y, alphas), ((0, 0), (0, samples.n_tasks)))
+        self.converged_ = solver.converged
+        return path
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         scores: FloatArray = X @ self.shared_coef_

@@ -1,36 +1,32 @@
-"""What `independent` and `pooled` share: their parameters and scikit-learn's solvers."""
+"""What `independent` and `pooled` share: parameters, scaling and cross-validation."""
 
-import warnings
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import LinAlgWarning
-from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge
+from scipy.special import expit
+from sklearn.base import clone
 
-from lmtl.arrays import FloatArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.folds import Folds
 from lmtl.learners.base import Grid
 from lmtl.learners.linear_model import LinearModel
-from lmtl.learners.reduction import reduce_features
+from lmtl.learners.reference.solvers import Solver
 from lmtl.parameters import Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
 
-_MOST_ITERATIONS = 200
-_LOGISTIC_TOLERANCE = 1e-6
-_RIDGE_TOLERANCE = 1e-10
-_FEW_FEATURES = 100  # up to here, factoring the Hessian beats conjugate gradients
+_ALPHAS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 
 
 @parameters
 class RidgePenalised(LinearModel):
     """Logistic or squared loss, summed over examples, plus a multiple of the squared weights."""
 
-    grid: ClassVar[Grid] = {"alpha": (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)}
+    grid: ClassVar[Grid] = {"alpha": _ALPHAS}
 
     alpha: Positive = 1.0
     fit_intercept: bool = True
@@ -38,43 +34,47 @@ class RidgePenalised(LinearModel):
     problem: ProblemChoice = "auto"
 
     @abstractmethod
-    def _fit_scaled(self, samples: Samples, scaling: Scaling) -> None:
-        """Learn from samples that `scaling` was applied to."""
+    def _path_scores(
+        self, samples: Samples, alphas: Sequence[float], X: Matrix, tasks: IndexArray | None
+    ) -> FloatArray:
+        """What `_scores` would give after a fit with each alpha, along a last axis.
 
-    def _fit(self, samples: Samples) -> None:
-        scaling = Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
-        # The input was checked already. The solvers' warnings are about fallbacks that they take
-        # by themselves, or about reaching the cap, which `converged_` reports.
-        with (
-            config_context(assume_finite=True, skip_parameter_validation=True),
-            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-            warnings.catch_warnings(action="ignore", category=LinAlgWarning),
-        ):
-            self._fit_scaled(replace(samples, X=scaling.apply(samples.X)), scaling)
+        The samples and X are both in the model's units.
+        """
 
-    def _solve(self, X: Matrix, y: FloatArray) -> tuple[FloatArray, float]:
-        """The weights and the intercept of one scikit-learn fit."""
-        X, expand = reduce_features(X)
-        if self.classes_ is None:
-            model = Ridge(self.alpha, fit_intercept=self.fit_intercept, tol=_RIDGE_TOLERANCE).fit(
-                X, y
-            )
-        else:
-            model = self._logistic(X, y)
-        return expand(model.coef_.reshape(1, -1))[0], float(np.ravel(model.intercept_)[0])
+    def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
+        """Solves the whole grid at once, largest alpha first, and shares only the scores.
 
-    def _logistic(self, X: Matrix, y: FloatArray) -> LogisticRegression:
-        strength = self.alpha
-        if y.min() == y.max():
-            # scikit-learn refuses one class. Without an intercept, (−x, −y) has the same loss.
-            X = sparse.vstack([X, -X]) if sparse.issparse(X) else np.vstack([X, -X])
-            y, strength = np.concatenate([y, -y]), 2 * strength
-        model = LogisticRegression(
-            C=1 / strength,
-            fit_intercept=self.fit_intercept,
-            solver="newton-cholesky" if X.shape[1] <= _FEW_FEATURES else "newton-cg",
-            tol=_LOGISTIC_TOLERANCE,
-            max_iter=_MOST_ITERATIONS,
-        ).fit(X, y)
-        self.converged_ &= bool(model.n_iter_[0] < _MOST_ITERATIONS)
-        return model
+        That order is fixed, so no result depends on which candidate was asked for first.
+        """
+        self.check_params()
+        alphas = _ALPHAS[::-1] if self.alpha in _ALPHAS else (self.alpha,)
+        key = (type(self), alphas, self.fit_intercept, self.scale, self.problem)
+        path = folds.shared(key, lambda: self._held_out_scores(folds, alphas))
+        scores = path[..., alphas.index(self.alpha)]
+        return np.array(expit(scores) if probabilities else scores)
+
+    def _held_out_scores(self, folds: Folds, alphas: Sequence[float]) -> FloatArray:
+        scores = np.empty((*folds.data.y.shape, len(alphas)))
+        for fold in range(len(folds)):
+            train, test = folds.parts(fold)
+            model = clone(self)
+            samples = model._begin(train.X, train.y, train.tasks, train.classes)
+            X, tasks = model._query(test.X, test.tasks)
+            samples, columns, scaling = model._prepare(samples)
+            X = scaling.apply(X[:, columns])
+            scores[folds.rows(fold)[1]] = model._path_scores(samples, alphas, X, tasks)
+        return scores
+
+    def _prepare(self, samples: Samples) -> tuple[Samples, IndexArray | slice, Scaling]:
+        """The samples, scaled and without empty sparse columns; the columns kept; their scaling."""
+        X = samples.X
+        columns: IndexArray | slice = slice(None)
+        if sparse.issparse(X) and X.nnz:
+            columns = np.flatnonzero(np.bincount(X.indices) > 0)
+            X = X[:, columns]
+        scaling = Scaling.learn(X, self.scale, centre=self.fit_intercept)
+        return replace(samples, X=scaling.apply(X)), columns, scaling
+
+    def _solver(self) -> Solver:
+        return Solver(regression=self.classes_ is None, fit_intercept=self.fit_intercept)

@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from lmtl.arrays import FloatArray, as_dense
 from lmtl.learners.lbfgs import is_refresh_due, minimise
-from lmtl.learners.reduction import reduce_features
 from lmtl.samples import Samples
 
 _MOST_ITERATIONS = 2000
@@ -26,7 +25,7 @@ class SharedRowsProblem:
     def __init__(
         self, samples: Samples, alpha: float, offset_penalty: float | None, *, regression: bool
     ) -> None:
-        self._X, self._expand = reduce_features(samples.X)
+        self._X = samples.X
         self._n_tasks = samples.n_tasks
         self._alpha = alpha
         self._offset_penalty = offset_penalty or 0.0
@@ -37,12 +36,15 @@ class SharedRowsProblem:
         self._rows, self._tasks = samples.rows, samples.tasks
         self._curvatures = np.ones(len(samples.y))
 
-    def solve(self) -> tuple[FloatArray, FloatArray, bool]:
-        """The weights, each task's intercept, and whether the solver converged."""
-        start = np.zeros(self._X.shape[1] + self._n_intercepts)
-        x, _, converged = minimise(self, start, _MOST_ITERATIONS, _TOLERANCE)
+    def solve(self, start: FloatArray) -> tuple[FloatArray, bool]:
+        """The weights and then each task's intercept, as in `start`, and whether they converged."""
+        n_features = self._X.shape[1]
+        x = start[: n_features + self._n_intercepts].copy()
+        if x.any():  # a cold start stays at the centre, however far that is from zero
+            x[n_features:] -= self._centre
+        x, _, converged = minimise(self, x, _MOST_ITERATIONS, _TOLERANCE)
         w, b = self._split(x)
-        return self._expand(w[None, :])[0], b + self._centre, converged
+        return np.append(w, b + self._centre), converged
 
     def evaluate(self, x: FloatArray) -> tuple[float, FloatArray]:
         w, b = self._split(x)

@@ -74,8 +74,9 @@ class Entrant:
         learner = self.recipe.build(params)
         own = tuning_grid(learner, row.data.n_tasks)
         fixed = params.keys() | self._set_on_instance
-        grid = {self._name(key): list(values) for key, values in own.items() if key not in fixed}
-        grid |= {key: values for key, values in self._grid.items() if key not in params}
+        grid = {key: values for key, values in self._grid.items() if key not in params}
+        for key in (key for key in own if key not in fixed):
+            grid.setdefault(self._name(key), list(own[key]))
         check_size(grid, self._spec.tuning.search)
         # A search starts from the defaults, but must end inside a grid that was spelled out.
         current = learner.get_params()

@@ -86,7 +86,8 @@ def _scores(lookup: Lookup, table: Table) -> Panel:
             for label in columns
             if (values := lookup.values(row, label, metric)) is not None
         }
-        best = among_the_best(merits, row.overlap) if len(merits) > 1 else set()
+        is_contest = len(merits) > 1 and lookup.spec.splits > 1
+        best = among_the_best(merits, row.overlap) if is_contest else set()
         entries.append([replace(row_entries[c], is_among_best=c in best) for c in columns])
         titles.append(run.row_title(row))
         metrics.append(METRICS[metric].title)

@@ -58,7 +58,7 @@ def draw_relations(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
     found = structures(lookup, wanted, lambda each: each.relations and len(each.tasks) > 1)
     if not found:
         return None
-    figure, panels = style.panel_grid(len(found), (4.8, 4.4))
+    figure, panels = style.panel_grid(len(found), (6.0, 3.5), per_line=2)
     orders: dict[tuple[str, ...], list[int]] = {}
     for axes, (title, structure) in zip(panels, found, strict=True):
         relations = _correlations(np.array(structure.relations))
@@ -69,8 +69,8 @@ def draw_relations(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
         relations = relations[np.ix_(order, order)]
         np.fill_diagonal(relations, np.nan)
         limit = np.nanmax(np.abs(relations)) or 1
-        image = axes.imshow(relations, cmap=style.DIVERGING, vmin=-limit, vmax=limit)
-        figure.colorbar(image, ax=axes, label="Relation, as a correlation", shrink=0.7)
+        image = axes.imshow(relations, cmap=style.DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
+        figure.colorbar(image, ax=axes, label="Relation, as a correlation")
         names = [structure.tasks[task] for task in order]
         axes.set(title=title, xlabel="Task, in the same order", ylabel="Task", xticks=[])
         _name_ticks(axes.yaxis, names)

@@ -19,7 +19,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DIVERGING = "RdBu"
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", "-.", ":")
-_LONGEST_LABEL = 32
+_LONGEST_LABEL = 50
 
 _SETTINGS: Any = {
     "font.size": 9,

@@ -20,7 +20,7 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
     if not (found := structures(lookup, wanted, lambda each: each.tree)):
         return None
     most_leaves = max(sum(bool(r.tasks) for r in each.tree or ()) for _, each in found)
-    figure, panels = style.panel_grid(len(found), (5.2, 0.6 + 0.36 * most_leaves), per_line=2)
+    figure, panels = style.panel_grid(len(found), (5.2, 0.9 + 0.26 * most_leaves), per_line=2)
     for axes, (title, structure) in zip(panels, found, strict=True):
         _draw_tree(axes, structure.tree or [])
         axes.set_title(title, loc="left")
@@ -57,7 +57,7 @@ def _draw_tree(axes: Axes, regions: list[Region]) -> None:
         axes.plot([depth, deepest + 0.3], [line, line], ":", color="0.6", linewidth=0.8)
         axes.plot(depth, line, "o", color=colour, markersize=4)
         axes.text(deepest + 0.4, line, names, va="center", fontsize=7.5, in_layout=False)
-    axes.set(xlim=(-0.5, 3.2 * (deepest + 1)), ylim=(len(lines) - 0.4, -0.6), yticks=[])
+    axes.set(xlim=(-0.5, 2.4 * (deepest + 1)), ylim=(len(lines) - 0.4, -0.6), yticks=[])
     axes.set_xticks(range(deepest + 1))
     axes.set_xlabel("Depth of the region, and the tasks that end in it", loc="left")
     axes.spines["left"].set_visible(False)

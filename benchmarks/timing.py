@@ -23,6 +23,8 @@ def median_seconds(work: Mapping[str, Callable[[], object]], repeats: int = 7) -
 
 def report(job: str, ours: float, peer_name: str, peer: float) -> None:
     """Print one Markdown row: the job, our time, the peer, its time and the speed-up."""
-    print(
-        f"| {job} | {ours * 1e3:.3g} ms | {peer_name} | {peer * 1e3:.3g} ms | {peer / ours:.2f}× |"
-    )
+    print(f"| {job} | {_time(ours)} | {peer_name} | {_time(peer)} | {peer / ours:.2f}× |")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"

@@ -1,0 +1,11 @@
+"""`make bench`: one Markdown table of lmtl against its peers."""
+
+import subprocess
+import sys
+
+AREAS = ("kernel", "ep", "batch", "lifelong", "auto", "harness")
+
+print("| Work | lmtl | Peer | Peer's time | Speed-up |\n|---|---:|---|---:|---:|", flush=True)
+for area in sys.argv[1:] or AREAS:
+    # A process each, so that one area's memory and threads cannot slow the next.
+    subprocess.run([sys.executable, "-m", f"benchmarks.{area}"], check=True)

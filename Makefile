@@ -43,8 +43,8 @@ lint: $(VENV)/.installed-dev ## Run ruff, cython-lint and mypy
 	$(BIN)/mypy
 
 all: install ## Reproduce every table and figure, into results/
-	$(foreach name,$(ALL),$(call run,$(name)) &&) true
-	$(LMTL) publish $(foreach name,$(ALL),$(call run_folder,$(name)))
+	@for name in $(ALL); do $(call run,$$name) || exit; done
+	@$(LMTL) publish $(foreach name,$(ALL),$(call run_folder,$(name)))
 
 $(EXPERIMENTS): install
 	$(call run,$@)

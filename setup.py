@@ -2,6 +2,7 @@
 
 import os
 import sys
+from multiprocessing import get_start_method
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -12,6 +13,9 @@ NESTED = {"lmtl.experiments": "experiments", "lmtl.data_loaders": "data_loaders"
 
 # No contraction into fused multiply-adds: every CPU then rounds the same way.
 FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g0"]
+
+# Cython's memoryview support, compiled once here and not again in each module.
+SHARED = "lmtl.learners._cyutility"
 
 DIRECTIVES = {
     "language_level": 3,
@@ -40,13 +44,16 @@ def extension(source: Path) -> Extension:
 
 if __name__ == "__main__":
     sources = sorted(Path("lmtl/learners").rglob("*.pyx"))
+    shared = Extension(SHARED, ["build/cython/_cyutility.c"], extra_compile_args=FLAGS)
     setup(
         packages=packages(),
         package_dir=NESTED,
         package_data={"": ["py.typed", "*.pyi", "*.tsv", "*.jinja", "specs/*.toml"]},
         include_package_data=False,
         ext_modules=cythonize(
-            [extension(source) for source in sources],
+            [shared, *map(extension, sources)],
+            shared_utility_qualified_name=SHARED,
+            nthreads=os.cpu_count() if get_start_method() == "fork" else 0,
             compiler_directives=DIRECTIVES,
             build_dir="build/cython",
         ),

@@ -145,3 +145,10 @@ def test_every_option_has_help():
     options = [p for c in group.commands.values() for p in c.params if isinstance(p, click.Option)]
     assert options
     assert all(option.help for option in options)
+
+
+def test_the_shell_completes_experiments(lmtl, monkeypatch):
+    monkeypatch.setenv("_LMTL_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "lmtl run ookla-t")
+    monkeypatch.setenv("COMP_CWORD", "2")
+    assert lmtl("").out.split() == ["plain,ookla-table-1", "plain,ookla-table-2"]

@@ -73,7 +73,7 @@ class TakesTasks(Learner):
         if self.classes_ is None:
             return np.ravel(self.estimator_.predict(X, tasks=tasks))
         if hasattr(self.estimator_, "decision_function"):
-            return np.ravel(self.estimator_.decision_function(X, tasks=tasks))
+            return np.asarray(self.estimator_.decision_function(X, tasks=tasks))
         if hasattr(self.estimator_, "predict_proba"):
             return np.ravel(self.estimator_.predict_proba(X, tasks=tasks)[:, 1] - 0.5)
         return np.ravel(self.estimator_.predict(X, tasks=tasks) - 0.5)

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from lmtl.errors import InputError
+from lmtl.data_loaders.user_files import read_task_data
+from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.records import Run
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.request import Request
@@ -74,18 +76,26 @@ def make_request(
 ) -> Request:
     """The inputs of `lmtl run`, under its options' names. `data` is a file or a TaskData."""
     objects: dict[str, Any] = {}
+    labels: dict[str, str] = {}
 
     def names(given: Learners) -> list[str]:
         found = []
         for label, learner in _labelled(given):
-            if not isinstance(learner, str):
-                label = label or getattr(learner, "__name__", type(learner).__name__)
-                if label in objects:
-                    raise InputError(f"two learners are called {label}: pass a dict to label them")
-                objects[label] = learner
-            found.append(learner if isinstance(learner, str) else label)
+            if isinstance(learner, str):
+                found.append(learner)
+                labels.update({learner: label} if label else {})
+                continue
+            label = label or getattr(learner, "__name__", type(learner).__name__)
+            if label in objects:
+                raise InputError(f"two learners are called {label}: pass a dict to label them")
+            objects[label] = learner
+            found.append(label)
         return found
 
+    if file_options and data is None:
+        known = [*signature(make_request).parameters, *signature(read_task_data).parameters]
+        for name in file_options.keys() - set(known):
+            raise unknown_name("option", name, known)
     datasets = _listed(dataset)
     if isinstance(data, TaskData):
         objects["data"], datasets, data = data, [*datasets, "data"], None
@@ -105,6 +115,7 @@ def make_request(
         folds=folds,
         params=None if params is None else os.fspath(params),
         objects=objects,
+        labels=labels,
     )
 
 

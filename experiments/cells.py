@@ -1,8 +1,10 @@
 """The unit of work: one learner on one split, searched or fitted. Cells run in any process."""
 
 import hashlib
+import sys
 import warnings
 from abc import ABC, abstractmethod
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -13,8 +15,9 @@ from threadpoolctl import ThreadpoolController
 from lmtl.errors import InputError
 from lmtl.experiments import tuning
 from lmtl.experiments.digests import library_versions
+from lmtl.experiments.failures import describe_failure
 from lmtl.experiments.metrics import mean_of_defined
-from lmtl.experiments.outcomes import Outcome
+from lmtl.experiments.outcomes import Candidate, Outcome
 from lmtl.experiments.protocols import PROTOCOLS, score_tasks
 from lmtl.experiments.recipes import Recipe
 from lmtl.experiments.sources import module_digest
@@ -40,16 +43,16 @@ class Cell(ABC):
 
     def compute(self, data: TaskData) -> Outcome:
         """Never raises: a failure is an outcome too."""
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
             warnings.simplefilter("always")
             try:
                 learner = self._learner()
                 # One thread: sums then add up in one order, and times are comparable.
                 with _thread_pools(self.recipe.name).limit(limits=1):
                     outcome = self._outcome(learner, _split(data, self.split))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 is_refusal = isinstance(error, InputError)
-                return Outcome(failure=tuning.describe_failure(error), is_refusal=is_refusal)
+                return Outcome(failure=describe_failure(error), is_refusal=is_refusal)
         for warning in caught:
             text = " ".join(str(warning.message).split())
             if issubclass(warning.category, ConvergenceWarning):
@@ -84,7 +87,9 @@ class SearchCell(Cell):
         return self.grid, self.tuning.search, self.tuning.folds, self.tuning.metric
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
-        folds = split.folds(self.tuning.folds)
+        if (folds := split.folds(self.tuning.folds)) is None:
+            warnings.warn("no task has two training rows, so nothing was tuned", stacklevel=1)
+            return Outcome(candidates=[Candidate({}, None)])
         return tuning.search(learner, self.grid, folds, self.tuning.search, self.tuning.metric)
 
 
@@ -94,18 +99,18 @@ class FitCell(Cell):
     keeps_predictions: bool = False
     #: A search on this split's training rows, whose choice the fit uses.
     search: SearchCell | None = None
+    #: The parameters that the search may set; it can be another learner's.
+    adopts: tuple[str, ...] = ()
 
     def _settings(self) -> object:
-        return self.protocol, self.keeps_predictions, self.search and self.search.key
+        return self.protocol, self.keeps_predictions, self.search and self.search.key, self.adopts
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
         if self.search is None:
             return self._fit(learner, split)
         found = self.search._outcome(self.search._learner(), split)
-        chosen, known = self.search.chosen(found), learner.get_params()
-        outcome = self._fit(
-            learner.set_params(**{n: chosen[n] for n in chosen if n in known}), split
-        )
+        chosen = {n: value for n, value in self.search.chosen(found).items() if n in self.adopts}
+        outcome = self._fit(learner.set_params(**chosen), split)
         outcome.candidates = [found.candidates[found.best]]
         return outcome
 
@@ -116,6 +121,8 @@ class FitCell(Cell):
         scores = {metric: mean_of_defined(values) for metric, values in by_task.items()}
         if split.answers.is_regression:
             scores |= split.answers.pooled(picked)
+        elif np.isnan(by_task["auc"]).mean() > 0.25:
+            scores["pooled_auc"] = split.answers.pooled_auc(picked)
         if (n_support := getattr(learner, "n_support_", None)) is not None:
             scores["support_vectors"] = float(n_support)
         scores |= trial.scores

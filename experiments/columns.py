@@ -59,6 +59,10 @@ class Entrant:
         known = set(self._names.values()) - set(ignore or ())
         return {key: revive(value) for key, value in params.items() if key in known}
 
+    def adopted(self, chosen: Params) -> Params:
+        """What it takes from a search, which may be another learner's. Fixed parameters stay."""
+        return self.accepted(chosen, ignore=self._params)
+
     def suits(self, row: Row) -> bool:
         column = self.column
         return (

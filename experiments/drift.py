@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from lmtl.arrays import FloatArray
 from lmtl.errors import InputError, unknown_name
-from lmtl.experiments import results_index, run_files
+from lmtl.experiments import results_index
 from lmtl.experiments.analysis.lookup import Lookup, summarise
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.engine import Engine
 from lmtl.experiments.metric_names import METRICS
 from lmtl.experiments.plan import Plan
+from lmtl.experiments.publishing import is_as_specified
 from lmtl.experiments.records import DATA, Run
 from lmtl.experiments.render.files import TABLE_FILES, write_tables
 from lmtl.experiments.reporter import Reporter
-from lmtl.experiments.request import Request
 from lmtl.experiments.rows import RowLoader
 from lmtl.experiments.run_folder import read_run
 from lmtl.experiments.runner import start_engine
@@ -105,12 +105,8 @@ def _stale_pages(results: Path) -> list[str]:
 
 
 def _stale_spec(recorded: Run) -> list[str]:
-    """A built-in experiment that was run as it stands must still be what its spec says."""
     info = recorded.info
-    request = Request(experiment=info.name, profile=info.profile)
-    if info.name not in experiment_names() or info.command != request.command:
-        return []
-    if run_files.encode(request.spec()) == run_files.encode(info.spec):
+    if info.name not in experiment_names() or is_as_specified(info):
         return []
     return [
         f"the spec has changed since these results; run `make {info.name} PROFILE={info.profile}`"

@@ -26,6 +26,8 @@ def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path)
                         ("predictions", _predictions(split, column, *outcome.predictions))
                     )
             for name, frame in frames:
+                if row.row_numbers is not None and "row" in frame:
+                    frame["row"] = row.row_numbers[frame["row"]]
                 frame.insert(0, "dataset", label)
                 frame.insert(1, "split", index)
                 write_csv(frame, folder / f"{name}.csv", append=True)

@@ -36,7 +36,9 @@ class FileModel:
         if data.problem not in learner.problems:
             kinds = " and ".join(learner.problems)
             raise InputError(f"{type(learner).__name__} learns {kinds} only, not {data.problem}")
-        if "problem" in learner.get_params():
+        if (problem := learner.get_params().get("problem")) not in (None, "auto", data.problem):
+            raise InputError(f"the target was read as {data.problem}; pass --problem {problem}")
+        if problem is not None:
             learner.set_params(problem=data.problem)
         preprocessor = data.fit_preprocessor(np.arange(data.n_rows))
         X, tasks = preprocessor.transform(data.inputs), _tasks(data.tasks, read.layout)

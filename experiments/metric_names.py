@@ -15,6 +15,7 @@ METRICS = {
     "error": Metric("Error", -1),
     "f1": Metric("F1", +1),
     "auc": Metric("AUC", +1),
+    "pooled_auc": Metric("Pooled AUC", +1),
     "log_loss": Metric("Log-loss", -1),
     "rmse": Metric("RMSE", -1),
     "1-nrmse": Metric("1 − NRMSE", +1),

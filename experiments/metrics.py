@@ -20,6 +20,8 @@ class Answers:
     #: Group g's negatives start at bounds[2g], and its positives at bounds[2g + 1].
     bounds: IndexArray
     is_regression: bool
+    #: The shape that outputs must have.
+    shape: tuple[int, ...]
 
     @classmethod
     def of(cls, y: FloatArray, groups: IndexArray, n_groups: int, is_regression: bool) -> Self:
@@ -32,7 +34,7 @@ class Answers:
         # Small integer types get a radix sort.
         order = np.argsort(slots.astype(np.min_scalar_type(2 * n_groups)), kind="stable")
         bounds = np.r_[0, np.cumsum(np.bincount(slots, minlength=2 * n_groups))]
-        return cls(labelled[order], labels[order], bounds, is_regression)
+        return cls(labelled[order], labels[order], bounds, is_regression, y.shape)
 
     @property
     def sizes(self) -> IndexArray:
@@ -40,6 +42,8 @@ class Answers:
 
     def pick(self, outputs: FloatArray) -> FloatArray:
         """The outputs that have an answer. A learner that is not finite there has failed."""
+        if outputs.shape != self.shape:
+            raise ValueError(f"the model's scores have shape {outputs.shape}, not {self.shape}")
         picked = outputs.ravel().take(self.positions)
         if not np.isfinite(picked).all():
             raise FloatingPointError("the model's scores are not finite")
@@ -67,6 +71,11 @@ class Answers:
                 )
                 areas[group] = below.sum() / (2 * len(negatives) * len(positives))
         return areas
+
+    def pooled_auc(self, picked: FloatArray) -> float:
+        """Over all groups' examples together, for groups too small to hold both classes."""
+        together = Answers.of(self.y, np.zeros(1, np.intp), 1, False)
+        return float(together.auc(together.pick(picked))[0])
 
     def log_loss(self, probabilities: FloatArray) -> FloatArray:
         of_truth = np.where(self.y > 0, probabilities, 1 - probabilities)

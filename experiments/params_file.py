@@ -18,7 +18,9 @@ NAME = "params.toml"
 
 
 def write(path: Path, chosen: Mapping[tuple[str, str], Params]) -> None:
-    document: dict[str, dict[str, Params]] = {}
+    """Entries for other datasets and learners stay as they are."""
+    earlier = read_toml(path) if path.exists() else {}
+    document = convert(earlier, dict[str, dict[str, Params]], str(path))
     for (row, column), params in chosen.items():
         document.setdefault(row, {})[column] = plain(params)
     with replacing(path) as temporary:

@@ -48,7 +48,7 @@ class Plan:
         choices = {p: [study.entrants[p[1]].named(each) for each in given[p]] for p in given}
         for pair, outcome in searched.items():
             if not outcome.failure:
-                choices[pair] = [study.entrants[pair[1]].accepted(once[pair].chosen(outcome))]
+                choices[pair] = [study.entrants[pair[1]].adopted(once[pair].chosen(outcome))]
         for (row, column), setup in study.setups.items():
             chosen = plain(choices.get((row, column), []))
             info.pairs.setdefault(row, {})[column] = PairInfo(
@@ -60,13 +60,15 @@ class Plan:
                 plan.settled[row, column, split] = searched[pair]
                 continue
             per_split = choices.get(pair) or [{}]
+            search = study.search(row, column, split) if pair in tuned and not once else None
             plan.cells[row, column, split] = FitCell(
                 replace(study.rows[row].first_split, index=split),
                 setup.recipe,
                 setup.params | per_split[split % len(per_split)],
                 spec.protocol,
                 keeps_predictions=export,
-                search=study.search(row, column, split) if pair in tuned and not once else None,
+                search=search,
+                adopts=tuple(study.entrants[column].adopted(dict(search.grid))) if search else (),
             )
         return plan
 
@@ -80,7 +82,7 @@ class Plan:
             if cell.search is not None:
                 outcome = outcomes[row, column, split]
                 chosen = {} if outcome.failure else cell.search.chosen(outcome)
-                accepted = self.study.entrants[column].accepted(chosen)
+                accepted = self.study.entrants[column].adopted(chosen)
                 self.info.pairs[row][column].chosen.append(plain(accepted))
         return assemble(self.info, self.settled | outcomes, self.planted), outcomes
 

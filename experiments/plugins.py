@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from lmtl.errors import InputError
+from lmtl.experiments.failures import describe_failure
 from lmtl.experiments.sources import Source, closure, digest_of
 
 
@@ -47,9 +48,9 @@ class Plugin:
         _IMPORTER.serve(self)
         try:
             return importlib.import_module(self.entry)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             path = self.sources[self.entry].path
-            raise InputError(f"cannot import {path}: {type(error).__name__}: {error}") from error
+            raise InputError(f"cannot import {path}: {describe_failure(error)}") from error
 
 
 class _SnapshotImporter(MetaPathFinder, Loader):

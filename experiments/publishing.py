@@ -8,9 +8,12 @@ import pandas as pd
 
 from lmtl.errors import InputError
 from lmtl.experiments import run_files
+from lmtl.experiments.records import RunInfo
 from lmtl.experiments.render.files import write_renderings
+from lmtl.experiments.request import Request
 from lmtl.experiments.results_index import write_index
 from lmtl.experiments.run_folder import RunFolder, read_run
+from lmtl.experiments.spec_files import experiment_names
 
 _DIGITS = 6
 
@@ -20,6 +23,11 @@ def publish_runs(folders: Sequence[Path], results: Path) -> list[Path]:
     for folder, run in zip(folders, runs, strict=True):
         if run.info.failures or not run.info.is_complete:
             raise InputError(f"{folder} is partial or has failed fits, so it cannot be published")
+        if run.info.name in experiment_names() and not is_as_specified(run.info):
+            raise InputError(
+                f"{folder} is not {run.info.name} as its spec stands; to publish a variant, write "
+                "a spec of another name that extends it"
+            )
     targets = [results / Path(run.info.profile).name / Path(run.info.name).name for run in runs]
     for run, target in zip(runs, targets, strict=True):
         # Tables come from the rounded scores, so that anyone can derive them from the files.
@@ -34,6 +42,14 @@ def publish_runs(folders: Sequence[Path], results: Path) -> list[Path]:
             write_renderings(compact, staging, with_html=False)
     write_index(results)
     return targets
+
+
+def is_as_specified(info: RunInfo) -> bool:
+    """Whether a run of a built-in experiment is the whole of it, as its spec is today."""
+    request = Request(experiment=info.name, profile=info.profile)
+    return info.command == request.command and run_files.encode(request.spec()) == run_files.encode(
+        info.spec
+    )
 
 
 def _rounded(frame: pd.DataFrame) -> pd.DataFrame:

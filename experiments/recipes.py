@@ -1,10 +1,12 @@
 """How to build a learner in any process, from a registry name, a file, a module or an object."""
 
 import hashlib
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -12,6 +14,7 @@ from sklearn.base import clone
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.adapters import Alone, as_learner
+from lmtl.experiments.failures import describe_failure
 from lmtl.experiments.plugins import Plugin
 from lmtl.experiments.sources import module_digest
 from lmtl.experiments.spec import Params
@@ -31,7 +34,9 @@ class Recipe:
     @classmethod
     def of(cls, name: str, *, alone: bool = False, instance: Any = None) -> "Recipe":
         if instance is not None:
-            return cls(name, alone, pickled=cloudpickle.dumps(instance))
+            return cls(name, alone, pickled=_pickle(instance)[0])
+        if name.endswith(".py"):
+            raise InputError(f"name the learner in the file too, as {name}::Class")
         place = name.rpartition("::")[0]
         plugin = Plugin.read(Path(place).expanduser()) if place.endswith(".py") else None
         return cls(name, alone, plugin)
@@ -39,13 +44,15 @@ class Recipe:
     @cached_property
     def digest(self) -> str:
         """Changes with the code that the learner runs."""
-        source = self._source()
         if self.plugin is not None:
             code = self.plugin.digest + self.name.rpartition("::")[2]
+        elif self.pickled is not None:
+            modules = sorted(_pickle(self._source())[1] - {"__main__"})  # that one is in the pickle
+            code = hashlib.sha256(self.pickled).hexdigest() + "".join(map(module_digest, modules))
         else:
-            module = self.name.rpartition("::")[0] or source.__module__
-            pickled = hashlib.sha256(self.pickled or b"").hexdigest()
-            code = module_digest(module) + self.name + pickled
+            code = self.name + module_digest(
+                self.name.rpartition("::")[0] or self._source().__module__
+            )
         return f"{code} {self.alone}"
 
     def parameter_names(self) -> dict[str, str]:
@@ -57,8 +64,9 @@ class Recipe:
         source = self._source()
         try:
             made = clone(source) if hasattr(source, "fit") and not callable(source) else source()
-        except TypeError as error:
-            raise InputError(f"cannot make {self.name} without arguments: {error}") from None
+        except (Exception, SystemExit) as error:
+            reason = describe_failure(error)
+            raise InputError(f"cannot make {self.name} without arguments: {reason}") from error
         learner = as_learner(made)
         learner = Alone(estimator=learner) if self.alone else learner
         learner.set_params(**params)
@@ -72,10 +80,28 @@ class Recipe:
         if not is_qualified:
             return learner_class(self.name)
         try:
-            module = self.plugin.load() if self.plugin else import_module(place)
-        except ImportError as error:
-            raise InputError(f"cannot import {place}: {error}") from None
+            module = import_module(place) if self.plugin is None else self.plugin.load()
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(f"cannot import {place}: {describe_failure(error)}") from error
         if not hasattr(module, attribute):
             usable = [name for name, each in vars(module).items() if hasattr(each, "fit")]
             raise unknown_name(f"learner in {place}:", attribute, usable)
         return getattr(module, attribute)
+
+
+def _pickle(value: Any) -> tuple[bytes, set[str]]:
+    """Its pickle, and the modules whose code that refers to."""
+    modules = set()
+
+    class Noting(cloudpickle.Pickler):
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, ModuleType):
+                modules.add(part.__name__)
+            elif isinstance(part, type | FunctionType):
+                modules.add(part.__module__ or "__main__")
+            return super().reducer_override(part)
+
+    Noting(buffer := io.BytesIO()).dump(value)
+    return buffer.getvalue(), modules

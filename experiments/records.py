@@ -32,6 +32,8 @@ class RowInfo(Struct, kw_only=True, omit_defaults=True):
     sources: dict[str, str] = {}
     substitute: str = ""
     description: list[str] = []
+    #: Notes on what was done to the data.
+    caveats: list[str] = []
     unavailable: str = ""
 
 

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from lmtl.errors import InputError
 from lmtl.experiments import named_settings, spec_files
+from lmtl.experiments.sampling import PERIODS
 from lmtl.experiments.spec import Column, Dataset, Figure, Spec, Sweep
-from lmtl.experiments.validation import check_names, convert
+from lmtl.experiments.validation import check_all_used, check_names, convert
 
 #: The spec for a dataset or a file that comes without one.
 OWN_DATA = "_own-data"
@@ -38,6 +39,8 @@ class Request:
     params: str | None = None
     #: From Python, estimators and TaskData under the names that the fields above use for them.
     objects: Mapping[str, Any] = field(default_factory=dict)
+    #: From Python, column labels for entries of `learners`.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -80,7 +83,8 @@ class Request:
         if not (self.experiment or self.datasets or self.file):
             raise InputError("name an experiment, a spec file, --dataset NAME or --data FILE")
         if self.file_options and not self.file:
-            raise InputError(f"--{next(iter(self.file_options)).removesuffix('s')} needs --data")
+            option = next(iter(self.file_options)).replace("targets", "target").replace("_", "-")
+            raise InputError(f"--{option} needs --data")
         path = spec_files.find_spec(self.experiment or OWN_DATA)
         document = spec_files.with_profile(spec_files.read_document(path), self.profile)
         tuning = _given(search=self.search, folds=self.folds)
@@ -89,15 +93,40 @@ class Request:
         try:
             spec = convert(spec_files.merge(document, overrides), Spec)
             check_names(spec)
+            check_all_used(spec_files.read_toml(path))
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
         spec.title = spec.title or self.name
         spec.datasets = self._datasets(spec)
         spec.learners = {} if spec.protocol == "sizes" else self._columns(spec)
         spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []
+        if self.experiment:
+            self._mark_departures(spec)
+        if spec.splits > PERIODS and any(entry.chronological for entry in spec.datasets.values()):
+            spec.splits = PERIODS
+            spec.notes["periods"] = f"Chronological data has {PERIODS} splits, one for each period."
         if self.train_sizes:
             _set_train_sizes(spec, list(self.train_sizes))
         return spec
+
+    def _mark_departures(self, spec: Spec) -> None:
+        """A published figure is no match for a changed dataset or learner, so leave it out."""
+        rows, columns = (
+            {name for name, settings in map(named_settings.parse, texts) if settings}
+            for texts in (self.datasets, self.learners)
+        )
+        for table in spec.tables:
+            table.published = {
+                row: figures
+                for row, figures in table.published.items()
+                if row.partition(":")[0] not in rows and not self.train_sizes
+            }
+        for label in columns & spec.learners.keys():
+            spec.learners[label].published_as = "(none)"
+        changes = (self.datasets, self.file, self.learners, self.train_sizes, self.params)
+        if spec.notes and any(changes):
+            caveat = "Options changed this run's data or learners; these notes describe the spec."
+            spec.notes = {"departs": caveat, **spec.notes}
 
     def _datasets(self, spec: Spec) -> dict[str, Dataset]:
         own = Dataset(stratify=True)
@@ -109,16 +138,18 @@ class Request:
             options = entry.options | options
             datasets[label] = replace(entry, name=entry.name or name, options=options)
         if self.file:
-            options = dict(self.file_options)
-            chronological = "time" in options
-            entry = replace(own, file=self.file, options=options, chronological=chronological)
-            datasets[Path(self.file).name] = entry
+            datasets[Path(self.file).name] = replace(
+                own, file=self.file, options=dict(self.file_options)
+            )
         for label in () if datasets else spec.rows or spec.datasets:
             entry = spec.datasets.get(label, Dataset())
             datasets[label] = entry if entry.file else replace(entry, name=entry.name or label)
         if not datasets:
             raise InputError("the spec has no dataset: add rows = [...] or a [datasets.NAME] table")
-        return datasets
+        return {
+            label: replace(entry, chronological=True) if "time" in entry.options else entry
+            for label, entry in datasets.items()
+        }
 
     def _columns(self, spec: Spec) -> dict[str, Column]:
         def defined(name: str) -> Column:
@@ -136,9 +167,11 @@ class Request:
             column = defined(name)
             grid = {key: value for key, value in settings.items() if isinstance(value, list)}
             params = {k: v for k, v in (column.params | settings).items() if k not in grid}
-            columns[text if is_taken else short] = replace(
+            label = self.labels.get(text, text if is_taken else short)
+            title = text.rpartition("::")[2] if settings else column.title
+            columns[label] = replace(
                 column,
-                title=text if is_taken else text.rpartition("::")[2] if settings else column.title,
+                title=title if label == short else "",
                 params=params,
                 grid={k: v for k, v in (column.grid | grid).items() if k not in params},
                 tune=column.tune or bool(grid),
@@ -181,8 +214,6 @@ def _set_train_sizes(spec: Spec, sizes: list[int | float]) -> None:
             unit = "Training rows a task" if isinstance(sizes[0], int) else "Training share"
             sweep = Sweep(name="train_size", values=sorted(set(sizes)), of="split", title=unit)
             spec.datasets[label] = replace(entry, sweep=sweep)
-    for table in spec.tables:
-        table.published = {}  # they were measured at the papers' own sizes
     if len(sizes) > 1:
         metrics = spec.tables[0].metrics if spec.tables else ["auc", "rmse"]
         others = [figure for figure in spec.figures if figure.kind != "scores"]

@@ -71,10 +71,16 @@ def scorecard(reports: Mapping[str, Report], link: str = "") -> str:
         for claim, found in _by_claim(report).items():
             counts = Counter(each.decision for each in found)
             if any(counts[decision] for decision in _DECIDED):
-                tally = [str(counts[decision] or "") for decision in _DECIDED]
+                tally = [_tally(found, decision) for decision in _DECIDED]
                 rows.append([_link(name, link), markdown.escape(claim), *tally])
     header = ["Experiment", "Claim", "Holds", "No clear difference", "Reversed"]
     return markdown.table(header, rows) if rows else ""
+
+
+def _tally(found: list[Finding], decision: Decision) -> str:
+    counts = Counter(each.is_substitute for each in found if each.decision == decision)
+    parts = [f"{counts[False]}" * bool(counts[False]), f"{counts[True]}†" * bool(counts[True])]
+    return " + ".join(filter(None, parts))
 
 
 def _page(reports: Reports, profile: str, *, is_front: bool) -> str:
@@ -84,7 +90,7 @@ def _page(reports: Reports, profile: str, *, is_front: bool) -> str:
         others = ", ".join(f"[{markdown.escape(name)}]({name}/{PAGE})" for name in [*reports][1:])
         blocks.append(f"Other profiles: {others}.")
     if card := scorecard(own):
-        intro = "Each claim is decided for each dataset or setting; the numbers count those."
+        intro = "Counts of the datasets or settings that decide each way; † is substitute data."
         blocks += ["## Scorecard", intro, card]
     blocks += _about_cells(own)
     if is_front and _compared(own):

@@ -10,10 +10,11 @@ from lmtl.errors import InputError
 from lmtl.task_data import TaskData
 
 DEFAULT_TRAIN_SHARE = 0.7
-#: A task that is too small for the number of training rows asked for keeps the rest for testing.
-LARGEST_TRAIN_SHARE = 0.75
-#: A chronological split cuts at a random quantile this far around the training share.
-CUT_SPREAD = 0.1
+#: The training share of a task that has no more rows than the number asked for.
+SMALL_TASK_SHARE = 0.75
+#: Chronological splits test on this many consecutive periods, one each, after the first share.
+PERIODS = 10
+FIRST_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,19 @@ class SplitRule:
     chronological: bool = False
 
 
-def draw_rows(data: TaskData, rule: SplitRule, rng: Generator) -> tuple[IndexArray, IndexArray]:
+def draw_rows(
+    data: TaskData, rule: SplitRule, index: int, rng: Generator
+) -> tuple[IndexArray, IndexArray]:
     """Training rows and test rows, each ascending. A tested task always has a training row."""
     tasks = _tasks(data)
     priority = _stratified_priority(data, rng) if rule.stratify else rng.random(data.n_rows)
     size = rule.train_size
     if rule.chronological:
         time_rank = _time_rank(data)
-        share = size if isinstance(size, float) else DEFAULT_TRAIN_SHARE
-        spread = min(CUT_SPREAD, share / 2, (1 - share) / 2)
-        cut = np.quantile(time_rank, share + rng.uniform(-spread, spread), method="lower")
-        is_test = time_rank > min(cut, time_rank.max() - 1)
+        is_test = _period(time_rank, size if isinstance(size, float) else FIRST_SHARE, index)
+        is_earlier = time_rank < time_rank[is_test].min()
         latest_first = priority - time_rank
-        is_train = _first(tasks, ~is_test, latest_first, size if isinstance(size, int) else None)
+        is_train = _first(tasks, is_earlier, latest_first, size if isinstance(size, int) else None)
     elif data.held_out is not None:
         is_test = data.held_out
         is_train = _first(tasks, ~is_test, priority, size)
@@ -75,6 +76,17 @@ def _time_rank(data: TaskData) -> IndexArray:
     if data.time is None:
         raise InputError("a chronological split needs data with a time column")
     return np.unique(data.time, return_inverse=True)[1]
+
+
+def _period(time_rank: IndexArray, first_share: float, index: int) -> BoolArray:
+    """Test rows that no other split has: shared ones would make chance look like a steady lead."""
+    cut = min(np.quantile(time_rank, first_share, method="lower"), time_rank.max() - 1)
+    later = np.flatnonzero(time_rank > max(cut, 0))
+    if len(later) < PERIODS:
+        raise InputError(f"chronological splits need at least {PERIODS} rows after the first times")
+    later = np.random.default_rng(0).permutation(later)  # ties fall the same way in every split
+    in_order = later[np.argsort(time_rank[later], kind="stable")]
+    return np.isin(np.arange(len(time_rank)), np.array_split(in_order, PERIODS)[index])
 
 
 def _strata(data: TaskData) -> IndexArray:
@@ -120,8 +132,8 @@ def _first(
     rank, sizes = _rank_within(tasks[eligible], priority[eligible])
     wanted = np.full(len(rank), size) if isinstance(size, int) else np.round(size * sizes)
     if spare:
-        most = np.floor(LARGEST_TRAIN_SHARE * sizes) if isinstance(size, int) else sizes - 1
-        wanted = np.minimum(wanted, most)
+        fallback = np.floor(SMALL_TASK_SHARE * sizes) if isinstance(size, int) else sizes - 1
+        wanted = np.where(wanted < sizes, wanted, fallback)
     chosen = np.zeros(len(tasks), dtype=bool)
     chosen[eligible] = rank < np.maximum(wanted, 1)
     return chosen

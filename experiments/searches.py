@@ -43,7 +43,7 @@ def tune_request(request: Request, engine: Engine, out: Path | None) -> Tuned:
         if outcome.failure:
             rows.append((*pair, {}, "", None, False, outcome.failure))
             continue
-        chosen[pair] = study.entrants[pair[1]].accepted(cells[pair].chosen(outcome))
+        chosen[pair] = study.entrants[pair[1]].adopted(cells[pair].chosen(outcome))
         for number, each in enumerate(outcome.candidates):
             params = plain(params_of(each.choice, cells[pair].grid))
             is_best = number == outcome.best

@@ -6,11 +6,14 @@ import importlib.util
 import site
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from pathlib import Path
+
+import psutil
 
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
 
@@ -32,20 +35,47 @@ def digest_of(sources: dict[str, Source]) -> str:
     return digest.hexdigest()
 
 
-@cache
+def is_installed(path: str) -> bool:
+    return path.startswith(_INSTALLED)
+
+
 def module_digest(name: str) -> str:
-    """Covers an importable module and what it imports. Cached, as imported code is."""
-    source = _own_source(name)
+    """Covers an importable module and what it imports.
+
+    Code that was edited after this process started may not be the code that the process holds,
+    and that of `__main__` may be in no file. Its digest is then new each time: nothing is reused.
+    """
+    top = name.partition(".")[0]
+    if top == "lmtl" or top in sys.stdlib_module_names:
+        return _own_digest(name)
+    source = _read(_locate(top, None), follow_installed=False)
+    if source is not None and source.is_python:
+        source = _read(_locate(name, None), follow_installed=False)
+    if source is None:
+        return uuid.uuid4().hex
+    found = closure(name, source)
+    local = [each.path for other, each in found.items() if each.is_python and not _is_ours(other)]
+    started = psutil.Process().create_time()
+    is_edited = any(Path(path).stat().st_mtime > started for path in local if path)
+    return uuid.uuid4().hex if is_edited else digest_of(found)
+
+
+@cache
+def _own_digest(name: str) -> str:
+    source = _own_source(name) if _is_ours(name) else None
     return digest_of(closure(name, source)) if source else name
+
+
+def _is_ours(name: str) -> bool:
+    return name.partition(".")[0] == "lmtl"
 
 
 def closure(name: str, source: Source, folder: str | None = None) -> dict[str, Source]:
     """The module and all that it imports, directly or not, looking in `folder` first.
 
-    Imports are followed through lmtl, the module's own package and uninstalled code. Any other
-    installed package is only stamped, unless lmtl imports it: keys hold those libraries' versions.
+    Imports are followed through lmtl and uninstalled code. Any other installed
+    package is only stamped, unless lmtl imports it: keys hold those libraries' versions.
     """
-    followed = {"lmtl", name.partition(".")[0]}
     found, waiting = {name: source}, [name]
     while waiting:
         current = waiting.pop()
@@ -53,9 +83,9 @@ def closure(name: str, source: Source, folder: str | None = None) -> dict[str, S
             top = imported.partition(".")[0]
             if imported in found or top in sys.stdlib_module_names:
                 continue
-            if top in followed:
+            if _is_ours(imported):
                 each = _own_source(imported)
-            elif current.split(".")[0] == "lmtl" or (top in found and not found[top].is_python):
+            elif _is_ours(current) or (top in found and not found[top].is_python):
                 continue
             else:
                 each = _read(_locate(imported, folder), follow_installed=False)
@@ -93,11 +123,11 @@ def _read(spec: ModuleSpec | None, *, follow_installed: bool) -> Source | None:
     if spec is None:
         return None
     folders = None if spec.submodule_search_locations is None else tuple(_folders(spec))
-    is_installed = (spec.origin or (folders or [""])[0]).startswith(_INSTALLED)
+    is_local = not is_installed(spec.origin or (folders or [""])[0])
     if not spec.has_location or spec.origin is None:
-        return Source("", b"", not is_installed, folders)
+        return Source("", b"", is_local, folders)
     path = Path(spec.origin)
-    if is_installed and not follow_installed:
+    if not (is_local or follow_installed):
         return Source(spec.origin, str(path.stat().st_mtime_ns).encode(), False)
     if path.suffix == ".py":
         return Source(spec.origin, path.read_bytes(), True, folders)

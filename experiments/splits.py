@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from lmtl.arrays import IndexArray, Matrix
-from lmtl.errors import InputError
+from lmtl.arrays import IndexArray, Matrix, as_matrix
 from lmtl.experiments.metrics import Answers
 from lmtl.experiments.sampling import SplitRule, draw_folds, draw_rows
 from lmtl.folds import Folds
@@ -41,7 +41,9 @@ class Split:
     def __init__(self, data: TaskData, identity: SplitId) -> None:
         self.identity = identity
         self.data = data.redraw(identity.integer("data")) if data.redraw else data
-        train_rows, test_rows = draw_rows(self.data, identity.rule, identity.rng("rows"))
+        train_rows, test_rows = draw_rows(
+            self.data, identity.rule, identity.index, identity.rng("rows")
+        )
         codes = self.data.task_codes
         trained = np.arange(self.data.n_tasks) if codes is None else np.unique(codes[train_rows])
         #: The position in `data.task_names` of the first task, the second, and so on.
@@ -67,7 +69,7 @@ class Split:
     @property
     def test_X(self) -> Matrix:
         """The rows to score: the test rows task by task, or all rows if that saves a copy."""
-        return self.data.inputs if self._scores_all_rows else self._test.X
+        return _read_only(self.data.inputs) if self._scores_all_rows else self._test.X
 
     @property
     def test_tasks(self) -> IndexArray | None:
@@ -88,8 +90,8 @@ class Split:
         tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
         return Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
 
-    def folds(self, n_folds: int) -> Folds:
-        """Folds of the training rows. A task with one row cannot be both learned and scored."""
+    def folds(self, n_folds: int) -> Folds | None:
+        """Folds of the training rows, less tasks of one row; None if that leaves nothing."""
         if n_folds not in self._folds:
             data = self.train
             if data.tasks is not None:
@@ -97,7 +99,7 @@ class Split:
                 if not has_company.all():
                     data = replace(data.take(np.flatnonzero(has_company)), task_names=())
             if data.n_rows < 2:
-                raise InputError("tuning needs a task with at least two training rows")
+                return None
             rng, chronological = self.identity.rng("folds"), self.identity.rule.chronological
             self._folds[n_folds] = Folds(data, draw_folds(data, n_folds, chronological, rng))
         return self._folds[n_folds]
@@ -119,7 +121,10 @@ class Split:
         part, codes = self.data.take(rows, self._fitted), self.data.task_codes
         y = part.y.take(self.task_order, axis=1) if codes is None else part.y
         tasks = None if codes is None else self._place[codes[rows]]
-        return replace(part, y=y, tasks=tasks, task_names=tuple(range(self.n_tasks)), truth={})
+        names = tuple(range(self.n_tasks))
+        return replace(
+            part, inputs=_read_only(part.X), y=y, tasks=tasks, task_names=names, truth={}
+        )
 
     def _by_place(self, rows: IndexArray) -> IndexArray:
         assert self.data.task_codes is not None
@@ -134,3 +139,14 @@ class Split:
             return rows
         firsts = np.unique(self._place[self.data.task_codes[rows]], return_index=True)[1]
         return np.concatenate([rows[firsts], np.delete(rows, firsts)])
+
+
+def _read_only(X: Matrix) -> Matrix:
+    """Learners share a split, so one that wrote to it would change the scores of the next."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(as_matrix(X))
+        X.data = _read_only(X.data)
+        return X
+    view = np.asarray(X).view()
+    view.flags.writeable = False
+    return view

@@ -36,6 +36,9 @@ class Study:
             for label, entrant in entrants.items()
             if entrant.suits(row)
         }
+        infos = [row.info if isinstance(row, Row) else row for row in found]
+        if not rows:
+            raise InputError(f"{infos[0].label}: {infos[0].unavailable}")
         used = {label for _, label in setups}
         for label, column in spec.learners.items():
             if label not in used and not (column.optional and used):
@@ -43,7 +46,6 @@ class Study:
                     f"{label} learns {' and '.join(entrants[label].problems)} only, "
                     f"which does not suit {', '.join(spec.datasets)}"
                 )
-        infos = [row.info if isinstance(row, Row) else row for row in found]
         return cls(spec, infos, rows, entrants, setups)
 
     def check_settings_are_used(self) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from lmtl.errors import InputError
+from lmtl.experiments.failures import describe_failure
 from lmtl.experiments.metric_names import METRICS
 from lmtl.experiments.metrics import Answers, mean_of_defined
 from lmtl.experiments.outcomes import Candidate, Outcome
@@ -71,11 +72,6 @@ def search(learner: Learner, grid: Grid, folds: Folds, how: Search, metric: str)
     if len(errors) == len(tried):
         raise errors[0]
     return Outcome(metric=metric, candidates=tried, best=best())
-
-
-def describe_failure(error: Exception) -> str:
-    text = " ".join(str(error).split())
-    return text if isinstance(error, InputError) else f"{type(error).__name__}: {text}"
 
 
 def _scorer(learner: Learner, folds: Folds, metric: str) -> tuple[str, Callable[[Learner], float]]:

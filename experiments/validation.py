@@ -8,7 +8,7 @@ import msgspec
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.metric_names import METRICS
-from lmtl.experiments.spec import Section, Spec
+from lmtl.experiments.spec import Dataset, Section, Spec, Sweep
 
 T = TypeVar("T")
 
@@ -52,12 +52,35 @@ def check_names(spec: Spec) -> None:
         for label in labels:
             if label and label not in columns:
                 raise unknown_name(f"column in {key}:", label, sorted(columns))
+    for label, entry in spec.datasets.items():
+        if entry.sweep is not None:
+            _check_sweep(entry.sweep, f"datasets.{label}.sweep")
     for number, claim in enumerate(spec.claims):
         if claim.kind == "beats" and not claim.rivals:
             raise InputError(f"claims[{number}].rivals: name at least one column to beat")
     for number, figure in enumerate(spec.figures):
         if figure.kind in ("scores", "lines") and not figure.metrics:
             raise InputError(f"figures[{number}].metrics: a {figure.kind} figure needs a metric")
+
+
+def check_all_used(document: dict[str, Any]) -> None:
+    """A dataset or learner that a file both lists and defines, under two spellings, is a slip."""
+    profiles = [document, *document.get("profiles", {}).values()]
+    for tables, lists in {"datasets": ["rows"], "learners": ["columns", "extra_columns"]}.items():
+        if document.get(lists[0]):
+            listed = [name for each in profiles for key in lists for name in each.get(key, ())]
+            for label in document.get(tables, {}).keys() - set(listed):
+                raise unknown_name(f"entry of {lists[0]} in [{tables}]:", label, listed)
+
+
+def _check_sweep(sweep: Sweep, key: str) -> None:
+    if len(set(sweep.values)) < len(sweep.values):
+        raise InputError(f"{key}.values holds a value twice")
+    if sweep.of == "split":
+        if sweep.name not in (sizes := ("train_size", "test_size")):
+            raise unknown_name(f"{key}.name", sweep.name, sizes)
+        for value in sweep.values:
+            convert({sweep.name: value}, Dataset, key)
 
 
 def _parts(value: Any, kind: Any, key: str) -> list[tuple[str, Any, Any]]:

@@ -3,13 +3,15 @@
 import os
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Protocol
 
@@ -83,11 +85,12 @@ class LocalWorkers:
             initializer=_start_worker,
             initargs=(os.getpid(), self._folder),
         )
-        with warnings.catch_warnings():
+        jobs = (joblib.delayed(_compute)(cell, paths[cell.split.data_digest]) for cell in cells)
+        with warnings.catch_warnings(), parallel:
             warnings.filterwarnings("ignore", r".*\btasks\b", UserWarning, "joblib")  # cancelled
-            yield from parallel(
-                joblib.delayed(_compute)(cell, paths[cell.split.data_digest]) for cell in cells
-            )
+            with _ctrl_c_held_back():
+                results = parallel(jobs)
+            yield from results
 
     def _share(self, digest: str, data: TaskData) -> Path:
         self._folder = self._folder or Path(tempfile.mkdtemp(prefix="lmtl-"))
@@ -120,6 +123,20 @@ def available_memory() -> int:
 def _size(data: TaskData) -> int:
     """Roughly, in bytes. The size of a sparse matrix counts its non-zeros."""
     return 8 * int(data.inputs.size + data.y.size)
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, so Ctrl-C cannot break into their imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would let Ctrl-C through again
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def _start_worker(parent: int, folder: Path) -> None:

@@ -90,10 +90,26 @@ def _updated(path: Path, data: Path, learner: str | None, reading: dict[str, Any
         if not is_same or any(saved[key] != value for key, value in params.items()):
             raise InputError(f"{path} holds {model.learner}; --update cannot make it {learner}")
     layout = model.layout
-    fixed = {"task": layout.task, "positive": layout.targets[0].positive, "problem": layout.problem}
-    for name, value in fixed.items():
-        if name in reading and reading[name].strip().casefold() != str(value).casefold():
-            raise InputError(f"the model's {name} is {value!r}; --update cannot change it")
+    roles = {"text": "text", "categorical": "category", "numeric": "number"}
+    fixed: dict[str, list[object]] = {
+        "task": [layout.task],
+        "positive": [layout.targets[0].positive],
+        "problem": [layout.problem],
+        "missing": list(layout.missing),
+        "keep_case": list(layout.keep_case),
+        **{
+            flag: [c for c, r in layout.features.items() if r == role]
+            for flag, role in roles.items()
+        },
+    }
+    used = {name.casefold() for name in layout.features}
+    for name, given in reading.items():
+        for value in given if isinstance(given, tuple) else [given]:
+            known = {str(each).casefold() for each in fixed.get(name, [value.strip()])}
+            word = value.strip().casefold()
+            if word not in known or (name in ("drop", "time") and word in used):
+                flag = f"--{name.replace('_', '-')} {value}"
+                raise InputError(f"the model was fitted without {flag}; --update cannot change it")
     passed = ("targets", "decimal", "sheet", "encoding")
     model.update(data, **{name: reading[name] for name in passed if name in reading})
     return model

@@ -20,6 +20,8 @@ def predict(model: Path, data: Path, out: Path | None, **file_format: str | None
     from lmtl.experiments.run_files import write_csv
     from lmtl_cli.console import note
 
+    if out is not None and out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".tsv", ".json"):
+        raise InputError(f"predictions are written as CSV, so name {out.with_suffix('.csv')}")
     for given in (model, data):
         if out is not None and out.exists() and given.exists() and out.samefile(given):
             raise InputError(f"--out would replace {given}; name another file")

@@ -24,6 +24,7 @@ class Finding:
     dataset: str
     decision: Decision
     evidence: str
+    is_substitute: bool
 
 
 def findings(lookup: Lookup) -> Iterator[Finding]:
@@ -35,12 +36,17 @@ def findings(lookup: Lookup) -> Iterator[Finding]:
             for row in lookup.rows:
                 if row.unavailable or lookup.metric(row, claim.metrics):
                     yield Finding(
-                        claim.text, lookup.run.row_title(row), *_beats(lookup, claim, row)
+                        claim.text,
+                        lookup.run.row_title(row),
+                        *_beats(lookup, claim, row),
+                        bool(row.substitute),
                     )
         else:
             for name, row in lookup.rows_of_series().items():
                 title = lookup.series_title(name, row)
-                yield Finding(claim.text, title, *_trend(lookup, claim, name, row))
+                yield Finding(
+                    claim.text, title, *_trend(lookup, claim, name, row), bool(row.substitute)
+                )
 
 
 def _beats(lookup: Lookup, claim: Claim, row: RowInfo) -> tuple[Decision, str]:

@@ -37,6 +37,12 @@ class Lookup:
         values = self.values(row, learner, metric)
         return None if values is None else summarise(values)
 
+    def auc_coverage(self, row: RowInfo) -> float:
+        """The share of the scored pairs of task and split that have an AUC."""
+        scores = self.run.task_scores
+        counts = scores.loc[scores["dataset"] == row.label, "metric"].value_counts()
+        return float(counts.get("auc", 0) / counts.get("error", 1))
+
     def series(self, dataset: str, learner: str, wanted: Sequence[str]) -> tuple[str, pd.DataFrame]:
         """The first wanted metric that has a curve or a sweep, and its values as splits by x."""
         if not any(

@@ -12,8 +12,10 @@ _MOST_LISTED = 8
 def notes(lookup: Lookup) -> list[str]:
     found = [
         *_state(lookup),
+        *_omissions(lookup),
         *lookup.spec.notes.values(),
         *_data(lookup),
+        *_coverage(lookup),
         *_tuning(lookup),
         *_trouble(lookup),
         *_legend(lookup),
@@ -28,14 +30,37 @@ def _state(lookup: Lookup) -> Iterator[str]:
         yield f"This run is partial: {done} of {planned} fits are done. Run it again to finish."
 
 
+def _omissions(lookup: Lookup) -> Iterator[str]:
+    spec = lookup.spec
+    wanted = [table.metrics for table in spec.tables] + [claim.metrics for claim in spec.claims]
+    for metrics in wanted if len(lookup.run.scores) and not spec.source else ():
+        if not any(lookup.metric(row, metrics) for row in lookup.rows):
+            yield f"No dataset here has {' or '.join(metrics)}, so what asks for it is left out."
+
+
 def _data(lookup: Lookup) -> Iterator[str]:
     has_published = any(table.published for table in lookup.spec.tables)
     for row in lookup.rows:
         title = lookup.spec.datasets[row.dataset].title or row.dataset
         if row.unavailable:
             yield f"{title}: {row.unavailable}"
+        yield from (f"{title}: {caveat}" for caveat in row.caveats)
         if row.substitute and (has_published or lookup.spec.source):
             yield f"{title} is substitute data. {row.substitute}"
+
+
+def _coverage(lookup: Lookup) -> Iterator[str]:
+    """Tasks of a user's data that a mean over tasks leaves out."""
+    scores = lookup.run.task_scores
+    for row in lookup.rows if lookup.spec.sharing and len(scores) else ():
+        title, mine = lookup.run.row_title(row), scores[scores["dataset"] == row.label]
+        if 0 < (tested := mine["task"].nunique()) < row.n_tasks:
+            yield (
+                f"{title}: {row.n_tasks - tested} of {row.n_tasks} tasks were never scored, since "
+                "no split gave them both training and test rows."
+            )
+        if row.problem == "classification" and 0 < (share := lookup.auc_coverage(row)) < 0.95:
+            yield f"{title}: AUC needs both classes, which {share:.0%} of tasks' test sets have."
 
 
 def _tuning(lookup: Lookup) -> Iterator[str]:

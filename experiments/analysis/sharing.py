@@ -29,7 +29,9 @@ def advice(lookup: Lookup) -> Iterator[Advice]:
     sharing = lookup.spec.sharing
     for row in lookup.rows if sharing else ():
         assert sharing is not None
-        metric = lookup.metric(row, ["auc", "rmse", "accuracy"])
+        # A mean over tasks must not rest on the few that have both classes to test on.
+        aucs = ["auc", "pooled_auc"] if lookup.auc_coverage(row) >= 0.5 else ["pooled_auc", "auc"]
+        metric = lookup.metric(row, [*aucs, "rmse", "accuracy"])
         merits = {
             label: METRICS[metric].sign * values
             for label in lookup.spec.columns
@@ -57,9 +59,11 @@ class _Comparison:
         if 1 not in self._signs([(label, self.floor) for label in learners]).values():
             best = self._best(learners)
             detail = f"No learner clearly beats {self.floor}, which ignores the features"
-            return Advice(
-                title, "Nothing was learned.", [f"{detail}: {self._versus(best, self.floor)}."]
-            )
+            details = [f"{detail}: {self._versus(best, self.floor)}."]
+            if not np.any(self.merits[best] <= self.merits[self.floor]):
+                headline = "Nothing was learned, as far as these splits can show."
+                return Advice(title, headline, [*details, "More splits or rows may show more."])
+            return Advice(title, "Nothing was learned.", details)
         controls = self._controls()
         sharers = [label for label in learners if label not in (self.baseline, *controls.values())]
         sharers = [
@@ -104,7 +108,7 @@ class _Comparison:
 
     def _versus(self, first: str, second: str) -> str:
         metric, lead = METRICS[self.metric], self.merits[first] - self.merits[second]
-        own, other = (metric.sign * np.nanmean(self.merits[label]) for label in (first, second))
+        own, other = (abs(np.nanmean(self.merits[label])) for label in (first, second))
         return (
             f"{first} has {metric.title} {own:.4g} against {other:.4g} for {second}, "
             f"and wins {np.sum(lead > 0)} of {np.sum(~np.isnan(lead))} splits"
@@ -112,7 +116,8 @@ class _Comparison:
 
     def _task_gains(self, learner: str) -> pd.DataFrame | None:
         scores = self.lookup.run.task_scores
-        scores = scores[(scores["dataset"] == self.row.label) & (scores["metric"] == self.metric)]
+        metric = "accuracy" if self.metric == "pooled_auc" else self.metric
+        scores = scores[(scores["dataset"] == self.row.label) & (scores["metric"] == metric)]
         own, other = (
             scores[scores["learner"] == label].pivot(index="task", columns="split", values="value")
             for label in (learner, self.baseline)
@@ -124,7 +129,7 @@ class _Comparison:
             {
                 "task": gains.index,
                 "learner": learner,
-                "metric": self.metric,
+                "metric": metric,
                 "gain": gains.mean(axis=1).to_numpy(),
                 "clear": np.array(signs(list(gains.to_numpy()), self.row.overlap)) != 0,
             }
@@ -135,11 +140,11 @@ class _Comparison:
         if gains is None:
             return []
         sides = {"gain": gains[gains["gain"] > 0], "lose": gains[gains["gain"] < 0][::-1]}
-        lines = []
+        lines, measure = [], f"on {METRICS[gains['metric'][0]].title}"
         for verb, tasks in sides.items():
             named = tasks[:_MOST_NAMED].itertuples()
             listed = ", ".join(f"{task.task} ({task.gain:+.2g})" for task in named)
-            counted = f"Tasks that {verb} with {learner}: {len(tasks)} of {len(gains)}"
+            counted = f"Tasks that {verb} {measure} with {learner}: {len(tasks)} of {len(gains)}"
             most = f", {tasks['clear'].sum()} of them clearly. Most: {listed}" if listed else ""
             lines.append(f"{counted}{most}.")
         return lines

@@ -40,6 +40,9 @@ from tests.experiments.samples import frame_of, task_data, write
         ("run --dataset synthetic-groups:n_sample=9", "did you mean 'n_samples'"),
         ("run --data none.csv --target y", "none.csv"),
         ("run --data infinite.csv --task site --target outcome", "inf"),
+        ("run table-4.1 --learner mine.py", "mine.py::Class"),
+        ("run table-4.3 --dataset animal", "no copy of"),
+        ("run --dataset synthetic-groups --train-size 30", "the largest has 30"),
         ("run none.toml", "cannot read none.toml"),
         ("tune table-4.1 --learner trivial", "no learner here has a parameter"),
         ("plot .", "not a run's folder"),
@@ -100,6 +103,7 @@ def test_tune_shows_every_candidate_and_run_takes_its_choice(lmtl):
     chosen = tomllib.loads(Path("out/params.toml").read_text())["synthetic-groups"]["ep-stlf"]
     best = min(scores, key=lambda words: float(words[-1]))
     assert best[:3] == ["*", *(f"{value:g}" for value in chosen.values())]
+    lmtl("tune --dataset synthetic-groups --learner ep-stl -j 1 --out out")
     assert lmtl(f"run {inputs} --params out/params.toml --splits 2").code == 0
     assert read_run("out").info.pairs["synthetic-groups"]["ep-stlf"].chosen == [chosen]
 
@@ -119,15 +123,15 @@ def test_a_wrong_params_file_is_refused(lmtl, text, message):
 
 
 def test_a_file_goes_to_a_verdict_in_one_command(lmtl):
-    frame_of(task_data(12, 24, spread=0)).to_csv("sites.csv", index=False)
+    frame_of(task_data(8, 40, spread=0)).to_csv("sites.csv", index=False)
     done = lmtl(
-        "run --data sites.csv --task site --target outcome --train-size 6,12 --splits 4 -j 1"
+        "run --data sites.csv --task site --target outcome --train-size 5,10 -j 1 --splits 6"
     )
     assert done.code == 0
-    assert "288 rows, 12 tasks, classification" in done.err
+    assert "320 rows, 8 tasks, classification" in done.err
     assert "the positive class is 'yes'" in done.err
-    assert "train_size=6: Sharing between tasks helps." in done.out
-    assert set(read_run("runs/sites").curves["x"]) == {6, 12}
+    assert "train_size=10: Sharing between tasks helps." in done.out
+    assert set(read_run("runs/sites").curves["x"]) == {5, 10}
 
 
 def test_help_and_list_load_no_numerical_library():

@@ -65,6 +65,7 @@ def test_an_unseen_task_gets_the_shared_model_or_a_refusal(lmtl, frame):
     [
         ("pooled", UPDATE, "these can be updated: stl, tree"),
         ("stl", f"{UPDATE} --learner ella", "cannot make it ella"),
+        ("stl", f"{UPDATE} --drop a", "fitted without --drop a"),
         ("stl", f"{UPDATE} --positive no", "cannot change it"),
         (
             "stl",

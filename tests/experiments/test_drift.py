@@ -8,15 +8,17 @@ import pytest
 from lmtl.experiments import run
 from lmtl.experiments.publishing import publish_runs
 from lmtl.learners import MTLF
+from tests.experiments.samples import write
 
-FOLDER = Path("results/paper/table-4.1")
+FOLDER = Path("results/paper/small")
 CHECK = "check -j 1"
 
 
 @pytest.fixture(scope="module")
 def published(tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
-    run("table-4.1", learners=["mtlf", "pooled"], splits=8, n_jobs=1, out=folder / "run")
+    spec = write(folder / "small.toml", 'extends = "table-4.1"')
+    run(spec, learners=["mtlf", "pooled"], splits=8, n_jobs=1, out=folder / "run")
     publish_runs([folder / "run"], folder / "results")
     return folder / "results"
 
@@ -82,8 +84,10 @@ def test_an_edited_score_beyond_the_rerun_splits_fails(lmtl):
     assert "table.md disagrees" in lmtl(f"{CHECK} --splits 1").out
 
 
-def test_a_changed_spec_fails(lmtl):
-    edit_info(lambda info: info.update(command="lmtl run table-4.1"))
+def test_a_built_in_experiment_must_be_whole_and_as_its_spec_stands(lmtl):
+    lmtl("run table-4.1 --learner mtlf --splits 1 -j 1")
+    assert "is not table-4.1 as its spec stands" in lmtl("publish runs/table-4.1").err
+    edit_info(lambda info: info.update(name="table-4.1"))
     assert "the spec has changed" in lmtl(f"{CHECK} --splits 1").out
 
 
@@ -92,10 +96,10 @@ def test_missing_data_fails(lmtl, workspace, monkeypatch):
     (workspace / "empty").mkdir()
     monkeypatch.setenv("LMTL_MIRROR", "empty")
     monkeypatch.setenv("LMTL_DATA", "empty")
-    checked = lmtl(f"{CHECK} table-4.1")
+    checked = lmtl(f"{CHECK} small")
     assert (checked.code, "cannot get kang/" in checked.out) == (1, True)
 
 
 def test_a_table_without_results_is_refused(lmtl):
-    checked = lmtl(f"{CHECK} table-4.3")
-    assert (checked.code, "did you mean 'table-4.1'" in checked.err) == (2, True)
+    checked = lmtl(f"{CHECK} smal")
+    assert (checked.code, "did you mean 'small'" in checked.err) == (2, True)

@@ -1,8 +1,13 @@
 """What is computed again after each kind of change."""
 
+import importlib
 import os
 
+import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from lmtl.experiments import digests
 from lmtl.experiments.api import make_request
@@ -123,3 +128,18 @@ def test_a_damaged_cell_is_computed_again(workspace):
     cell = next(workspace.glob("cache/cells/*/*"))
     cell.write_bytes(cell.read_bytes()[:20])
     assert counts(**inputs) == (1, 1)
+
+
+def test_an_estimator_from_python_is_reused_only_if_its_code_cannot_have_changed(monkeypatch):
+    monkeypatch.syspath_prepend(write("code/edited_features.py", "def f(X): return X").parent)
+    module = importlib.import_module("edited_features")
+
+    def inputs(function):
+        pipeline = make_pipeline(FunctionTransformer(function), LogisticRegression())
+        return {"data": task_data(), "learners": [pipeline], "splits": 1}
+
+    assert [counts(**inputs(np.tanh)) for _ in "ab"] == [(1, 0), (0, 1)]
+    assert counts(**inputs(module.f)) == (1, 0)
+    write("code/edited_features.py", "def f(X): return 0 * X")
+    assert counts(**inputs(importlib.reload(module).f)) == (1, 0)
+    assert counts.run.scores.query("metric == 'auc'")["value"].item() == 0.5

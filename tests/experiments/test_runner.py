@@ -64,7 +64,13 @@ def test_exported_predictions_give_the_reported_scores(wide):
 
 @pytest.mark.parametrize(
     ("code", "reason"),
-    [({"fit": "1 / 0"}, "ZeroDivisionError"), ({"score": "X[:, 0] * np.nan"}, "not finite")],
+    [
+        ({"fit": "1 / 0"}, "ZeroDivisionError: division by zero (mine.py, line 13)"),
+        ({"fit": "raise SystemExit(0)"}, "SystemExit"),
+        ({"fit": "samples.X[:] = 0"}, "read-only"),
+        ({"score": "X"}, "have shape (144, 8), not (144,)"),
+        ({"score": "X[:, 0] * np.nan"}, "not finite"),
+    ],
 )
 def test_a_failed_fit_is_shown_and_the_rest_finish(lmtl, code, reason):
     learner_file(**code)
@@ -110,8 +116,8 @@ def test_any_scikit_learn_estimator_is_seeded_and_tuned():
         run(data=task_data(), learners=learners, splits=2, n_jobs=1, force=True) for _ in "ab"
     )
     pd.testing.assert_frame_equal(untimed(first.scores), untimed(second.scores))
-    assert first.info.pairs["data"]["LinearSVC"].chosen[0]["estimator__C"] in (0.1, 10)
-    assert first.scores.query("learner == 'LinearSVC' and metric == 'auc'")["value"].min() > 0.7
+    assert first.info.pairs["data"]["svm"].chosen[0]["estimator__C"] in (0.1, 10)
+    assert first.scores.query("learner == 'svm' and metric == 'auc'")["value"].min() > 0.7
 
 
 def test_a_package_can_register_a_learner(lmtl, workspace, monkeypatch):
@@ -145,3 +151,50 @@ def test_k_means_takes_the_parameters_tuned_for_supervised_partitioning():
         "data"
     ]
     assert pairs["kmeans-partition"].chosen == pairs["supervised-partition"].chosen != []
+
+
+@pytest.mark.parametrize("profile", ["paper", "best"])
+def test_a_fixed_parameter_wins_over_another_learner_s_search(profile):
+    learners = ["kmeans-partition:max_depth=1", "supervised-partition:max_depth=[2,3]"]
+    done = run(
+        "table-7.4", profile=profile, data=task_data(), learners=learners, splits=1, n_jobs=1
+    )
+    pair = done.info.pairs["data"]["kmeans-partition"]
+    assert pair.params["max_depth"] == 1
+    assert "max_depth" not in pair.chosen[0]
+    assert "alpha" in pair.chosen[0]
+
+
+def test_a_time_column_in_a_spec_splits_by_time():
+    frame_of(task_data()).assign(day=np.tile(np.arange(30), 4)).to_csv("sites.csv", index=False)
+    spec = """
+        splits = 20
+        columns = ["trivial"]
+        [datasets.sites]
+        file = "sites.csv"
+        options = { task = "site", targets = ["outcome"], time = "day" }
+        """
+    run(write("spec.toml", spec), n_jobs=1, out="out", export=True)
+    splits = pd.read_csv("out/splits.csv")
+    days = splits.assign(day=(splits["row"] - 2) % 30).groupby(["part", "split"])["day"]
+    assert days.max()["train"].lt(days.min()["test"]).tolist() == [True] * 10
+
+
+def test_a_changed_dataset_or_learner_gets_no_published_figure(lmtl):
+    common = "run table-4.1 --splits 1 -j 1 --learner mtlf"
+    assert "pub. 0.1890" not in lmtl(f"{common} --dataset synthetic-groups:n_samples=50").out
+    out = lmtl(f"{common} --learner mtlc0:fit_intercept=true").out
+    assert ("pub. 0.1890" in out, "pub. 0.1769" in out) == (True, False)
+    assert "these notes describe the spec" in out
+
+
+def test_a_learning_curve_shows_no_size_that_was_not_used(lmtl):
+    out = lmtl("run --dataset synthetic-groups --learner trivial --train-size 10,100 -j 1").out
+    assert "no task has more than 100 rows; the largest has 30" in out
+    assert set(read_run("runs/synthetic-groups").curves["x"]) == {10}
+
+
+def test_tasks_too_small_to_tune_keep_the_defaults():
+    done = run(data=task_data(), learners=["pooled"], train_size=1, splits=1, n_jobs=1)
+    assert "nothing was tuned" in done.info.pairs["data"]["pooled"].warnings[0]
+    assert len(done.scores)

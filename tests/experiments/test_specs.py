@@ -62,6 +62,8 @@ def test_shared_parameters_reach_a_learner(name, profile):
         ("[[tables]]\ntitle = 'x'", "tables[0]: Object missing required field `metrics`"),
         ("[[tables]]\nmetrics = ['auc']\npublished.digit.stl = 1", "did you mean 'digits'"),
         ("[[claims]]\ntext = ''\nmetrics = ['auc']\nlearner = 'sttl'", "claims[0]: 'sttl'"),
+        ("[learners.stll]", "did you mean 'stl'"),
+        ("datasets.digits.sweep = {name = 'train_size', of = 'split', values = [0]}", "train_size"),
         ("extends = 'mine.toml'", "extends itself"),
         ("splits = ", "not valid TOML"),
     ],

@@ -57,22 +57,28 @@ def test_tasks_arrive_in_a_uniformly_random_order_whatever_their_size():
     assert 70 < sum(split.task_names[0] == 0 for split in splits) < 130
 
 
-def test_chronological_splits_never_train_on_the_future():
-    time = np.random.default_rng(0).integers(40, size=120)
-    data, cuts = task_data(time=time), set()
+@pytest.mark.parametrize("n_times", [2, 40])
+def test_chronological_splits_train_on_the_past_and_share_no_test_row(n_times):
+    time = np.random.default_rng(0).integers(n_times, size=240)
+    data, tested = task_data(n_each=60, time=time), []
     for index in range(10):
         split = split_of(data, index, chronological=True, train_size=8)
         assert time[split.train_rows].max() < time[split.test_rows].min()
         assert np.bincount(split.train.tasks).tolist() == [8] * 4
-        cuts.add(time[split.test_rows].min())
-    assert len(cuts) > 2
+        tested += split.test_rows.tolist()
+    assert len(set(tested)) == len(tested) > 100
+
+
+def test_a_size_is_met_exactly_if_it_leaves_a_test_row():
+    sizes = [len(split_of(task_data(1, 40), train_size=size).train_rows) for size in (35, 39, 40)]
+    assert sizes == [35, 39, 30]
 
 
 def test_shared_rows_are_kept_once_and_a_large_test_part_is_not_copied():
     data = load("digits")
     split = split_of(data, train_size=100)
     assert split.train.X.shape == (100, 64)
-    assert split.test_X is data.X
+    assert np.shares_memory(split.test_X, data.X)
     scored_rows = split.answers.positions // 10
     assert set(scored_rows) == set(split.test_rows)
     tasks = split.task_order[split.answers.positions % 10]

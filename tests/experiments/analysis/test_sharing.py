@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from lmtl.experiments import run
 from lmtl.experiments.analysis.report import Report
-from tests.experiments.samples import task_data
+from tests.experiments.samples import frame_of, task_data
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -38,7 +39,7 @@ def test_unrelated_tasks_lose():
 def test_shuffled_labels_teach_nothing(problem, seed):
     data = task_data(6, 60, problem=problem, seed=seed)
     noise = replace(data, y=np.random.default_rng(seed).permutation(data.y))
-    assert advice_for(noise).headline == "Nothing was learned."
+    assert advice_for(noise).headline.startswith("Nothing was learned")
 
 
 def test_a_better_kind_of_model_is_not_mistaken_for_sharing():
@@ -52,3 +53,46 @@ def test_a_better_kind_of_model_is_not_mistaken_for_sharing():
 def test_a_learner_that_does_not_share_is_no_evidence_for_sharing():
     advice = advice_for(task_data(), ["trivial", "independent:alpha=1e6", "stl:alpha=1"])
     assert advice.headline.startswith("No verdict")
+
+
+def noise_frame(seed, n_each=60):
+    rng = np.random.default_rng(seed)
+    frame = frame_of(task_data(4, n_each, seed=seed))
+    return frame.assign(outcome=rng.permutation(frame["outcome"].to_numpy()))
+
+
+def test_copies_of_rows_do_not_pass_for_learning():
+    pd.concat([noise_frame(0)] * 2).to_csv("twice.csv", index=False)
+    learners = [*LINEAR, "sklearn.neighbors::KNeighborsClassifier:n_neighbors=1"]
+    report = Report.of(
+        run(data="twice.csv", task="site", target="outcome", learners=learners, n_jobs=1)
+    )
+    assert report.advice[0].headline.startswith("Nothing was learned")
+    assert any("240 rows repeat an earlier one" in note for note in report.notes)
+
+
+def test_rows_that_coincide_by_chance_are_kept():
+    frame = frame_of(task_data(4, 100))
+    frame[list("abcde")] = frame[list("abcde")] > 0
+    frame.to_csv("coarse.csv", index=False)
+    done = run(data="coarse.csv", task="site", target="outcome", learners=["trivial"], n_jobs=1)
+    assert done.info.rows[0].caveats == []
+
+
+def test_noise_in_time_order_seldom_gets_a_verdict():
+    def headline(seed):
+        data = task_data(4, 100, seed=seed, time=np.tile(np.arange(100), 4))
+        noise = replace(data, y=np.random.default_rng(seed).permutation(data.y))
+        frame_of(noise).assign(day=data.time).to_csv("noise.csv", index=False)
+        return advice_for("noise.csv", task="site", target="outcome", time="day").headline
+
+    assert sum(not headline(seed).startswith("Nothing") for seed in range(10)) <= 1
+
+
+def test_tasks_too_small_for_an_auc_of_their_own_still_count():
+    data = task_data(61, 12, spread=0)
+    tiny = data.take(np.flatnonzero((np.arange(data.n_rows) % 12 < 4) | (data.tasks == "t0")))
+    report = Report.of(run(data=tiny, learners=LINEAR, n_jobs=1))
+    assert report.advice[0].headline == "Sharing between tasks helps."
+    assert "Pooled AUC" in report.advice[0].details[0]
+    assert any("AUC needs both classes" in note for note in report.notes)

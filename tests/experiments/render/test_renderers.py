@@ -37,9 +37,9 @@ def folder(tmp_path_factory):
     data = task_data(len(NAMES), 30)
     frame_of(replace(data, tasks=np.repeat(NAMES, 30))).to_csv(place / f"{TITLE}.csv", index=False)
     learners = {
-        "a": "trivial",
-        "b": "independent:alpha=1",
-        "c": "auto",
+        "trivial": "trivial",
+        "independent": "independent:alpha=1",
+        "auto": "auto",
         "=2+2": make_learner("lilelopam", alpha=2.0),
     }
     run(

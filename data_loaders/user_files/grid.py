@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import chain
 from typing import TypeAlias
 
 from lmtl.data_loaders.user_files.spelling import counted, fold, show
@@ -52,8 +52,11 @@ def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | No
     if separator:
         _check_widths(source, header, rows, separator)
     columns: dict[str, list[str]] = {}
-    by_column = zip_longest(header, *(cells for _, cells in rows), fillvalue="")
-    for place, (name, *cells) in enumerate(by_column, 1):
+    width = max(len(header), max(len(cells) for _, cells in rows))
+    blanks = ("",) * width
+    flat = list(chain.from_iterable(cells + blanks[len(cells) :] for _, cells in rows))
+    for place, name in enumerate(header + blanks[len(header) :], 1):
+        cells = flat[place - 1 :: width]
         if name in columns:
             raise InputError(f"{source}, row {header_number}: two columns are named {name!r}")
         if name or any(cells):

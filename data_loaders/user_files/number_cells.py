@@ -10,9 +10,11 @@ import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray
 from lmtl.data_loaders.user_files.spelling import StoredNumber, plain
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.table import GAPS, Table
 
-_UNIT = re.compile("[$€£¥%]")
+_UNITS = "$€£¥%"
+_UNIT = re.compile(f"[{_UNITS}]")
+_PLAIN = b"-+0123456789eE "
 _ENOUGH_VOTES = 100
 
 
@@ -45,6 +47,8 @@ def to_number(cell: str, decimal: str) -> float:
 def is_mostly_numbers(table: Table, name: str) -> bool:
     """Whether half the cells, or most of the distinct values, are numbers."""
     cells = table.sample(name)
+    if _clear_numbers(cells) is not None:
+        return True
     is_number = ~np.isnan(_convert(cells, _shown_mark(cells) or "."))
     n_distinct_numbers = len(set(compress(cells, is_number)))
     return bool(2 * is_number.sum() >= len(cells) or 2 * n_distinct_numbers > len(set(cells)))
@@ -52,29 +56,46 @@ def is_mostly_numbers(table: Table, name: str) -> bool:
 
 def read_numbers(table: Table, name: str, remedy: str = "") -> FloatArray:
     """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell."""
-    gaps = table.gaps
-    is_filled = [cell.lower() not in gaps for cell in table.columns[name]]
-    cells = list(compress(table.columns[name], is_filled))
-    numbers = _convert(cells, _decimal_mark(table, name, cells))
+    # None of the usual gaps is a number, but one that the user names may be.
+    whole = _clear_numbers(table.columns[name]) if table.gaps == GAPS else None
+    if whole is not None and (np.abs(whole) <= LARGEST_VALUE).all():
+        return whole
+    is_filled = table.is_filled(name)
+    cells = list(compress(table.columns[name], is_filled.tolist()))
+    if (numbers := _clear_numbers(cells)) is None:
+        numbers = _convert(cells, _decimal_mark(table, name, cells))
     for bad in np.flatnonzero(~(np.abs(numbers) <= LARGEST_VALUE))[:1]:
         cause = "is not a finite number like the column's others; correct it, or mark it as a gap"
         raise table.error_at(name, cells[bad], f"{cause} with --missing{remedy}")
     _check_one_unit(table, name, cells)
     column = np.full(len(table), np.nan)
-    column[np.array(is_filled)] = numbers
+    column[is_filled] = numbers
     return column
 
 
 def _convert(cells: Sequence[str], decimal: str) -> FloatArray:
-    # With only these characters, `float` accepts just what `to_number` does, ten times faster.
-    joined = " ".join(cells)
-    if not re.search(f"[^-+0-9eE {decimal}]", joined):
-        with suppress(ValueError):
-            texts = joined.replace(",", ".").split(" ")
-            if len(texts) == len(cells):
-                return np.fromiter(map(float, texts), np.float64, len(texts))
+    if (plain_numbers := _plain_numbers(cells, decimal)) is not None:
+        return plain_numbers
     numbers = {cell: to_number(cell, decimal) for cell in set(cells)}
     return np.array([numbers[cell] for cell in cells], np.float64)
+
+
+def _plain_numbers(cells: Sequence[str], decimal: str) -> FloatArray | None:
+    """None unless all cells are numbers as a program writes them."""
+    joined = " ".join(cells)
+    # With only these characters, `float` accepts just what `to_number` does, ten times faster.
+    if joined.isascii() and not joined.encode().translate(None, _PLAIN + decimal.encode()):
+        with suppress(ValueError):
+            texts = joined.replace(",", ".").split(" ") if decimal == "," else cells
+            if len(texts) == len(cells):
+                return np.fromiter(map(float, texts), np.float64, len(texts))
+    return None
+
+
+def _clear_numbers(cells: Sequence[str]) -> FloatArray | None:
+    """A short cut for plain numbers: as they cannot disagree, one can show the mark for all."""
+    mark = _shown_mark(cells, 1) if any(_with_marks(cells)) else "."
+    return _plain_numbers(cells, mark) if mark else None
 
 
 def _with_marks(values: Sequence[str]) -> Iterator[str]:
@@ -91,10 +112,10 @@ def _marks(value: str) -> list[str]:
     return [mark for mark in _UNSIGNED if not np.isnan(to_number(value, mark))]
 
 
-def _shown_mark(values: Sequence[str]) -> str | None:
+def _shown_mark(values: Sequence[str], n_votes: int = _ENOUGH_VOTES) -> str | None:
     """The decimal mark of most values that can be read in only one way."""
     clear = (marks[0] for marks in map(_marks, _with_marks(values)) if len(marks) == 1)
-    votes = Counter(islice(clear, _ENOUGH_VOTES))
+    votes = Counter(islice(clear, n_votes))
     return votes.most_common(1)[0][0] if votes else None
 
 
@@ -127,7 +148,7 @@ def _decimal_mark(table: Table, name: str, values: Sequence[str]) -> str:
 
 def _check_one_unit(table: Table, name: str, values: Sequence[str]) -> None:
     """5% beside 5, or $5 beside €5, cannot be compared."""
-    if not _UNIT.search("".join(values)):
+    if not any(map("".join(values).__contains__, _UNITS)):
         return
     units = {value: "".join(_UNIT.findall(value)) for value in values if to_number(value, ".") != 0}
     for usual, _ in Counter(units.values()).most_common(1):

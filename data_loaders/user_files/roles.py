@@ -62,6 +62,6 @@ def _counts_rows(numbers: FloatArray) -> bool:
 
 
 def _rarely_repeats(table: Table, name: str) -> bool:
-    n_filled = sum(not table.is_gap(cell) for cell in table.columns[name])
+    n_filled = int(table.is_filled(name).sum())
     n_distinct = len(set(map(fold, table.values(name))))
     return n_distinct > max(10, n_filled / 2) or n_distinct == n_filled >= 4

@@ -17,7 +17,7 @@ from lmtl.task_ids import TaskId, sort_key
 def labelled_rows(table: Table, targets: Sequence[str]) -> Table:
     has_label = np.zeros(len(table), bool)
     for name in targets:
-        has_label |= ~np.array([table.is_gap(cell) for cell in table.columns[name]])
+        has_label |= table.is_filled(name)
     if has_label.all():
         return table
     if not has_label.any():

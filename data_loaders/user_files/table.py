@@ -65,13 +65,18 @@ class Table:
         """Enough of a column's cells, but for gaps, to show its kind. They are evenly spread."""
         cells = self.columns[name]
         for step in (1 + len(cells) // _SAMPLE_SIZE, 1):
-            filled = [cell for cell in cells[::step] if not self.is_gap(cell)]
-            if len(filled) > _SAMPLE_SIZE / 4:
+            filled = [cell for cell in cells[::step] if cell.lower() not in self.gaps]
+            if step == 1 or len(filled) > _SAMPLE_SIZE / 4:
                 break
         return filled
 
     def is_gap(self, cell: str) -> bool:
         return cell.lower() in self.gaps
+
+    def is_filled(self, name: str) -> BoolArray:
+        """False for each gap in a column."""
+        is_gap = map(self.gaps.__contains__, map(str.lower, self.columns[name]))
+        return ~np.fromiter(is_gap, bool, len(self))
 
     def mapped(self, name: str, meanings: Mapping[str, Any], gap: Any, dtype: Any) -> AnyArray:
         """What each of a column's cells means; `gap` for those not in `meanings`."""

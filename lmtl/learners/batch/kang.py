@@ -18,7 +18,7 @@ from lmtl.samples import Samples, group_by
 
 _MOST_FITS = 5
 _RANDOM_STARTS = 4
-_MOST_OPERATIONS = 1e14
+_MOST_OPERATIONS = 1e13
 
 
 @parameters
@@ -86,7 +86,7 @@ class Kang(PenalisedLearner):
         # Every start makes about five passes, which try each task in each group.
         trials = _MOST_FITS * (_RANDOM_STARTS + 1) * 5 * n_tasks * self.n_groups_
         size, width = n_tasks / self.n_groups_, min(n_tasks, n_features)
-        need = trials * 2 * size * width * min(size, width)
+        need = trials * 2 * width * min(size, width) ** 2
         if self.n_groups_ > 1 and need > _MOST_OPERATIONS:
             raise InputError(
                 f"Kang would need about {need:.0e} operations to sort {n_tasks:,} tasks into "

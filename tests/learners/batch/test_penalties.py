@@ -95,3 +95,15 @@ def test_random_starts_escape_a_local_optimum():
     found = regroup(W, stuck, 3, np.random.default_rng(0))
     assert reference.descend(W.T, found, 3) == found.tolist()
     assert reference.kang_penalty(W.T, found, 1)[0] < reference.kang_penalty(W.T, stuck, 1)[0] - 0.1
+
+
+@pytest.mark.parametrize("n_starting_groups", [1, 3])
+def test_search_among_many_tasks_moves_as_it_does_with_zero_columns_added(n_starting_groups):
+    """Only the narrow search keeps each group's moments from one trial to the next."""
+    rng = np.random.default_rng(0)
+    W, start = rng.normal(size=(200, 3)), rng.integers(n_starting_groups, size=200)
+    narrow, wide = start.copy(), start.copy()
+    cost = GroupSearch(W, 3, SMOOTHING).descend(narrow)
+    GroupSearch(np.pad(W, ((0, 0), (0, 64))), 3, SMOOTHING).descend(wide)
+    assert narrow.tolist() == wide.tolist() != start.tolist()
+    assert cost == pytest.approx(reference.kang_penalty(W.T, narrow, 1)[0])

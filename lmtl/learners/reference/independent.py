@@ -1,16 +1,21 @@
 """No sharing: the model that a multitask learner has to beat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.linear_model import constant_scores, has_both_classes
-from lmtl.learners.reduction import reduce_features
+from lmtl.learners.reduction import Expand, reduce_features
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
+from lmtl.learners.reference.small_tasks import is_small, logistic_paths
+from lmtl.learners.reference.solvers import Solver
 from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
+
+_MANY_TASKS = 200
 
 
 @parameters
@@ -39,11 +44,31 @@ class Independent(RidgePenalised):
 
     def _fit(self, samples: Samples) -> None:
         samples, columns, scaling = self._prepare(samples)
-        self.coef_ = np.zeros((samples.n_tasks, self.n_features_in_))
         self.intercept_ = self._constants(samples)
+        # A task's weights are zero on the words that it never saw, and most tasks see few.
+        is_sparse = sparse.issparse(samples.X) and samples.n_tasks > _MANY_TASKS
+        shape = samples.n_tasks, self.n_features_in_
+        weights = sparse.lil_array(shape) if is_sparse else np.zeros(shape)
+        features = np.arange(self.n_features_in_)[columns]
         for task, *solution in self._task_paths(samples, [self.alpha]):
             coef, intercept = scaling.in_user_units(*solution)
-            self.coef_[task, columns], self.intercept_[task] = coef[0], intercept[0]
+            used = np.flatnonzero(coef[0] != 0)
+            weights[task, features[used]], self.intercept_[task] = coef[0, used], intercept[0]
+        self._weights_: Matrix = sparse.csr_array(weights) if is_sparse else weights
+
+    @property
+    def coef_(self) -> FloatArray:  # type: ignore[override]
+        return as_dense(self._weights_)
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if not sparse.issparse(self._weights_):
+            return super()._scores(X, tasks)
+        if tasks is None:
+            return as_dense(X @ self._weights_.T) + self.intercept_
+        scores = self.intercept_[tasks]
+        for rows in group_by(tasks):
+            scores[rows] += X[rows] @ self._weights_[tasks[rows[:1]]].toarray()[0]
+        return scores
 
     def _path_scores(
         self, samples: Samples, alphas: Sequence[float], X: Matrix, tasks: IndexArray | None
@@ -72,9 +97,33 @@ class Independent(RidgePenalised):
         solver = self._solver()
         X, expand = reduce_features(samples.X) if samples.shared else (samples.X, np.asarray)
         has_optimum = has_both_classes(samples) | solver.regression | (not self.fit_intercept)
-        for task, rows, y in replace(samples, X=X).by_task():
-            if has_optimum[task]:
-                reduced, expand_task = reduce_features(rows)
-                path = solver.path(reduced, y, alphas)
-                yield task, expand(expand_task(path[:, :-1])), path[:, -1]
+        tasks = (each for each in replace(samples, X=X).by_task() if has_optimum[each[0]])
+        for task, path, expand_task in _solve(tasks, alphas, solver, samples.n_tasks):
+            yield task, expand(expand_task(path[:, :-1])), path[:, -1]
         self.converged_ = solver.converged
+
+
+def _solve(
+    tasks: Iterable[tuple[int, Matrix, FloatArray]],
+    alphas: Sequence[float],
+    solver: Solver,
+    n_tasks: int,
+) -> Iterator[tuple[int, FloatArray, Expand]]:
+    """Each task's path on its own reduced features. Among many tasks, small ones go in batches."""
+    waiting: list[tuple[int, Matrix, FloatArray, Expand]] = []
+
+    def solve_waiting() -> Iterator[tuple[int, FloatArray, Expand]]:
+        codes, inputs, labels, expands = zip(*waiting, strict=True)
+        waiting.clear()
+        return zip(codes, logistic_paths(solver, inputs, labels, alphas), expands, strict=True)
+
+    for task, rows, y in tasks:
+        X, expand = reduce_features(rows)
+        if n_tasks > _MANY_TASKS and not solver.regression and is_small(X):
+            waiting.append((task, X, y, expand))
+        else:
+            yield task, solver.path(X, y, alphas), expand
+        if len(waiting) == _MANY_TASKS:
+            yield from solve_waiting()
+    if waiting:
+        yield from solve_waiting()

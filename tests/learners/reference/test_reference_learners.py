@@ -130,3 +130,38 @@ def test_last_value_repeats_its_feature(layout):
     )
     with pytest.raises(InputError, match="feature is 5, but X has only 5"):
         make_learner("last-value", feature=5).fit(X, Y)
+
+
+def many_tasks(is_sparse):
+    """205 tasks. The first has one class, and the second is too long to be solved in a batch."""
+    rng = np.random.default_rng(0)
+    tasks = np.append(np.arange(205).repeat(12), np.ones(3000, int))
+    X = rng.normal(size=(len(tasks), 8)) * (rng.random((len(tasks), 8)) < 0.3)
+    y = (X[:, 0] + rng.normal(size=len(X)) > 0) | (tasks == 0)
+    return sparse.csr_array(X) if is_sparse else X, y, tasks
+
+
+@pytest.mark.parametrize(("is_sparse", "fit_intercept"), [(False, False), (True, True)])
+def test_many_small_tasks_get_scikit_learns_models(is_sparse, fit_intercept):
+    X, y, tasks = many_tasks(is_sparse)
+    model = make_learner("independent", alpha=0.1, scale=False, fit_intercept=fit_intercept)
+    assert model.fit(X, y, tasks).converged_
+    for task in (1, 2, 100, 201, 204):
+        expected = LogisticRegression(C=10, fit_intercept=fit_intercept, tol=1e-10)
+        expected.fit(X[tasks == task], y[tasks == task])
+        assert_allclose(model.coef_[task], expected.coef_[0], atol=1e-4)
+        assert_allclose(model.intercept_[task], expected.intercept_, atol=1e-4)
+    scores = X @ model.coef_.T + model.intercept_
+    for new in (sparse.csr_array(X), sparse.csr_array(X).toarray()):
+        assert_allclose(model.decision_function(new), scores, atol=1e-12)
+        paired = model.decision_function(new, tasks)
+        assert_allclose(paired, scores[np.arange(len(y)), tasks], atol=1e-12)
+
+
+def test_many_text_tasks_need_no_table_of_tasks_by_words():
+    X = sparse.eye_array(600, 100_000, format="csr")
+    tracemalloc.start()
+    make_learner("independent").fit(X, np.arange(600) % 2, np.arange(600) // 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 300 * 100_000 / 10

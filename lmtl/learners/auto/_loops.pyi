@@ -1,4 +1,4 @@
-from lmtl.arrays import FloatArray, IndexArray
+from lmtl.arrays import AnyArray, FloatArray, IndexArray
 
 def rbf_values(squared_distances: FloatArray, gamma: float, weight: float) -> None: ...
 def block_terms(
@@ -12,6 +12,9 @@ def block_terms(
 ) -> None: ...
 def paired_dots(
     left: FloatArray, left_rows: IndexArray, right: FloatArray, right_rows: IndexArray
+) -> FloatArray: ...
+def sparse_entries(
+    data: FloatArray, indices: AnyArray, starts: AnyArray, rows: IndexArray, columns: IndexArray
 ) -> FloatArray: ...
 def task_sums(
     features: FloatArray, rows: IndexArray, values: FloatArray, starts: IndexArray

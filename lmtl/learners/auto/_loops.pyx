@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport daxpy, ddot
+
+ctypedef fused index_t:
+    int32_t
+    int64_t
 
 
 cdef inline double _exp(double x) noexcept nogil:
@@ -114,6 +118,30 @@ def paired_dots(
                 raise IndexError("a row is out of range")
             out[i] = ddot(&width, <double *> &left[a, 0], &step, <double *> &right[b, 0], &step)
     return result
+
+
+def sparse_entries(
+    const double[::1] data,
+    const index_t[::1] indices,
+    const index_t[::1] starts,
+    const Py_ssize_t[::1] rows,
+    const Py_ssize_t[::1] columns,
+):
+    """A sorted CSR array's entries, by bisection. SciPy would scan a whole row for each."""
+    cdef double[::1] found = np.zeros(rows.shape[0])
+    cdef Py_ssize_t i, low, high, middle
+    with nogil:
+        for i in range(rows.shape[0]):
+            low, high = starts[rows[i]], starts[rows[i] + 1]
+            while high - low > 1:
+                middle = (low + high) >> 1
+                if indices[middle] <= columns[i]:
+                    low = middle
+                else:
+                    high = middle
+            if low < high and indices[low] == columns[i]:
+                found[i] = data[low]
+    return np.asarray(found)
 
 
 def task_sums(

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, Matrix
+from lmtl.arrays import FloatArray, Matrix, as_dense
 from lmtl.learners.auto._loops import paired_dots, task_sums
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.matrices import dense, entry_rows
+from lmtl.learners.auto.matrices import entry_rows
 
 
 class Design:
@@ -30,7 +30,7 @@ class Design:
     def task_sums(self, values: FloatArray) -> FloatArray:
         """The transpose of `scores`: each task's sum of value times features."""
         if self.examples.is_wide:
-            return np.asarray(dense(self.examples.table(values)) @ self.features)
+            return np.asarray(as_dense(self.examples.table(values)) @ self.features)
         if sparse.issparse(self.features):
             return np.asarray(values @ self.by_task).reshape(-1, self.width)
         return task_sums(self.features, self.examples.rows, values, self.examples.task_starts)

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, cho_factor, cho_solve
 
-from lmtl.arrays import FloatArray
+from lmtl.arrays import FloatArray, as_dense
 from lmtl.learners.auto import conjugate_gradients
 from lmtl.learners.auto.conjugate_gradients import Operator
 from lmtl.learners.auto.covariance import Prior
 from lmtl.learners.auto.design import Design
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.matrices import add_noise, dense, gram
+from lmtl.learners.auto.matrices import add_noise, gram
 
 
 class DualSolver:
@@ -88,7 +88,7 @@ def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) ->
     """Multiplies by K through the kernel between distinct rows, for all tasks at once."""
 
     def product(alpha: FloatArray) -> FloatArray:
-        table = prior.slopes.times(dense(examples.table(alpha))) @ kernel
+        table = prior.slopes.times(as_dense(examples.table(alpha))) @ kernel
         return np.asarray(
             table[examples.tasks, examples.rows] + _intercepts(examples, prior, alpha)
         )

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto._loops import interpolate_columns
-from lmtl.learners.auto.matrices import dense, row_blocks
+from lmtl.learners.auto.matrices import row_blocks
 
 _KNOTS = 33
 
@@ -91,4 +91,4 @@ Encoder: TypeAlias = Centred | NormalScores | Scaled
 
 def dense_columns(X: Matrix, columns: IndexArray) -> FloatArray:
     """A new C-ordered array."""
-    return dense(X[:, columns]) if sparse.issparse(X) else np.take(X, columns, axis=1)
+    return as_dense(X[:, columns]) if sparse.issparse(X) else np.take(X, columns, axis=1)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 
 #: A matrix, or a column, with this share of non-zeros is dense.
 DENSE_SHARE = 0.1
@@ -20,10 +20,6 @@ def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
     """Runs of rows that stay in the processor's cache at this many values a row."""
     step = max(_BLOCK_ENTRIES // max(width, 1), _FEWEST_BLOCK_ROWS)
     return (slice(start, start + step) for start in range(0, n_rows, step))
-
-
-def dense(X: Matrix) -> FloatArray:
-    return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X)
 
 
 def is_dense(X: Matrix) -> bool:
@@ -50,7 +46,7 @@ def gram(X: Matrix) -> FloatArray:
         return np.asarray(X @ X.T)
     counts = np.bincount(X.indices, minlength=X.shape[1])
     is_common = counts > max(_BLAS_SHARE * X.shape[0], 1)
-    return gram(dense(X[:, is_common])) + dense((rare := X[:, ~is_common]) @ rare.T)
+    return gram(as_dense(X[:, is_common])) + as_dense((rare := X[:, ~is_common]) @ rare.T)
 
 
 def add_noise(covariance: FloatArray, noise: FloatArray | float) -> None:

@@ -5,22 +5,25 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto.covariance import Prior
 from lmtl.learners.auto.design import Design
 from lmtl.learners.auto.dual import DualSolver, FeatureProduct, full_covariance, shared_rows_product
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.features import Features
 from lmtl.learners.auto.kernel import Kernel
-from lmtl.learners.auto.matrices import dense
 from lmtl.learners.auto.predictor import Predictor
 from lmtl.learners.auto.primal import PrimalSolver
 from lmtl.learners.auto.weights import TaskWeights
 
 _MOST_EXACT = 3000
+#: Of examples on shared rows. The dual's iterations grow with them, and the primal's do not.
+_MOST_EXACT_SHARED = 100_000
 LANDMARKS = 512
 #: Tasks that share up to this many rows use them all as landmarks, which is exact.
 _MOST_SHARED_LANDMARKS = 1536
+#: Once they outgrow the cache, each of the primal's weights costs as much as this many entries.
+_FEW_WEIGHTS, _ENTRIES_PER_WEIGHT = 3_000_000, 4
 #: A feature is dropped if all examples together would hardly move its weight from the prior.
 _LEAST_SIGNAL_TO_NOISE = 0.01
 
@@ -40,7 +43,7 @@ class ExactRoute:
         kernel, table = self._kernel, self._examples.table(self.solver.alpha)
         sums = [view.weight * (table @ self._encoded[view.encoder]) for view in kernel.linear_views]
         if kernel.rbf_views:
-            sums.append(dense(table))
+            sums.append(as_dense(table))
         weights = [TaskWeights.from_sums(each, prior.slopes) for each in sums]
         landmarks = kernel.rbf_rows(self._encoded, slice(None))
         return Predictor(kernel, weights, landmarks, self.solver.intercepts(prior))
@@ -64,7 +67,8 @@ class FeatureRoute:
         if features.sparse is not None:
             designs.append(Design(features.sparse, examples))
             entries = len(examples) * (features.sparse.nnz / examples.n_rows + designs[0].width)
-            if examples.n_tasks * designs[1].width > entries:
+            most = max(entries / _ENTRIES_PER_WEIGHT, min(entries, _FEW_WEIGHTS))
+            if examples.n_tasks * designs[1].width > most:
                 return DualSolver(FeatureProduct(*designs), examples, is_direct=False)
         return PrimalSolver([*designs, Design(np.ones((examples.n_rows, 1)), examples)])
 
@@ -99,7 +103,7 @@ def choose_route(
     n_rows, is_regression = examples.n_rows, noise is not None
     # A regression may be nearly free of noise, which the dual's conjugate gradients cannot bear.
     has_few_shared_rows = examples.is_wide and n_rows <= _MOST_EXACT and not is_regression
-    if len(examples) <= _MOST_EXACT or has_few_shared_rows:
+    if len(examples) <= (_MOST_EXACT_SHARED if has_few_shared_rows else _MOST_EXACT):
         return ExactRoute(kernel, X, examples, is_direct=is_regression)
     count = n_rows if examples.is_wide and n_rows <= _MOST_SHARED_LANDMARKS else LANDMARKS
     least = _LEAST_SIGNAL_TO_NOISE * (noise or 1) / (len(examples) * variance)

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
-from lmtl.learners.auto._loops import paired_dots
+from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
+from lmtl.learners.auto._loops import paired_dots, sparse_entries
 from lmtl.learners.auto.covariance import TaskCovariance
-from lmtl.learners.auto.matrices import dense, entry_rows
+from lmtl.learners.auto.matrices import entry_rows
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,27 @@ class TaskWeights:
         mean = sparse.csr_array(sums.mean(axis=0)[None, :])
         own = covariance.own * sparse.vstack([sums, mean], format="csr")
         own.sum_duplicates()
-        return cls(own, _with_mean(covariance.factor), dense(sums.T @ covariance.factor))
+        return cls(own, _with_mean(covariance.factor), as_dense(sums.T @ covariance.factor))
 
     def scores(self, features: Matrix, tasks: IndexArray | None) -> FloatArray:
         """Each row's score for its task, or with no tasks, rows by the known tasks."""
         shared = features @ self.shared
         if tasks is None:
-            return np.asarray(dense(features @ self.own.T) + shared @ self.factor.T)[:, :-1]
+            return np.asarray(as_dense(features @ self.own.T) + shared @ self.factor.T)[:, :-1]
         own: AnyArray
         if sparse.issparse(features):
             rows = entry_rows(features)
-            weights = self.own[tasks[rows], features.indices] if len(rows) else 0
+            weights = _entries(self.own, tasks[rows], features.indices)
             own = np.bincount(rows, features.data * weights, len(tasks))
         else:
             own = paired_dots(features, np.arange(len(tasks)), self.own, tasks)
         return np.asarray(own + np.einsum("ij,ij->i", shared, self.factor[tasks]))
+
+
+def _entries(table: Matrix, rows: IndexArray, columns: AnyArray) -> AnyArray:
+    if not sparse.issparse(table):
+        return np.asarray(table[rows, columns])
+    return sparse_entries(table.data, table.indices, table.indptr, rows, columns.astype(np.intp))
 
 
 def _with_mean(table: FloatArray) -> FloatArray:

@@ -5,14 +5,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from lmtl.arrays import as_dense
 from lmtl.learners.auto import features, posterior
+from lmtl.learners.auto._loops import sparse_entries
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.encoders import Centred, Scaled
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Kernel, View
-from lmtl.learners.auto.matrices import dense
 from lmtl.learners.auto.posterior import classify, regress
-from lmtl.learners.auto.routes import ExactRoute, FeatureRoute
+from lmtl.learners.auto.routes import ExactRoute, FeatureRoute, choose_route
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN
 from tests.reference import auto as reference
@@ -53,7 +54,7 @@ class Problem:
     def covariance(self, X, tasks):
         """Between these rows and the examples."""
         left, right = (
-            {name: dense(rows) for name, rows in self.kernel.encode(each).items()}
+            {name: as_dense(rows) for name, rows in self.kernel.encode(each).items()}
             for each in (X, self.X[self.examples.rows])
         )
         k = reference.kernel(self.kernel.views, left, right)
@@ -105,6 +106,23 @@ def test_classification_with_examples_held_out_and_then_with_all(shape, name, mo
 def test_features_too_many_to_rotate(monkeypatch):
     monkeypatch.setattr(features, "_MOST_ROTATED", 0)
     test_regression((False, 20), "features")
+
+
+@pytest.mark.parametrize(("n_tasks", "route"), [(100, ExactRoute), (2000, FeatureRoute)])
+def test_very_many_labels_on_shared_rows_go_to_the_primal(n_tasks, route):
+    rng = np.random.default_rng(0)
+    rows, tasks = np.nonzero(np.ones((60, n_tasks)))
+    samples = Samples(rng.normal(size=(60, 1)), np.ones(len(rows)), rows, tasks, n_tasks, True)
+    kernel = Kernel({"x": as_given(1)}, [View("x", 1)])
+    assert type(choose_route(kernel, *Examples.gather(samples), 1.0, None, rng)) is route
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_sparse_entries(dtype):
+    table = sparse.random_array((30, 12), density=0.2, rng=0, format="csr")
+    rows, columns = np.indices(table.shape).reshape(2, -1)
+    parts = table.data, table.indices.astype(dtype), table.indptr.astype(dtype)
+    assert sparse_entries(*parts, rows, columns).tolist() == table.toarray().ravel().tolist()
 
 
 def test_worked_example():

@@ -176,7 +176,11 @@ def main() -> None:
     for kernel in ("linear", "rbf"):
         tuning(short, "ookla-sum", kernel)
     tuning(short, "budget-ookla", "linear")
-    a_million_rounds(long, "budget-ookla")
+
+
+def growth() -> None:
+    """A budgeted learner's time and memory as the stream lengthens."""
+    a_million_rounds(newsgroup_stream(50_000), "budget-ookla")
 
 
 if __name__ == "__main__":

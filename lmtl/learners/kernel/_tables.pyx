@@ -1,7 +1,7 @@
 # cython: auto_pickle=False
 """Tables whose columns are vectors in feature space: task sums, or single stored examples.
 
-`BlockTable` and `ListTable` sum in the same order, so they give the same bits.
+All layouts in feature space sum in the same order, so they give the same bits.
 """
 
 from libc.stdlib cimport calloc, free, realloc
@@ -9,7 +9,7 @@ from libc.string cimport memmove, memset
 
 from lmtl.learners.kernel._part cimport all_within, grown, require
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._vectors cimport add_scaled, combine
+from lmtl.learners.kernel._vectors cimport add_scaled, add_twice_scaled, combine
 
 import numpy as np
 from scipy import sparse
@@ -134,12 +134,16 @@ cdef class BlockTable(Table):
         lists.__setstate__({"cells": sparse.csr_array(self.lines())[np.asarray(self.line_of)]})
         return lists
 
+    cdef int make_room(self, Py_ssize_t n_more) except -1 nogil:
+        if self.n_lines + n_more > self.line_capacity:
+            self.allocate(self.n_lines + max(n_more, self.n_lines), self.width)
+        return 0
+
     cdef int make_lines(self, const Row* row) except -1 nogil:
         cdef Py_ssize_t j, first = self.n_lines, n_lines = first
         cdef int* line
         cdef bint is_new
-        if first + row.size > self.line_capacity:
-            self.allocate(max(first + row.size, 2 * first), self.width)
+        self.make_room(row.size)
         for j in range(row.size):
             line = &self.line_of[row.indices[j]]
             is_new = line[0] == 0
@@ -184,6 +188,154 @@ cdef class BlockTable(Table):
         cdef Py_ssize_t line
         for line in range(self.n_lines):
             self.cells[line * self.width + column] = 0
+
+
+cdef class SpreadTable(BlockTable):
+    """A block for sums that are only ever spread to, over rare features.
+
+    The features that one row is the first to write have proportional lines. So in a wide table
+    they share one, each with a factor, until they are written again. A factor of 0 marks the rest.
+    """
+
+    cdef double[::1] factors
+    cdef int[::1] n_sharing  # by line
+
+    def __init__(self, Py_ssize_t n_features):
+        super().__init__(n_features)
+        self.factors, self.n_sharing = np.zeros(n_features), np.zeros(n_features + 1, np.intc)
+
+    def __getstate__(self):
+        return {**super().__getstate__(), "factors": np.asarray(self.factors)}
+
+    def __setstate__(self, state):
+        super().__setstate__(state)
+        self.factors = np.array(state["factors"])
+        require(self.factors.shape[0] == self.n_features)
+        sharing = np.asarray(self.line_of)[np.flatnonzero(self.factors)]
+        # Each feature can add two lines at most, even if the state is damaged.
+        self.n_sharing = np.zeros(self.n_lines + 2 * self.n_features, np.intc)
+        np.add.at(np.asarray(self.n_sharing), sharing, 1)
+
+    cdef inline double* line(self, Py_ssize_t number) noexcept nogil:
+        return self.cells + number * self.width
+
+    cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil:
+        cdef Py_ssize_t j, feature
+        cdef double total = 0
+        if self.width <= WIDEST_THIN_BLOCK:
+            return BlockTable.product(self, row, column)
+        for j in range(row.size):
+            feature = row.indices[j]
+            total += row.values[j] * (
+                (self.factors[feature] or 1.0) * self.line(self.line_of[feature])[column]
+            )
+        return row.scale * total
+
+    cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil:
+        cdef Py_ssize_t j, k
+        if self.width <= WIDEST_THIN_BLOCK:
+            BlockTable.products(self, row, out, n_columns)
+            return
+        memset(out, 0, n_columns * sizeof(double))
+        for j in range(row.size):
+            add_twice_scaled(
+                out, row.values[j], self.factors[row.indices[j]] or 1.0,
+                self.line(self.line_of[row.indices[j]]), n_columns,
+            )
+        for k in range(n_columns):
+            out[k] *= row.scale
+
+    cdef int spread(self, const Row* row, const double* weights, Py_ssize_t n) except -1 nogil:
+        cdef Py_ssize_t j, feature
+        cdef int shared = 0
+        cdef double value
+        if self.width <= WIDEST_THIN_BLOCK:
+            return BlockTable.spread(self, row, weights, n)
+        self.make_room(row.size)
+        for j in range(row.size):
+            feature, value = row.indices[j], row.scale * row.values[j]
+            if self.line_of[feature]:
+                add_scaled(self.own_line(feature), value, weights, n)
+            elif value:
+                if not shared:
+                    shared = self.new_line(weights, n)
+                self.line_of[feature], self.factors[feature] = shared, value
+                self.n_sharing[shared] += 1
+        return 0
+
+    cdef int new_line(self, const double* values, Py_ssize_t n) noexcept nogil:
+        memset(self.line(self.n_lines), 0, self.width * sizeof(double))
+        memmove(self.line(self.n_lines), values, n * sizeof(double))
+        self.n_lines += 1
+        return <int>self.n_lines - 1
+
+    cdef double* own_line(self, Py_ssize_t feature) noexcept nogil:
+        """The feature's line, no longer shared. The last one to share a line takes it over."""
+        cdef Py_ssize_t k, old = self.line_of[feature]
+        cdef double factor = self.factors[feature]
+        cdef double* line = self.line(old)
+        if factor:
+            self.n_sharing[old] -= 1
+            if self.n_sharing[old]:
+                self.line_of[feature] = self.new_line(line, self.width)
+                line = self.line(self.line_of[feature])
+            for k in range(self.width):
+                line[k] *= factor
+            self.factors[feature] = 0
+        return line
+
+
+cdef class ColumnTable(Table):
+    """Each column contiguous, for thin rows that read one column each. Large ones become blocks."""
+
+    cdef double[:, ::1] values
+
+    def __init__(self, Py_ssize_t n_features):
+        self.n_features, self.values = n_features, np.zeros((0, n_features))
+
+    def __getstate__(self):
+        return {"columns": sparse.csr_array(np.asarray(self.values))}
+
+    def __setstate__(self, state):
+        self.values = state["columns"].toarray()
+        self.n_features = self.values.shape[1]
+
+    cdef Table reserve(self, Py_ssize_t n_columns):
+        if n_columns * self.n_features > LARGEST_THIN_BLOCK:
+            return self.as_block().reserve(n_columns)
+        self.values = grown(self.values, (n_columns, self.n_features))
+        return self
+
+    cdef Table as_block(self):
+        values = np.asarray(self.values)
+        used = np.flatnonzero(values.any(axis=0))
+        line_of = np.zeros(self.n_features, np.intc)
+        line_of[used] = np.arange(1, len(used) + 1)
+        lines = np.pad(values.T[used], [(1, 0), (0, padded(len(values)) - len(values))])
+        block = BlockTable.__new__(BlockTable)
+        block.__setstate__({"line_of": line_of, "lines": lines, "is_thin": True})
+        return block
+
+    cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil:
+        cdef Py_ssize_t j
+        cdef const double* values = &self.values[column, 0]
+        cdef double total = 0
+        for j in range(row.size):
+            total += row.values[j] * values[row.indices[j]]
+        return row.scale * total
+
+    cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil:
+        cdef Py_ssize_t column
+        for column in range(n_columns):
+            out[column] = self.product(row, column)
+
+    cdef int add(self, const Row* row, Py_ssize_t column, double weight) except -1 nogil:
+        cdef Py_ssize_t j
+        cdef double* values = &self.values[column, 0]
+        weight *= row.scale
+        for j in range(row.size):
+            values[row.indices[j]] += weight * row.values[j]
+        return 0
 
 
 cdef packed struct Cell:
@@ -365,5 +517,31 @@ cdef class GramTable(Table):
         add_scaled(&self.values[column, 0], weight, &self.gram[row.number, 0], self.n_features)
         return 0
 
+
+cdef class GramEntryTable(Table):
+    """Each column as the number of one row of a Gram matrix, or −1, so storing is free too."""
+
+    cdef const double[:, ::1] gram
+    cdef Py_ssize_t[::1] numbers
+
+    def __cinit__(self, gram):
+        self.gram, self.n_features = gram, len(gram)
+        self.numbers = np.zeros(0, np.intp)
+
+    cdef Table reserve(self, Py_ssize_t n_columns):
+        self.numbers = grown(self.numbers, (n_columns,), -1)
+        return self
+
+    cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil:
+        cdef Py_ssize_t column, number
+        for column in range(n_columns):
+            number = self.numbers[column]
+            out[column] = self.gram[number, row.number] if number >= 0 else 0
+
+    cdef int add(self, const Row* row, Py_ssize_t column, double weight) except -1 nogil:
+        """A support set adds only to an empty column, and with a weight of 1."""
+        self.numbers[column] = row.number
+        return 0
+
     cdef void clear(self, Py_ssize_t column) noexcept nogil:
-        memset(&self.values[column, 0], 0, self.n_features * sizeof(double))
+        self.numbers[column] = -1

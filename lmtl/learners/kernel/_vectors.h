@@ -31,6 +31,13 @@ VECTOR_LOOP void add_scaled(double *out, double weight, const double *x, ptrdiff
     for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
 }
 
+/* out += weight * (factor * x) */
+VECTOR_LOOP void add_twice_scaled(double *out, double weight, double factor, const double *x,
+                                  ptrdiff_t n)
+{
+    for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * (factor * x[i]);
+}
+
 /* A constant WIDTH keeps the sums in registers. The prefetch also keeps GCC from vectorising
  * across lines, which is several times slower than along them. */
 #define COMBINE_BLOCK(WIDTH)                                                               \

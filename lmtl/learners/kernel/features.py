@@ -1,5 +1,6 @@
 """The feature space that a kernel learner's first call decides, and that stays frozen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
@@ -8,14 +9,21 @@ from scipy import sparse
 
 from lmtl.arrays import Matrix
 from lmtl.learners.kernel._rows import MatrixRows
-from lmtl.learners.kernel._tables import BlockTable, ListTable, Table
+from lmtl.learners.kernel._tables import BlockTable, ColumnTable, ListTable, SpreadTable, Table
 from lmtl.scaling import Scale, Scaling
 
 Kernel: TypeAlias = Literal["linear", "rbf"]
 Switch: TypeAlias = Literal["auto"] | bool
+#: A round uses its own task's sum alone, reads every task's, or adds to every task's.
+Sharing: TypeAlias = Literal["nothing", "scores", "updates"]
 
 #: Data with a smaller share of non-zeros is taken for text, however it is stored.
 DENSE_SHARE = 0.05
+_THIN_TABLES: dict[str, Callable[[int], Table]] = {
+    "entries": ListTable,
+    "nothing": ColumnTable,
+    "updates": SpreadTable,
+}
 
 
 @dataclass(frozen=True)
@@ -66,12 +74,12 @@ class FeatureMap:
     def rows(self, scaled: Matrix) -> MatrixRows:
         return MatrixRows(scaled, self.intercept, self.normalize, self.gamma > 0)
 
-    def table(self, columns: Literal["entries", "tasks", "full"]) -> Table:
-        """An empty table for single examples, sums of one task's, or sums of all tasks'."""
+    def table(self, use: Literal["entries"] | Sharing) -> Table:
+        """An empty table for single examples, or for task sums that are shared in this way."""
         n_features = self.n_features + self.intercept
-        if self.is_thin and columns == "entries":
-            return ListTable(n_features)
-        return BlockTable(n_features, self.is_thin and columns == "tasks")
+        if self.is_thin and use != "scores":
+            return _THIN_TABLES[use](n_features)
+        return BlockTable(n_features, self.is_thin)
 
 
 def squared_lengths(X: Matrix) -> Matrix:

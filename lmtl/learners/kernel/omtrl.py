@@ -42,4 +42,5 @@ class OMTRL(SpreadingLearner):
 
     def _assemble(self, space: Space) -> Engine:
         relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor)
-        return Engine(space.sums(spread=True), PerceptronStep(self.margin), relation, None)
+        sums = space.sums(sharing="updates")
+        return Engine(sums, PerceptronStep(self.margin), relation, None)

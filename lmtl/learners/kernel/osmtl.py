@@ -38,4 +38,5 @@ class OSMTL(SpreadingLearner):
 
     def _assemble(self, space: Space) -> Engine:
         relation = AttentionRelation(self.temperature, self.own_share)
-        return Engine(space.sums(spread=True), PerceptronStep(self.margin), relation, None)
+        sums = space.sums(sharing="updates")
+        return Engine(sums, PerceptronStep(self.margin), relation, None)

@@ -35,4 +35,4 @@ class PA(KernelLearner):
 
     def _assemble(self, space: Space) -> Engine:
         step = PassiveAggressiveStep(max(1.0, self.margin), self.aggressiveness)
-        return Engine(space.sums(), step, Relation(0.0), None)
+        return Engine(space.sums(sharing="nothing"), step, Relation(0.0), None)

@@ -25,4 +25,5 @@ class Perceptron(KernelLearner):
     shares_between_tasks = False
 
     def _assemble(self, space: Space) -> Engine:
-        return Engine(space.sums(), PerceptronStep(self.margin), Relation(0.0), None)
+        sums = space.sums(sharing="nothing")
+        return Engine(sums, PerceptronStep(self.margin), Relation(0.0), None)

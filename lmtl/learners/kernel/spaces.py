@@ -7,15 +7,15 @@ import numpy as np
 
 from lmtl.arrays import FloatArray, Matrix
 from lmtl.learners.kernel._sums import SpreadSupportSet, Sums, SupportSet
-from lmtl.learners.kernel._tables import GramTable
-from lmtl.learners.kernel.features import FeatureMap
+from lmtl.learners.kernel._tables import GramEntryTable, GramTable
+from lmtl.learners.kernel.features import FeatureMap, Sharing
 
 _GRAM_ROWS_A_CALL = 64  # Ctrl-C works between calls
 
 
 class Space(Protocol):
-    def sums(self, *, spread: bool = False) -> Sums:
-        """Empty sums that never lose an entry. With `spread`, an entry joins every task's."""
+    def sums(self, *, sharing: Sharing = "scores") -> Sums:
+        """Empty sums that never lose an entry."""
 
     def support_set(self) -> SupportSet:
         """Empty sums from which entries can be evicted."""
@@ -25,10 +25,10 @@ class Space(Protocol):
 class FeatureSpace:
     features: FeatureMap
 
-    def sums(self, *, spread: bool = False) -> Sums:
+    def sums(self, *, sharing: Sharing = "scores") -> Sums:
         if not self.features.gamma:
-            return Sums(self.features.table("full" if spread else "tasks"))
-        kind = SpreadSupportSet if spread else SupportSet
+            return Sums(self.features.table(sharing))
+        kind = SpreadSupportSet if sharing == "updates" else SupportSet
         return kind(self.features.table("entries"), self.features.gamma)
 
     def support_set(self) -> SupportSet:
@@ -47,8 +47,8 @@ class GramSpace:
             support.fill_gram(rows, gram, _GRAM_ROWS_A_CALL)
         return cls(gram)
 
-    def sums(self, *, spread: bool = False) -> Sums:
+    def sums(self, *, sharing: Sharing = "scores") -> Sums:
         return Sums(GramTable(self.gram))
 
     def support_set(self) -> SupportSet:
-        return SupportSet(GramTable(self.gram), 0.0)
+        return SupportSet(GramEntryTable(self.gram), 0.0)

@@ -13,6 +13,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lmtl import make_learner
+from lmtl.learners.kernel._tables import BlockTable
+from lmtl.learners.kernel.features import FeatureMap
 from tests.learners.kernel.streams import BUDGETED, NAMES, related_stream, small, thin_rows
 
 
@@ -46,6 +48,20 @@ def test_task_sums_that_turn_into_lists_midway_lose_nothing(name):
     X, y = thin_rows(rng, 600, 70_000, 10, skew=10), rng.integers(2, size=600)
     tasks = rng.integers(1 + np.arange(600) // 5)
     assert_chunks_equal_one_fit(lambda: make_learner(name), X, y, tasks, [100, 250, 500])
+
+
+@pytest.mark.parametrize("name", ["perceptron", "pa", "omtrl", "osmtl"])
+def test_the_layouts_for_thin_rows_give_the_bits_of_a_plain_block(name, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = thin_rows(rng, 600, 3000, 10), rng.integers(2, size=600)
+    X.data[::7] = 0
+    tasks = rng.integers(1 + np.arange(600) // 5)
+    assert_chunks_equal_one_fit(lambda: make_learner(name), X, y, tasks, [100, 400, 500])
+    model = make_learner(name).fit(X, y, tasks)
+    monkeypatch.setattr(FeatureMap, "table", lambda self, use: BlockTable(self.n_features))
+    plain = make_learner(name).fit(X, y, tasks)
+    assert_array_equal(model.round_scores_, plain.round_scores_)
+    assert_array_equal(model.decision_function(X), plain.decision_function(X))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -135,7 +151,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (sys.platform == "dar
 
 def test_a_thousand_tasks_over_a_hundred_thousand_features_fit_in_a_gigabyte(pytestconfig):
     command = [sys.executable, "-c", WIDE_FIT]
-    assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) < 2**30
+    assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) < 10**9
 
 
 def test_threads_can_share_a_model():

@@ -109,6 +109,10 @@ def main() -> None:
         data = training_part(name)
         against_scikit_learn(name, data)
         against_refitting(name, data)
+
+
+def growth() -> None:
+    """The tree learners' time for one more task, as tasks accumulate."""
     for name in LEARNERS[:2]:
         one_more_task(name)
 

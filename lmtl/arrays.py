@@ -44,6 +44,11 @@ def as_dense(matrix: Matrix) -> FloatArray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
+def is_all(flags: BoolArray) -> bool:
+    """`flags.all()` without its set-up time, which outweighs the work in a stream's small calls."""
+    return bool(np.count_nonzero(flags) == flags.size)
+
+
 def as_array(values: Any, name: str) -> AnyArray:
     """Labels or task ids as an array of the values that were given. A masked entry is None."""
     if type(values) is np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array
+from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array, is_all
 from lmtl.errors import InputError
 
 Problem: TypeAlias = Literal["classification", "regression"]
@@ -59,7 +59,7 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
             return np.array([1.0 if label == positive else -1.0])
     positive = labels == classes[1]
     is_known = positive | (labels == classes[0])
-    if not is_known.all():
+    if not is_all(is_known):
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
     return np.where(positive, 1.0, -1.0)
@@ -84,7 +84,7 @@ def _as_targets(labels: AnyArray) -> FloatArray:
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a regression target must hold numbers: {error}") from None
     is_usable = np.abs(targets) <= LARGEST_VALUE
-    if not is_usable.all():
+    if not is_all(is_usable):
         raise InputError(
             f"y holds {targets[~is_usable][0]}; targets must be finite and at most "
             f"{LARGEST_VALUE:g} in size, or NaN for no label"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ class Samples:
     n_tasks: int
     shared: bool
 
+    @property
+    def only_task(self) -> int | None:
+        """The task that has all the examples, if one does. A stream's calls are often so."""
+        tasks = self.tasks
+        return int(tasks[0]) if len(tasks) and is_all(tasks == tasks[0]) else None
+
     def label_matrix(self, missing: float = 0.0) -> FloatArray:
         """The labels as rows of X by tasks."""
         labels = np.full((self.X.shape[0], self.n_tasks), missing)
@@ -33,6 +39,9 @@ class Samples:
 
     def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
         """The code, rows and labels of each task that has examples, in order of code."""
+        if (task := self.only_task) is not None:
+            yield task, self.X, self.y
+            return
         for examples in group_by(self.tasks):
             rows = self.rows[examples]
             X = self.X if len(rows) == self.X.shape[0] else self.X[rows]

@@ -10,13 +10,22 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array, as_matrix
+from lmtl.arrays import (
+    AnyArray,
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    Matrix,
+    as_array,
+    as_matrix,
+    is_all,
+)
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
-from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
+from lmtl.task_ids import PLAIN_IDS, UNSEEN, TaskIndex, as_task_ids
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -174,15 +183,18 @@ class Learner(BaseEstimator, ABC):
         if labels.ndim == 1:
             if tasks is None and not self.is_single_task_:
                 raise InputError("this model has named tasks, so pass tasks")
-            ids = as_task_ids(0 if tasks is None else tasks, n_rows)
-            codes, rows = self.task_index_.add(ids, sort=sort)[present], np.arange(len(targets))
-            has_label = present
+            if tasks is None or isinstance(tasks, PLAIN_IDS):
+                code = self.task_index_.add_one(0 if tasks is None else tasks)
+                codes = np.full(len(targets), code, np.intp)
+            else:
+                codes = self.task_index_.add(as_task_ids(tasks, n_rows), sort=sort)[present]
+            rows, has_label = np.arange(len(targets)), present
         else:
             has_label = np.asarray(present.any(axis=1))
             rows, columns = np.nonzero(present[has_label])
             codes = self.task_index_.add(self._column_tasks(y, tasks, labels.shape[1]))[columns]
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
-        if not has_label.all():
+        if not is_all(has_label):
             X = X[np.flatnonzero(has_label)]
         rows = np.ascontiguousarray(rows)
         return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)

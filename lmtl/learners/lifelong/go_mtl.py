@@ -68,7 +68,7 @@ class GOMTL(BasisLearner):
     max_iter: Count = 30
 
     def _fit(self, samples: Samples) -> None:
-        self._check_size(samples.n_tasks)
+        self._check_size(samples)
         self._learn_units(samples)
         samples = self._in_model_units(samples)
         self.summaries_: Summaries = self._summarise_afresh(samples)

@@ -60,7 +60,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self.converged_ &= engine.converged
 
     def _start(self, samples: Samples) -> None:
-        self._check_size(samples.n_tasks)
+        self._check_size(samples)
         self._learn_units(samples)
         self.summaries_: Summaries = self._blank_summaries(0)
         self._reservoirs_: dict[int, Reservoir] = {}
@@ -69,12 +69,13 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self._start_sharing()
 
     def _update(self, samples: Samples) -> None:
-        self._check_size(samples.n_tasks)
+        self._check_size(samples)
         summaries = self.summaries_
         summaries.make_room(samples.n_tasks)
         if not len(samples.y):
             return
-        tasks = distinct(samples.tasks)[0]
+        only_task = samples.only_task
+        tasks = distinct(samples.tasks)[0] if only_task is None else np.array([only_task], np.intp)
         updated = summaries.take(tasks)
         self._reservoirs_.update(self._absorb(updated, tasks, self._in_model_units(samples)))
         engine = self._engine()

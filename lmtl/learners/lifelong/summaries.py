@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all
 from lmtl.learners.lifelong.growth import make_room
 from lmtl.samples import Samples
 
@@ -74,7 +74,8 @@ class Summaries:
             getattr(self, name)[tasks] = getattr(source, name)[rows]
 
     def is_finite(self) -> bool:
-        return all(np.isfinite(each).all() for each in (self.constant, self.slopes, self.quadratic))
+        parts = (self.constant, self.slopes, self.quadratic)
+        return all(is_all(np.isfinite(each)) for each in parts)
 
     def intercepts(self, tasks: IndexArray, slopes: FloatArray) -> FloatArray:
         """Each task's best intercept for its row of `slopes`."""
@@ -99,10 +100,7 @@ def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
     """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
     whole = None
     is_sparse = sparse.issparse(samples.X)
-    tasks = samples.tasks
-    # One task a call is the usual stream, and needs no grouping.
-    is_one_task = (tasks == tasks[0]).all()
-    for task, X, y in [(int(tasks[0]), samples.X, samples.y)] if is_one_task else samples.by_task():
+    for task, X, y in samples.by_task():
         n_parts = min(len(y), -(-X.shape[0] * X.shape[1] // _MOST_ENTRIES)) if is_sparse else 1
         if n_parts > 1:
             by_label = np.argsort(y, kind="stable")

@@ -26,6 +26,8 @@ from lmtl.task_ids import UNSEEN
 TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
 
 MOST_BYTES = 2**32
+#: Examples × d² in one call. Sparse rows cost as much as dense ones.
+MOST_PRODUCTS = 1e13
 #: The d × d matrices that the solvers work in.
 _WORKSPACES = 6
 #: With fewer columns, NumPy sums them much faster if each is contiguous.
@@ -98,7 +100,7 @@ class SummaryLearner(Learner):
             fold = cache.get(key, partial(self._prepare, folds, index))
             model = self._unfitted()
             model.__dict__.update(fold.state)
-            model._check_size(fold.train.n_tasks)
+            model._check_size(fold.train)
             summarised = cache.get((*key, self.alpha), partial(model._summarise_afresh, fold.train))
             model.summaries_ = summarised
             model._share(fold.train)
@@ -121,7 +123,7 @@ class SummaryLearner(Learner):
         train, test = folds.parts(index)
         model = self._unfitted()
         samples = model._begin(train.X, train.y, train.tasks, train.classes)
-        model._check_size(samples.n_tasks)
+        model._check_size(samples)
         model._learn_units(samples)
         state = {key: value for key, value in vars(model).items() if key.endswith("_")}
         X = model._same_features(test.X)
@@ -140,6 +142,8 @@ class SummaryLearner(Learner):
         )
 
     def _in_model_units(self, samples: Samples) -> Samples:
+        if self.scaling_.is_identity and self.target_scaling_.is_identity:
+            return samples
         y = self.target_scaling_.apply(samples.y[:, None])[:, 0]
         return replace(samples, X=self.scaling_.apply(samples.X), y=y)
 
@@ -168,15 +172,22 @@ class SummaryLearner(Learner):
             )
         self.converged_ &= absorber.converged
 
-    def _check_size(self, n_tasks: int) -> None:
-        d = self.n_features_in_
+    def _check_size(self, samples: Samples) -> None:
+        d, n_tasks = self.n_features_in_, samples.n_tasks
+        other = "independent or pooled" if self.classes_ is None else "ookla-sum or independent"
         need = 8 * ((n_tasks + _WORKSPACES) * d * d + self._shared_entries(n_tasks))
         if need > MOST_BYTES:
-            other = "independent or pooled" if self.classes_ is None else "ookla-sum or independent"
             raise InputError(
                 f"{type(self).__name__} would need about {need / 2**30:,.1f} GiB for {n_tasks:,} "
                 f"tasks with {d:,} × {d:,} summaries and its shared model, over the limit of "
                 f"{MOST_BYTES / 2**30:g} GiB; use fewer features, or a learner such as {other}"
+            )
+        n_rows = samples.X.shape[0] if self.classes_ is None else len(samples.y)
+        if n_rows * d * d > MOST_PRODUCTS:
+            raise InputError(
+                f"{type(self).__name__} would need about {n_rows * d * d:.2g} products a pass to "
+                f"summarise {n_rows:,} examples of {d:,} features, over the limit of "
+                f"{MOST_PRODUCTS:g}; use fewer features, or a learner such as {other}"
             )
 
     def _weights(self, tasks: IndexArray) -> tuple[FloatArray, FloatArray]:

@@ -114,6 +114,13 @@ def test_a_job_too_wide_is_refused_with_its_need_and_another_learner(name):
         make_learner(name).fit(X, np.arange(20) % 2)
 
 
+@pytest.mark.parametrize("name", ["stl", "ella", "go-mtl"])
+def test_a_job_that_fits_in_memory_but_would_take_hours_is_refused(name):
+    X = sparse.eye_array(1_000_000, 4000, format="csr")
+    with pytest.raises(InputError, match=r"1.6e\+13 products.*1,000,000 examples.*ookla-sum"):
+        make_learner(name).fit(X, np.arange(1_000_000) % 2)
+
+
 def test_growing_past_the_limit_is_refused_and_changes_nothing(monkeypatch):
     X, y, tasks = draw()
     model = make_learner("lilelopam").fit(X, y, tasks)

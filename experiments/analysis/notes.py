@@ -114,4 +114,4 @@ def _legend(lookup: Lookup) -> Iterator[str]:
             f"Holm's correction{overlap})."
         )
     if any(table.published for table in spec.tables):
-        yield f'"pub." is the published figure ({spec.source or "see the spec"}), then our verdict.'
+        yield f"After pub. come the published figure ({spec.source or 'see the spec'}) and our verdict."

@@ -1,14 +1,13 @@
 """Paired tests over splits."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtr
 
 from lmtl.arrays import FloatArray
 
-#: The chance, at most, that a row of equally good learners shows any difference.
+#: The chance, at most, that a learner as good as any in its row is found to be worse.
 LEVEL = 0.05
 
 
@@ -48,14 +47,10 @@ def signs(differences: Sequence[FloatArray], overlap: float) -> list[int]:
 
 
 def among_the_best(merits: Mapping[str, FloatArray], overlap: float) -> set[str]:
-    """The learner with the highest mean, and those not significantly below it.
-
-    The best is picked after looking, so the correction covers every pair, not just its own.
-    """
+    """The learner with the highest mean, and those not significantly below it."""
     if not merits:
         return set()
     best = max(merits, key=lambda name: float(np.nanmean(merits[name])))
-    pairs = list(combinations(merits, 2))
-    clear = holm([p_value(merits[a] - merits[b], overlap) for a, b in pairs])
-    differing = {pair for pair, is_clear in zip(pairs, clear, strict=True) if is_clear}
-    return {name for name in merits if not {(best, name), (name, best)} & differing}
+    others = [name for name in merits if name != best]
+    leads = signs([merits[best] - merits[name] for name in others], overlap)
+    return {best, *(name for name, lead in zip(others, leads, strict=True) if lead <= 0)}

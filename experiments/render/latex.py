@@ -1,5 +1,6 @@
 """booktabs tables for pdflatex. The file compiles alone, and can be \\input into a paper."""
 
+import math
 import unicodedata
 
 from lmtl.experiments.analysis.panels import Entry, Panel
@@ -32,6 +33,7 @@ _ACCENTS = dict(
 )
 
 _ROWS_A_TABLE = 18
+_COLUMNS_A_BLOCK = 6
 
 # \begin{document} sets \@nodocument to \relax, which tells an \input from a direct run.
 _OPENING = r"""% Compile this alone, or \input it into a paper that loads booktabs and graphicx.
@@ -74,28 +76,37 @@ def _character(char: str) -> str:
 
 
 def _table(title: str, panel: Panel, rows: slice) -> str:
-    lines = []
-    for row_title, entries in zip(panel.row_titles[rows], panel.entries[rows], strict=True):
-        lines.append(_line([escape(row_title), *map(_ours, entries)]))
-        if any(published := [escape(entry_text.published(entry)) for entry in entries]):
-            lines.append(_line(["", *(text and rf"{{\scriptsize {text}}}" for text in published)]))
+    """A wide table is set as blocks of columns, one under another, to keep its type readable."""
+    n_columns = len(panel.column_titles)
+    width = math.ceil(n_columns / math.ceil(n_columns / _COLUMNS_A_BLOCK))
+    blocks = [
+        _block(panel, rows, slice(start, start + width)) for start in range(0, n_columns, width)
+    ]
     return "\n".join(
         [
             r"\begin{table}[!htbp]",
             r"\centering",
             rf"\caption{{{escape(title)}. {escape(panel.title)}.}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{l{'r' * len(panel.column_titles)}}}",
+            rf"\begin{{tabular}}{{l{'r' * width}}}",
             r"\toprule",
-            _line([escape(text) for text in (panel.corner, *panel.column_titles)]),
-            r"\midrule",
-            *lines,
+            "\n\\midrule[\\heavyrulewidth]\n".join(blocks),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",
             "",
         ]
     )
+
+
+def _block(panel: Panel, rows: slice, columns: slice) -> str:
+    header = [escape(text) for text in (panel.corner, *panel.column_titles[columns])]
+    lines = [_line(header), r"\midrule"]
+    for row_title, entries in zip(panel.row_titles[rows], panel.entries[rows], strict=True):
+        lines.append(_line([escape(row_title), *map(_ours, entries[columns])]))
+        if any(published := [escape(entry_text.published(entry)) for entry in entries[columns]]):
+            lines.append(_line(["", *(text and rf"{{\scriptsize {text}}}" for text in published)]))
+    return "\n".join(lines)
 
 
 def _ours(entry: Entry) -> str:

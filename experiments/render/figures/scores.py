@@ -9,6 +9,8 @@ from lmtl.experiments.metric_names import METRICS
 from lmtl.experiments.render.figures import style
 
 _MOST_PANELS = 12
+_PUBLISHED = (style.COLOURS[1], "published")
+_ON_OTHER_DATA = ("0.55", "published, on other data")
 
 
 def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
@@ -34,7 +36,8 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
             theirs = published.get(lookup.spec.learners[learner].published_as or learner)
             if theirs is not None and METRICS[metric].kind != "time":
                 mean = theirs[0] if isinstance(theirs, tuple) else theirs
-                axes.plot(mean, place, "x", color=style.COLOURS[1], gid="published")
+                colour, name = _ON_OTHER_DATA if row.substitute else _PUBLISHED
+                axes.plot(mean, place, "x", color=colour, gid=name)
         titles = [style.label(lookup.run.column_title(learner)) for learner in shown]
         axes.set_yticks(range(len(shown)), titles)
         axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)

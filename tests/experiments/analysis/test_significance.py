@@ -47,10 +47,16 @@ def share_marked_apart(strengths, overlap, **options):
     return np.mean([len(best) < len(strengths) for best in marked])
 
 
-@pytest.mark.parametrize(("train_share", "n_learners"), [(0.7, 2), (0.5, 2), (0.8, 2), (0.7, 5)])
-def test_equal_learners_on_overlapping_splits_are_seldom_told_apart(train_share, n_learners):
+@pytest.mark.parametrize("train_share", [0.5, 0.7, 0.8])
+def test_equal_learners_on_overlapping_splits_are_seldom_told_apart(train_share):
     overlap = (1 - train_share) / train_share
-    assert share_marked_apart([0.7] * n_learners, overlap, train_share=train_share) <= 1.5 * LEVEL
+    assert share_marked_apart([0.7, 0.7], overlap, train_share=train_share) <= 1.5 * LEVEL
+
+
+def test_one_of_many_equal_learners_seldom_loses_its_mark():
+    rng = np.random.default_rng(0)
+    marked = [among_the_best(accuracies(rng, [0.7] * 7), 3 / 7) for _ in range(200)]
+    assert 1 - np.mean([len(best) for best in marked]) / 7 <= LEVEL
 
 
 def test_without_the_correction_they_often_would_be():

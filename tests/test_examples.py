@@ -61,7 +61,9 @@ def test_the_example_package_registers_a_learner_that_passes_the_checks(workspac
     check_learner(learner)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name
+)
 def test_python_blocks_run(page):
     names = {"__name__": "docs"}
     for block in python_blocks(page):

@@ -114,4 +114,5 @@ def _legend(lookup: Lookup) -> Iterator[str]:
             f"Holm's correction{overlap})."
         )
     if any(table.published for table in spec.tables):
-        yield f"After pub. come the published figure ({spec.source or 'see the spec'}) and our verdict."
+        source = spec.source or "see the spec"
+        yield f"After pub. come the published figure ({source}) and our verdict."

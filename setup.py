@@ -12,7 +12,9 @@ from setuptools import Extension, find_packages, setup
 NESTED = {"lmtl.experiments": "experiments", "lmtl.data_loaders": "data_loaders"}
 
 # No contraction into fused multiply-adds: every CPU then rounds the same way.
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g0"]
+FLAGS = (
+    ["/O2"] if sys.platform == "win32" else ["-O3", "-ffp-contract=off", "-fno-math-errno", "-g0"]
+)
 
 # Cython's memoryview support, compiled once here and not again in each module.
 SHARED = "lmtl.learners._cyutility"

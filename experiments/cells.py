@@ -101,9 +101,12 @@ class FitCell(Cell):
     search: SearchCell | None = None
     #: The parameters that the search may set; it can be another learner's.
     adopts: tuple[str, ...] = ()
+    #: Keeps other experiments from sharing the cell.
+    owner: str = ""
 
     def _settings(self) -> object:
-        return self.protocol, self.keeps_predictions, self.search and self.search.key, self.adopts
+        search = self.search and self.search.key
+        return self.protocol, self.keeps_predictions, search, self.adopts, self.owner
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
         if self.search is None:

@@ -9,6 +9,7 @@ import numpy as np
 from lmtl.experiments.assembly import Place, assemble
 from lmtl.experiments.cells import FitCell
 from lmtl.experiments.engine import Engine
+from lmtl.experiments.metric_names import METRICS
 from lmtl.experiments.named_settings import plain
 from lmtl.experiments.outcomes import Outcome, Structure
 from lmtl.experiments.records import DATA, PairInfo, Run, RunInfo
@@ -54,6 +55,8 @@ class Plan:
             info.pairs.setdefault(row, {})[column] = PairInfo(
                 params=plain(setup.params), chosen=chosen, shares=study.entrants[column].shares
             )
+        # Times compare only if they were measured side by side, not in different runs.
+        is_about_time = any(METRICS[table.metrics[0]].kind == "time" for table in spec.tables[:1])
         for row, column, split in study.places():
             pair, setup = (row, column), study.setups[row, column]
             if pair in once and searched[pair].failure:
@@ -68,6 +71,7 @@ class Plan:
                 spec.protocol,
                 keeps_predictions=export,
                 search=search,
+                owner=info.name if is_about_time else "",
                 adopts=tuple(study.entrants[column].adopted(dict(search.grid))) if search else (),
             )
         return plan

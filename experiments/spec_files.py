@@ -1,6 +1,5 @@
 """Finds spec files, and merges what they extend and the chosen profile."""
 
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,9 @@ def experiment_names() -> list[str]:
     """The built-in experiments, in the order of the two documents."""
 
     def position(name: str) -> tuple[bool, str, bool]:
-        return name.startswith("ookla"), re.sub(r"[^\d.]", "", name)[:1], "figure" in name
+        is_paper = name.startswith("ookla")
+        chapter = "" if is_paper else name.partition("-")[2][:1]
+        return is_paper, chapter, "figure" in name
 
     return sorted(sorted(path.stem for path in FOLDER.glob("[!_]*.toml")), key=position)
 

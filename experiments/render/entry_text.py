@@ -27,7 +27,7 @@ def _summary(summary: Summary, metric: Metric, *, as_printed: bool = False) -> s
     else:  # significant digits, since these have no natural unit
         digits = 3 if metric.kind == "time" else 4
         decimals = max(0, digits - 1 - math.floor(math.log10(size or 1)))
-    style = ".3e" if decimals > 8 or size >= 1e9 else f",.{decimals}f"
+    style = ".3e" if decimals > 8 or size >= 1e9 else f"z,.{decimals}f"
     unit = "×" if metric.title == "Speed-up" else ""
     spread = "" if summary.std is None else f" ± {summary.std:{style}}"
     return f"{summary.mean:{style}}{unit}{spread}"

@@ -43,6 +43,12 @@ def test_tables_share_their_fits():
     assert counts("figure-4.1", learners=["mtlc0"], splits=2) == (0, 2)
 
 
+def test_a_table_of_times_measures_for_itself():
+    inputs = {"data": task_data(), "learners": ["trivial"], "splits": 2}
+    names = ["table-7.4", "table-7.5", "table-7.5"]
+    assert [counts(name, **inputs) for name in names] == [(2, 0), (2, 0), (0, 2)]
+
+
 def test_an_edited_data_file_recomputes_its_cells_alone():
     spec = write(
         "spec.toml",

@@ -11,6 +11,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from PIL import Image
 
 from lmtl.terminal_text import printable
 
@@ -20,6 +21,7 @@ DIVERGING = "RdBu"
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", "-.", ":")
 _LONGEST_LABEL = 50
+_PALETTE_SIZE = 256
 
 _SETTINGS: Any = {
     "font.size": 9,
@@ -44,6 +46,10 @@ def house_style() -> Iterator[None]:
 def save(figure: Figure, stem: Path) -> Path:
     """As PNG and PDF, with no time stamp, so that the same records give the same bytes."""
     figure.savefig(png := stem.with_suffix(".png"), dpi=150, metadata={"Software": None})
+    with Image.open(png) as image:  # a palette makes the file a third of the size
+        image.convert("RGB").quantize(
+            _PALETTE_SIZE, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
+        ).save(png, dpi=(150, 150))
     figure.set_layout_engine("none")  # laying out again would cost as much as drawing
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None, "Producer": None})
     return png

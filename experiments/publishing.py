@@ -8,7 +8,8 @@ import pandas as pd
 
 from lmtl.errors import InputError
 from lmtl.experiments import run_files
-from lmtl.experiments.records import RunInfo
+from lmtl.experiments.outcomes import Structure
+from lmtl.experiments.records import DATA, Run, RunInfo
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.request import Request
 from lmtl.experiments.results_index import write_index
@@ -36,6 +37,7 @@ def publish_runs(folders: Sequence[Path], results: Path) -> list[Path]:
             scores=_rounded(run.scores),
             curves=_rounded(run.curves),
             task_scores=run.task_scores[:0],
+            structures=_drawn_structures(run),
         )
         with RunFolder.locked(target) as place, place.replacing(run.info) as staging:
             run_files.write_records(compact, staging, compressed=True)
@@ -50,6 +52,17 @@ def is_as_specified(info: RunInfo) -> bool:
     return info.command == request.command and run_files.encode(request.spec()) == run_files.encode(
         info.spec
     )
+
+
+def _drawn_structures(run: Run) -> dict[str, dict[str, Structure]]:
+    spec = run.info.spec
+    figures = [figure for figure in spec.figures if figure.kind not in ("scores", "lines")]
+    drawn = {label for each in figures for label in (DATA, *(each.learners or spec.columns))}
+    return {
+        row: kept
+        for row, found in run.structures.items()
+        if (kept := {label: each for label, each in found.items() if label in drawn})
+    }
 
 
 def _rounded(frame: pd.DataFrame) -> pd.DataFrame:

@@ -88,6 +88,7 @@ class LocalWorkers:
         jobs = (joblib.delayed(_compute)(cell, paths[cell.split.data_digest]) for cell in cells)
         with warnings.catch_warnings(), parallel:
             warnings.filterwarnings("ignore", r".*\btasks\b", UserWarning, "joblib")  # cancelled
+            warnings.filterwarnings("ignore", "A worker stopped while")  # loky replaced a large one
             with _ctrl_c_held_back():
                 results = parallel(jobs)
             yield from results

@@ -1,6 +1,7 @@
 """Results go to stdout; notes and progress bars go to stderr."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ from lmtl.experiments.reporter import Reporter
 from lmtl.terminal_text import printable
 
 _PIPED_WIDTH = 240
-_LOGGED_STEPS = 4
+_SECONDS_BETWEEN_LINES = 10
 
 
 def results_console() -> Console:
@@ -28,7 +29,7 @@ class _TerminalReporter(Reporter):
     def __init__(self, bars: Progress) -> None:
         self._bars = bars
         self._shown: dict[str, TaskID] = {}
-        self._logged: dict[str, int] = {}
+        self._last_line = time.monotonic()
 
     def note(self, text: str) -> None:
         self._bars.console.print(printable(text), soft_wrap=True)
@@ -39,10 +40,9 @@ class _TerminalReporter(Reporter):
     def progress(self, stage: str, done: int, total: int) -> None:
         self._show(stage, done, total, f"{done}/{total}")
         # A log has no bars, so it gets a line now and then.
-        step = _LOGGED_STEPS * done // total
-        if self._bars.disable and done and self._logged.get(stage, 0) != step:
+        if self._bars.disable and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
             self.note(f"{stage}: {done}/{total}")
-        self._logged[stage] = step
 
     def _show(self, name: str, done: int, total: int | None, amount: str) -> None:
         if name not in self._shown:

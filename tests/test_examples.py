@@ -10,6 +10,7 @@ import pytest
 
 from lmtl import check_learner, make_learner
 from lmtl.experiments import read_run
+from lmtl.experiments.results_index import read_reports, scorecard
 from tests.experiments.samples import write
 
 ROOT = Path(__file__).parents[1]
@@ -75,3 +76,9 @@ def test_python_blocks_run(page):
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)\s]*\)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_readme_shows_the_scorecard_of_the_published_results():
+    card = scorecard(read_reports(ROOT / "results")["paper"], "results/README.md")
+    assert card.count("\n") > 20
+    assert card in (ROOT / "README.md").read_text(encoding="utf-8")

@@ -34,7 +34,7 @@ demo: install ## Run Table 4.1 and the digits data, with no download
 		--learner trivial --learner independent --learner mtlf --learner mtlc0 --learner lilelopam
 
 test: $(VENV)/.installed-dev ## Run the tests; with LMTL_MIRROR set, on the real data too
-	$(BIN)/pytest -n auto
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto
 
 lint: $(VENV)/.installed-dev ## Run ruff, cython-lint and mypy
 	$(BIN)/ruff check .

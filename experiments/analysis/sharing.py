@@ -90,6 +90,9 @@ class _Comparison:
                 details.append(
                     f"So {best}'s lead may come from its kind of model, not from sharing."
                 )
+        if not winners and not np.any(self.merits[best] <= self.merits[self.baseline]):
+            headline = "No clear gain from sharing between tasks, as far as these splits can show."
+            details.append(f"{best} leads on every split, so more splits or rows may show one.")
         gains = self._task_gains(best)
         return Advice(title, headline, details + self._about_tasks(best, gains), gains)
 

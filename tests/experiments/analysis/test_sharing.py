@@ -96,3 +96,9 @@ def test_tasks_too_small_for_an_auc_of_their_own_still_count():
     assert report.advice[0].headline == "Sharing between tasks helps."
     assert "Pooled AUC" in report.advice[0].details[0]
     assert any("AUC needs both classes" in note for note in report.notes)
+
+
+def test_a_lead_on_every_one_of_too_few_splits_is_not_dismissed():
+    advice = advice_for(task_data(8, 60, spread=0), splits=3)
+    assert advice.headline.endswith("as far as these splits can show.")
+    assert any("pooled leads on every split" in line for line in advice.details)

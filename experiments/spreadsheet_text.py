@@ -21,12 +21,11 @@ def restore(text: Any) -> Any:
 
 
 def mapped(frame: pd.DataFrame, change: Any = protect) -> pd.DataFrame:
-    """The frame with `change` applied to its header and to each distinct text."""
+    """The frame with `change` applied to its header and to each text."""
     frame = frame.rename(columns=change)
     for position, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
             column = frame.iloc[:, position]
-            changes = {text: change(text) for text in column.unique() if change(text) is not text}
-            if changes:
-                frame.isetitem(position, column.astype(object).replace(changes))
+            if any(change(text) is not text for text in column.unique()):
+                frame.isetitem(position, pd.array(list(map(change, column)), dtype=object))
     return frame

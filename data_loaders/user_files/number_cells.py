@@ -9,6 +9,7 @@ from itertools import compress, islice
 import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray
+from lmtl.data_loaders.user_files.number_column import NumberColumn
 from lmtl.data_loaders.user_files.spelling import StoredNumber, plain
 from lmtl.data_loaders.user_files.table import GAPS, Table
 
@@ -58,7 +59,7 @@ def read_numbers(table: Table, name: str, remedy: str = "") -> FloatArray:
     """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell."""
     # None of the usual gaps is a number, but one that the user names may be.
     whole = _clear_numbers(table.columns[name]) if table.gaps == GAPS else None
-    if whole is not None and (np.abs(whole) <= LARGEST_VALUE).all():
+    if whole is not None and not (np.abs(whole) > LARGEST_VALUE).any():
         return whole
     is_filled = table.is_filled(name)
     cells = list(compress(table.columns[name], is_filled.tolist()))
@@ -94,6 +95,8 @@ def _plain_numbers(cells: Sequence[str], decimal: str) -> FloatArray | None:
 
 def _clear_numbers(cells: Sequence[str]) -> FloatArray | None:
     """A short cut for plain numbers: as they cannot disagree, one can show the mark for all."""
+    if isinstance(cells, NumberColumn):
+        return cells.numbers.astype(np.float64)
     mark = _shown_mark(cells, 1) if any(_with_marks(cells)) else "."
     return _plain_numbers(cells, mark) if mark else None
 

@@ -50,6 +50,7 @@ class Standardiser:
 
     @classmethod
     def learn(cls, X: FloatArray) -> Self:
+        X = np.asfortranarray(X)  # every step goes down the columns
         is_gap = np.isnan(X)
         is_empty = is_gap.all(axis=0)
         fill = np.nanmedian(np.where(is_empty, 0, X), axis=0) if X.size else np.zeros(X.shape[1])

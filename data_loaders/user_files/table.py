@@ -1,6 +1,6 @@
 """A file's cells as text under column names, with the means to point at one in a message."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, Matrix
+from lmtl.data_loaders.user_files.number_column import NumberColumn
 from lmtl.data_loaders.user_files.spelling import fold, show
 from lmtl.errors import InputError, unknown_name
 
@@ -21,7 +22,7 @@ _SAMPLE_SIZE = 2000
 @dataclass(frozen=True)
 class Table:
     source: str
-    columns: dict[str, list[str]]
+    columns: Mapping[str, Sequence[str]]
     #: Where each row is in the file, as an editor or a spreadsheet counts.
     row_numbers: list[int]
     #: What was skipped or assumed. Tables cut from this one add to the same list.
@@ -86,7 +87,10 @@ class Table:
         flags = keep.tolist()
         return replace(
             self,
-            columns={name: list(compress(cells, flags)) for name, cells in self.columns.items()},
+            columns={
+                name: cells[keep] if isinstance(cells, NumberColumn) else [*compress(cells, flags)]
+                for name, cells in self.columns.items()
+            },
             row_numbers=list(compress(self.row_numbers, flags)),
             matrix=None if self.matrix is None else self.matrix[keep],
         )

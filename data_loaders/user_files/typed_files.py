@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
+from typing import Any
 from zipfile import ZipFile
 
 from lmtl.data_loaders.user_files.grid import Grid, add_row, find_header, to_table
 from lmtl.data_loaders.user_files.limits import check_bytes, check_cells, reading
+from lmtl.data_loaders.user_files.number_column import NumberColumn
 from lmtl.data_loaders.user_files.spelling import as_cell, clean, fold, show
 from lmtl.data_loaders.user_files.table import Table
 from lmtl.errors import InputError, unknown_name
@@ -42,13 +44,22 @@ def read_parquet(source: str, content: bytes) -> Table:
         nested = [each.name for each in file.schema_arrow if types.is_nested(each.type)]
         names = [name for name in file.schema_arrow.names if name not in nested]
         columns = {
-            clean(name): list(map(as_cell, column.to_pylist()))
+            clean(name): _parquet_cells(column)
             for name, column in zip(names, file.read(names).columns, strict=True)
         }
     if not n_rows:
         raise InputError(f"{source} has no rows")
     notes = [f"Skipped the columns of lists or records: {show(nested)}."] if nested else []
     return Table(source, columns, list(range(1, n_rows + 1)), notes)
+
+
+def _parquet_cells(column: Any) -> Sequence[str]:
+    from pyarrow import types
+
+    # With a gap, integers would become floats, and long ids would lose their last digits.
+    if types.is_floating(column.type) or (types.is_integer(column.type) and not column.null_count):
+        return NumberColumn(column.to_numpy())
+    return list(map(as_cell, column.to_pylist()))
 
 
 def _sheets(source: str, content: bytes, sheet: str | None) -> dict[str, Grid]:

@@ -260,3 +260,32 @@ def test_matlab_cells(write, kind):
 def test_bad_matlab_cells(write, cells, message):
     with pytest.raises(InputError, match=message):
         read_task_data(write(mat(**cells)))
+
+
+@pytest.mark.parametrize("missing", [[], ["-999"]])
+def test_stored_numbers_are_read_as_typed_ones_are(read, missing):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame(
+        {
+            "t": [2**55 + 1, 2**55 + 2, 2**55 + 1, 7, 7],
+            "dose": [1.5, np.nan, -999.0, 1e-7, 2.0],
+            "count": np.array([3, -999, 0, 1, 1], np.int16),
+            "code": pd.array([2**55 + 1, None, 2**55 + 2, 2**55 + 1, 4], "Int64"),
+            "y": [1.0, 2.0, 1.0, np.nan, 2.0],
+        }
+    )
+    stored, typed = (
+        read(content, categorical=["code"], missing=missing)
+        for content in (frame.to_parquet(), frame.to_csv(index=False))
+    )
+    assert stored.data.y.tolist() == [0, 1, 0, 1]
+    assert stored.data.tasks.tolist() == [2**55 + 1, 2**55 + 2, 2**55 + 1, 7]
+    assert len(set(stored.data.inputs.categories[0])) == 4
+    np.testing.assert_array_equal(stored.data.inputs.numbers, typed.data.inputs.numbers)
+
+
+def test_a_stored_infinity_is_refused_by_row(read):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"t": [1, 1, 2], "x": [0.5, np.inf, 1], "y": [0, 1, 0]})
+    with pytest.raises(InputError, match="row 2, column 'x': 'inf' is not a finite number"):
+        read(frame.to_parquet())

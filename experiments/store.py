@@ -25,8 +25,9 @@ class Store:
     def put(self, key: str, outcome: Outcome) -> None:
         path = self._path(key)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path, durable=False) as temporary:
-            temporary.write_bytes(msgspec.msgpack.encode(outcome))
+        # Appended to the empty file: ext4 sends a truncated one to the disk when it is closed.
+        with replacing(path, durable=False) as temporary, temporary.open("ab") as file:
+            file.write(msgspec.msgpack.encode(outcome))
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / key[2:]

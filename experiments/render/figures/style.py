@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +46,9 @@ def house_style() -> Iterator[None]:
 
 def save(figure: Figure, stem: Path) -> Path:
     """As PNG and PDF, with no time stamp, so that the same records give the same bytes."""
-    figure.savefig(png := stem.with_suffix(".png"), dpi=150, metadata={"Software": None})
-    with Image.open(png) as image:  # a palette makes the file a third of the size
+    png, pixels = stem.with_suffix(".png"), BytesIO()
+    figure.savefig(pixels, format="tiff", dpi=150)  # not compressed
+    with Image.open(pixels) as image:  # a palette makes the file a third of the size
         image.convert("RGB").quantize(
             _PALETTE_SIZE, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
         ).save(png, dpi=(150, 150))

@@ -1,10 +1,10 @@
-"""Writes clinics.csv, made-up data to try `lmtl run --data` on: 25 clinics, 40 patients each."""
+"""Writes made-up data to try lmtl on: 25 clinics of 40 patients, and 5 more for an update."""
 
 import numpy as np
 import pandas as pd
 
 
-def clinics(n_clinics: int = 25, n_patients: int = 40) -> pd.DataFrame:
+def clinics(n_clinics: int = 30, n_patients: int = 40) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     clinic = np.repeat(np.arange(n_clinics), n_patients)
     measures = rng.normal(size=(len(clinic), 4))
@@ -25,4 +25,6 @@ def clinics(n_clinics: int = 25, n_patients: int = 40) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    clinics().to_csv("clinics.csv", index=False)
+    patients = clinics()
+    patients[:1000].to_csv("clinics.csv", index=False)
+    patients[1000:].to_csv("new-clinics.csv", index=False)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from lmtl import model_file
-from lmtl.arrays import AnyArray, FloatArray
-from lmtl.data_loaders.user_files import Layout, Target, UserData, read_rows
+from lmtl.arrays import AnyArray, FloatArray, Matrix
+from lmtl.data_loaders.user_files import Layout, Rows, Target, UserData, read_rows
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
-from lmtl.task_data import Preprocessor
+from lmtl.task_data import Preprocessor, TaskData
 
 StrPath = str | os.PathLike[str]
 
@@ -41,8 +41,8 @@ class FileModel:
         if problem is not None:
             learner.set_params(problem=data.problem)
         preprocessor = data.fit_preprocessor(np.arange(data.n_rows))
-        X, tasks = preprocessor.transform(data.inputs), _tasks(data.tasks, read.layout)
-        return cls(learner.fit(X, data.y, tasks, classes=data.classes), read.layout, preprocessor)
+        learner.fit(*_examples(data, read.layout, preprocessor), classes=data.classes)
+        return cls(learner, read.layout, preprocessor)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -66,10 +66,9 @@ class FileModel:
                 f"these can be updated: {', '.join(able)}"
             )
         rows = read_rows(path, self.layout, labelled=True, targets=targets, **file_format)
-        X = self.preprocessor.transform(rows.inputs)
-        self.learner.partial_fit(X, rows.y, _tasks(rows.tasks, rows.layout))
+        self.learner.partial_fit(*_examples(rows, rows.layout, self.preprocessor))
         self.layout, self.n_updates = rows.layout, self.n_updates + 1
-        self.notes = [f"Learned from {X.shape[0]:,} more rows.", *rows.notes]
+        self.notes = [f"Learned from {len(rows.inputs):,} more rows.", *rows.notes]
 
     def predict(self, path: StrPath, **file_format: Any) -> pd.DataFrame:
         """One line for each of the file's rows, in its order."""
@@ -112,6 +111,11 @@ class FileModel:
         return answers if chances is None else answers | {"probability": chances}
 
 
-def _tasks(of_rows: AnyArray | None, layout: Layout) -> Any:
-    """The `tasks` of `fit`: each row's, or with a wide y, each column's."""
-    return list(layout.task_names) if of_rows is None else of_rows
+def _examples(
+    rows: TaskData | Rows, layout: Layout, preprocessor: Preprocessor
+) -> tuple[Matrix, FloatArray, Any]:
+    """The arguments of `fit`, earliest row first. With a wide y, the tasks name its columns."""
+    assert rows.y is not None
+    order = slice(None) if rows.time is None else np.argsort(rows.time, kind="stable")
+    tasks = list(layout.task_names) if rows.tasks is None else rows.tasks[order]
+    return preprocessor.transform(rows.inputs[order]), rows.y[order], tasks

@@ -8,13 +8,7 @@ from lmtl_cli import options
 @click.command()
 @click.argument("experiments", nargs=-1, shell_complete=options.complete_experiment)
 @click.option("--profile", help="Check this profile alone.  [default: each that has results]")
-@click.option(
-    "--results",
-    type=options.FOLDER,
-    default="results",
-    show_default=True,
-    help="The published results to compare with.",
-)
+@options.results
 @click.option(
     "--splits", type=click.IntRange(1), default=5, show_default=True, help="Splits to run again."
 )

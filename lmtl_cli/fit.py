@@ -77,40 +77,14 @@ def _fitted(data: Path, learner: str, reading: dict[str, Any]) -> "FileModel":
 
 
 def _updated(path: Path, data: Path, learner: str | None, reading: dict[str, Any]) -> "FileModel":
-    """The first command's options may be repeated, but not changed."""
-    from lmtl import make_learner
-    from lmtl.experiments import named_settings
     from lmtl.experiments.file_model import FileModel
+    from lmtl_cli.repeated_options import check_same_columns, check_same_learner
 
     model = FileModel.load(path)
     if learner is not None:
-        name, params = named_settings.parse(learner)
-        saved = model.learner.get_params()
-        is_same = type(make_learner(name, **params)) is type(model.learner)
-        if not is_same or any(saved[key] != value for key, value in params.items()):
-            raise InputError(f"{path} holds {model.learner}; --update cannot make it {learner}")
-    layout = model.layout
-    roles = {"text": "text", "categorical": "category", "numeric": "number"}
-    fixed: dict[str, list[object]] = {
-        "task": [layout.task],
-        "positive": [layout.targets[0].positive],
-        "problem": [layout.problem],
-        "missing": list(layout.missing),
-        "keep_case": list(layout.keep_case),
-        **{
-            flag: [c for c, r in layout.features.items() if r == role]
-            for flag, role in roles.items()
-        },
-    }
-    used = {name.casefold() for name in layout.features}
-    for name, given in reading.items():
-        for value in given if isinstance(given, tuple) else [given]:
-            known = {str(each).casefold() for each in fixed.get(name, [value.strip()])}
-            word = value.strip().casefold()
-            if word not in known or (name in ("drop", "time") and word in used):
-                flag = f"--{name.replace('_', '-')} {value}"
-                raise InputError(f"the model was fitted without {flag}; --update cannot change it")
-    passed = ("targets", "decimal", "sheet", "encoding")
+        check_same_learner(model.learner, learner)
+    check_same_columns(model.layout, reading)
+    passed = ("targets", "decimal", "date_order", "sheet", "encoding")
     model.update(data, **{name: reading[name] for name in passed if name in reading})
     return model
 

@@ -112,6 +112,14 @@ inputs = _together(
     click.option("--folds", type=click.IntRange(2), help="The number of tuning folds."),
 )
 
+results = click.option(
+    "--results",
+    type=FOLDER,
+    default="results",
+    show_default=True,
+    help="The folder of published results.",
+)
+
 jobs = click.option(
     "-j",
     "--jobs",

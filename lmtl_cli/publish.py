@@ -7,13 +7,7 @@ from lmtl_cli import options
 
 @click.command()
 @click.argument("folders", nargs=-1, required=True, type=options.FOLDER)
-@click.option(
-    "--results",
-    type=options.FOLDER,
-    default="results",
-    show_default=True,
-    help="The folder to publish in.",
-)
+@options.results
 def publish(folders: tuple[Path, ...], results: Path) -> None:
     """Keep finished runs, in compact form, for `lmtl check` to guard.
 

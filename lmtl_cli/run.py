@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from lmtl_cli import options
-from lmtl_cli.interruption import resumable
+from lmtl_cli.execution import resumable_engine
 
 
 @click.command()
@@ -25,20 +25,16 @@ def run(
     EXPERIMENT is a name from `lmtl list experiments`, or a TOML spec. Without one, give --dataset
     or --data, and lmtl picks the learners and says whether sharing between tasks helps.
     """
-    with resumable(force=force):
+    with resumable_engine(n_jobs, scheduler, force) as engine:
         from lmtl.experiments.analysis.report import Report
         from lmtl.experiments.api import make_request
         from lmtl.experiments.render import terminal
-        from lmtl.experiments.runner import run_request, start_engine
-        from lmtl_cli.console import note, reporting, results_console
+        from lmtl.experiments.runner import run_request
+        from lmtl_cli.console import note, results_console
 
         request = make_request(**inputs)
         out = out or request.default_folder
-        with (
-            reporting() as reporter,
-            start_engine(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as engine,
-        ):
-            finished = run_request(request, engine, out, export=export)
+        finished = run_request(request, engine, out, export=export)
     terminal.show(Report.of(finished), results_console())
     note(f"Computed {engine.n_computed} cells and reused {engine.n_reused}.")
     note(f"Tables, figures and scores are in {out}; open {out / 'report.html'}.")

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from lmtl_cli import options
-from lmtl_cli.interruption import resumable
+from lmtl_cli.execution import resumable_engine
 
 
 @click.command()
@@ -18,21 +18,16 @@ def tune(
     It takes the inputs of `lmtl run`, uses the first split's training rows alone, and shows the
     score of every candidate. Pass the file to `lmtl run --params`.
     """
-    with resumable(force=force):
+    with resumable_engine(n_jobs, scheduler, force) as engine:
         from lmtl.experiments import params_file
         from lmtl.experiments.api import make_request
         from lmtl.experiments.render import terminal
-        from lmtl.experiments.runner import start_engine
         from lmtl.experiments.searches import tune_request
-        from lmtl_cli.console import note, reporting, results_console
+        from lmtl_cli.console import note, results_console
 
         request = make_request(**inputs)
         out = out or request.default_folder
-        with (
-            reporting() as reporter,
-            start_engine(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as engine,
-        ):
-            tuned = tune_request(request, engine, out)
+        tuned = tune_request(request, engine, out)
     terminal.show_candidates(tuned.candidates, results_console())
     if tuned.chosen:
         note(f"The chosen parameters (*) are in {out / params_file.NAME}.")

@@ -1,5 +1,7 @@
 import os
+import runpy
 import shlex
+import shutil
 import sys
 from types import SimpleNamespace
 
@@ -37,6 +39,13 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LMTL_CACHE", str(tmp_path / "cache"))
     return tmp_path
+
+
+@pytest.fixture
+def examples(workspace, pytestconfig):
+    """The workspace holds the examples, and the files that they make."""
+    shutil.copytree(pytestconfig.rootpath / "examples", "examples")
+    runpy.run_path("examples/make_clinics.py", run_name="__main__")
 
 
 @pytest.fixture

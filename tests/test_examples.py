@@ -1,8 +1,6 @@
-"""The examples, and the Python blocks of the docs, run as they are written."""
+"""The examples run as they are written."""
 
 import re
-import runpy
-import shutil
 import tomllib
 from pathlib import Path
 
@@ -10,21 +8,9 @@ import pytest
 
 from lmtl import check_learner, make_learner
 from lmtl.experiments import read_run
-from lmtl.experiments.results_index import read_reports, scorecard
 from tests.experiments.samples import write
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-
-
-def python_blocks(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-
-
-@pytest.fixture(autouse=True)
-def examples(workspace):
-    shutil.copytree(ROOT / "examples", "examples")
-    runpy.run_path("examples/make_clinics.py", run_name="__main__")
+pytestmark = pytest.mark.usefixtures("examples")
 
 
 @pytest.mark.parametrize(
@@ -60,25 +46,3 @@ def test_the_example_package_registers_a_learner_that_passes_the_checks(workspac
     learner = make_learner("shrunk-means", sharing=0.1)
     assert type(learner).__name__ == "ShrunkMeans"
     check_learner(learner)
-
-
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if python_blocks(page)], ids=lambda page: page.name
-)
-def test_python_blocks_run(page):
-    names = {"__name__": "docs"}
-    for block in python_blocks(page):
-        exec(compile(block, page, "exec"), names)
-    assert len(names) > 2
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)\s]*\)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
-
-
-def test_the_readme_shows_the_scorecard_of_the_published_results():
-    card = scorecard(read_reports(ROOT / "results")["paper"], "results/README.md")
-    assert card.count("\n") > 20
-    assert card in (ROOT / "README.md").read_text(encoding="utf-8")

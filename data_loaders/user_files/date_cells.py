@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from lmtl.arrays import AnyArray
+from lmtl.data_loaders.user_files.layout import DateOrder
 from lmtl.data_loaders.user_files.number_cells import read_numbers
 from lmtl.data_loaders.user_files.table import Table
-
-DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\S)(.*)")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

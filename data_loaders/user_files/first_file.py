@@ -9,9 +9,9 @@ from typing import Literal
 from scipy import sparse
 
 from lmtl.arrays import FloatArray
-from lmtl.data_loaders.user_files.date_cells import DateOrder, read_times
+from lmtl.data_loaders.user_files.date_cells import read_times
 from lmtl.data_loaders.user_files.inputs import read_inputs
-from lmtl.data_loaders.user_files.layout import Layout, Role, Target
+from lmtl.data_loaders.user_files.layout import DateOrder, Layout, Role, Target
 from lmtl.data_loaders.user_files.matrix_files import LABEL, TASK
 from lmtl.data_loaders.user_files.opening import open_table
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
@@ -89,9 +89,10 @@ def read_task_data(
         keep_case=tuple(cased),
         missing=as_names(missing),
         decimal=decimal,
+        time=next(iter(columns["--time"]), None),
+        date_order=date_order,
     )
     tasks, layout = read_tasks(table, layout)
-    time = next(iter(columns["--time"]), None)
     data = TaskData(
         read_inputs(table, layout, numbers),
         read_labels(table, layout),
@@ -99,10 +100,10 @@ def read_task_data(
         problem=layout.problem,
         task_names=layout.task_names,
         preprocessor=TablePreprocessor(),
-        time=None if time is None else read_times(table, time, date_order),
+        time=None if layout.time is None else read_times(table, layout.time, date_order),
         sources={Path(path).name: sha256},
     )
-    return UserData(data, layout, tuple(table.row_numbers), time, tuple(table.notes))
+    return UserData(data, layout, tuple(table.row_numbers), tuple(table.notes))
 
 
 def _flags_by_column(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, str]:

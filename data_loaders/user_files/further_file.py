@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from lmtl.arrays import AnyArray, FloatArray
+from lmtl.data_loaders.user_files.date_cells import read_times
 from lmtl.data_loaders.user_files.inputs import RawInputs, read_inputs
-from lmtl.data_loaders.user_files.layout import Layout
+from lmtl.data_loaders.user_files.layout import DateOrder, Layout
 from lmtl.data_loaders.user_files.opening import open_table
 from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks
 from lmtl.data_loaders.user_files.spelling import as_names, show
@@ -26,6 +27,8 @@ class Rows:
     tasks: AnyArray | None
     #: None unless labels were asked for.
     y: FloatArray | None
+    #: None unless labels were asked for and the layout has a time column.
+    time: AnyArray | None
     #: The layout with this file's new tasks at the end. An updated model must be saved with it.
     layout: Layout
     #: Where each row is in the file.
@@ -41,6 +44,7 @@ def read_rows(
     labelled: bool,
     targets: Sequence[str] = (),
     decimal: Literal[".", ","] | None = None,
+    date_order: DateOrder | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Rows:
@@ -48,7 +52,7 @@ def read_rows(
 
     In the wide form, `targets` that the layout lacks become new tasks.
     """
-    check_parameters(read_rows, {"decimal": decimal})
+    check_parameters(read_rows, {"decimal": decimal, "date_order": date_order})
     wanted = [*as_names(layout.task), *layout.features]
     if labelled:
         wanted += [each.name for each in layout.targets]
@@ -71,7 +75,10 @@ def read_rows(
         table.notes.append(f"New tasks: {show(new)}.")
     inputs = read_inputs(table, layout, {})
     y = read_labels(table, layout) if labelled else None
-    return Rows(inputs, tasks, y, layout, tuple(table.row_numbers), tuple(table.notes))
+    time = None
+    if labelled and layout.time is not None:
+        time = read_times(table, table.find(layout.time), date_order or layout.date_order)
+    return Rows(inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes))
 
 
 def _with_new_targets(table: Table, layout: Layout, names: Sequence[str]) -> Layout:

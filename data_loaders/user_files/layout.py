@@ -7,6 +7,7 @@ from lmtl.labels import Problem
 from lmtl.task_ids import TaskId
 
 Role: TypeAlias = Literal["number", "category", "text"]
+DateOrder: TypeAlias = Literal["day-first", "month-first"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class Layout:
     missing: tuple[str, ...]
     #: The decimal mark, if the user named it.
     decimal: str | None
+    #: The column that orders the rows, and the order of its dates if the user named it.
+    time: str | None
+    date_order: DateOrder | None
 
     @property
     def form(self) -> Literal["long", "wide", "one-against-rest"]:

@@ -17,8 +17,6 @@ class UserData:
     layout: Layout
     #: Where each of the data's rows is in the file.
     row_numbers: tuple[int, ...]
-    #: The column of `data.time`.
-    time: str | None
     #: What was skipped or assumed.
     notes: tuple[str, ...]
 
@@ -26,7 +24,8 @@ class UserData:
         """Lines of plain text, in which the file's own words are quoted and escaped."""
         data = self.data
         size = f"{counted(data.n_rows, 'row')}, {counted(data.n_tasks, 'task')}, {data.problem}."
-        time = [] if self.time is None else [f"Time: {self.time!r}, which orders the rows."]
+        column = self.layout.time
+        time = [] if column is None else [f"Time: {column!r}, which orders the rows."]
         return [size, self._tasks(), *self._targets(), *self._features(), *time, *self.notes]
 
     def _tasks(self) -> str:

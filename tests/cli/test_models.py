@@ -107,3 +107,15 @@ def test_tasks_in_columns_and_in_classes(lmtl, frame):
     table.to_csv("classes.csv", index=False)
     lmtl("fit --data classes.csv --target kind --model m.lmtl --learner independent")
     assert np.mean(predicted(lmtl, table)[0]["prediction"] == table["kind"]) > 0.9
+
+
+def test_rows_are_learned_in_the_order_of_their_times(lmtl, frame):
+    def scores(arrange):
+        days = pd.date_range("2024-01-01", periods=len(frame)).strftime("%d/%m/%Y")
+        dated = frame.assign(day=days)
+        arrange(dated[:150]).to_csv("first.csv", index=False)
+        arrange(dated[150:]).to_csv("second.csv", index=False)
+        assert lmtl(f"{FIT} --learner pa --time day --force").code == lmtl(UPDATE).code == 0
+        return predicted(lmtl, frame)[0]["score"]
+
+    np.testing.assert_allclose(scores(lambda rows: rows[::-1]), scores(lambda rows: rows))

@@ -3,10 +3,7 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 import time
-from contextlib import contextmanager, suppress
 
 import pandas as pd
 import psutil
@@ -14,6 +11,7 @@ import pytest
 
 from lmtl.experiments import read_run, run, workers
 from tests.experiments.samples import learner_file, untimed, write
+from tests.processes import started
 
 SPLITS = 12
 INPUTS = {
@@ -58,26 +56,6 @@ def wait_until(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
-
-
-@contextmanager
-def started(*arguments, cwd=None):
-    process = subprocess.Popen(
-        [sys.executable, "-m", *arguments],
-        cwd=cwd,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    try:
-        yield process
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        process.stderr.close()
 
 
 def worker_at_the_gate(workspace):

@@ -1,18 +1,29 @@
-"""Tells the user how to go on after a run is stopped."""
+"""Starts the engine for a command, and tells the user how to go on if it is stopped."""
 
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from lmtl.experiments.engine import Engine
+
 
 @contextmanager
-def resumable(*, force: bool) -> Iterator[None]:
+def resumable_engine(n_jobs: int | None, scheduler: str | None, force: bool) -> Iterator["Engine"]:
     # A batch system stops a job with SIGTERM; treat that as Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        yield
+        from lmtl.experiments.runner import start_engine
+        from lmtl_cli.console import reporting
+
+        with (
+            reporting() as reporter,
+            start_engine(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as engine,
+        ):
+            yield engine
     except KeyboardInterrupt:
         again = "the same command without --force" if force else "the same command again"
         click.echo(f"Interrupted. Finished cells are kept: run {again} to resume.", err=True)

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 
@@ -64,7 +65,7 @@ class RunFolder:
         staging.mkdir()
         try:
             yield staging
-            files = sorted([run_files.INFO, *(path.name for path in staging.iterdir())])
+            files = sorted({run_files.INFO, *(path.name for path in staging.iterdir())})
             (staging / run_files.INFO).write_text(run_files.encode(replace(info, files=files)))
             for path in staging.iterdir():
                 flush_to_disk(path)
@@ -73,6 +74,22 @@ class RunFolder:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
         self._finish_swap()
+
+    def keep_unless_repeated(self, new: RunInfo) -> Path | None:
+        """Copy the folder's run aside, unless `new` asks the same of the same data. Says where."""
+        old = self.info()
+        if old is None or _question(old) == _question(new):
+            return None
+        written = datetime.fromtimestamp((self.path / run_files.INFO).stat().st_mtime)
+        place = self.path / "earlier" / f"{written:%Y-%m-%d_%H-%M-%S.%f}"
+        with RunFolder.locked(place) as kept, kept.replacing(old) as staging:
+            self.copy_to(staging)
+        return place
+
+    def copy_to(self, staging: Path) -> None:
+        for name in self.files():
+            with suppress(FileNotFoundError):
+                shutil.copyfile(self.path / name, staging / name)
 
     def remove(self) -> None:
         """Delete the run's files, and the folder if they were all that it held."""
@@ -98,6 +115,10 @@ class RunFolder:
             for name in sorted((path.name for path in self._ready.iterdir()), key=info_last):
                 (self._ready / name).replace(self.path / name)
         shutil.rmtree(self._ready, ignore_errors=True)
+
+
+def _question(info: RunInfo) -> str:
+    return run_files.encode([info.command, info.spec, [row.sources for row in info.rows]])
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

@@ -1,6 +1,5 @@
 """From a request to a run's folder, and from a folder back to fresh tables and figures."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -80,6 +79,8 @@ def run_request(request: Request, engine: Engine, out: Path | None, *, export: b
             if export:
                 write_exports(study, outcomes, staging)
             write_renderings(run, staging)
+            if kept := folder.keep_unless_repeated(run.info):
+                engine.reporter.note(f"Moved the different run that was in {out} to {kept}.")
         forget_unfinished(folder)
     return run
 
@@ -97,8 +98,8 @@ def redraw(path: Path) -> tuple[Run, Path]:
         return partial, path / PARTIAL
     run = read_run(path)
     with RunFolder.locked(path) as folder, folder.replacing(run.info) as staging:
-        for name in set(folder.files()) - {run_files.INFO}:
-            if (path / name).exists() and not name.startswith("figure"):
-                shutil.copyfile(path / name, staging / name)
+        folder.copy_to(staging)
+        for figure in staging.glob("figure*"):
+            figure.unlink()
         write_renderings(run, staging)
     return run, path

@@ -38,6 +38,15 @@ def test_other_files_are_kept_and_our_old_ones_go():
     assert "predictions.csv" not in visible()
 
 
+def test_a_different_run_is_kept_and_a_repeated_one_is_not():
+    run_into_out(1, export=True)
+    first = visible()
+    run_into_out(2)
+    run_into_out(2)
+    [kept] = (OUT / "earlier").iterdir()
+    assert {name: (kept / name).read_bytes() for name in read_run(kept).info.files} == first
+
+
 @pytest.mark.parametrize("name", ["scores.csv", "run.json", "figure-2.png"])
 def test_a_user_s_file_with_one_of_our_names_is_never_replaced(name):
     write(OUT / name, "{}")

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 import numpy as np
 
 from lmtl.arrays import AnyArray
+from lmtl.atomic import replacing
 from lmtl.data_loaders.fetching import FetchedFile, digests
 from lmtl.data_loaders.folders import cache_folder
+from lmtl.errors import InputError
 
 Arrays: TypeAlias = dict[str, AnyArray]
 Parser: TypeAlias = Callable[[Sequence[Path]], Arrays]
@@ -34,7 +35,7 @@ def parse_once(parse: Parser, files: Sequence[FetchedFile]) -> Arrays:
     with suppress(Exception):
         return _read(path, digest.hexdigest())
     arrays = parse([each.path for each in files])
-    with suppress(OSError):
+    with suppress(OSError, InputError):
         _write(path, digest.hexdigest(), arrays)
     return arrays
 
@@ -54,11 +55,8 @@ def _read(path: Path, key: str) -> Arrays:
 
 def _write(path: Path, key: str, arrays: Arrays) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=path.parent) as folder:
-        temporary = Path(folder) / path.name
-        with zipfile.ZipFile(temporary, "w") as archive:
-            archive.comment = _label(key, arrays)
-            for name, array in arrays.items():
-                with archive.open(name, "w") as member:
-                    np.save(member, array, allow_pickle=False)
-        temporary.replace(path)
+    with replacing(path, durable=False) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        archive.comment = _label(key, arrays)
+        for name, array in arrays.items():
+            with archive.open(name, "w") as member:
+                np.save(member, array, allow_pickle=False)

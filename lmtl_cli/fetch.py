@@ -22,7 +22,7 @@ def fetch(names: tuple[str, ...], everything: bool) -> None:
         raise InputError("name a dataset, or pass --all; `lmtl list datasets` shows them")
     datasets = {name: find_dataset(name) for name in names}
     unavailable = []
-    for name in datasets:
+    for name, dataset in datasets.items():
         try:
             with reporting() as reporter:
                 files = fetching.fetch(name, reporter.download)
@@ -30,7 +30,7 @@ def fetch(names: tuple[str, ...], everything: bool) -> None:
             unavailable.append((name, error))
             continue
         where = f"{len(files)} checked in {files[0].path.parent}" if files else "needs no download"
-        click.echo(f"{name}: {where}")
+        click.echo(f"{name}: {where}. Credit: {dataset.credit}.")
         for file in files:
             if file.differs_from_publisher:
                 click.echo(

@@ -1,6 +1,7 @@
 """The harness and the command line: workers, overhead and start-up. Wall-clock time."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -10,9 +11,11 @@ from pathlib import Path
 from unittest import mock
 
 from benchmarks.timing import report
+from lmtl.data_loaders.folders import cache_folder
 from lmtl.experiments import cells, run, tuning
 
-TABLE = "table-7.2"
+#: Of the tables with 100 splits, one of many quick fits and one of few slow ones.
+TABLES = ("table-7.2", "table-4.3")
 LMTL = str(Path(sys.executable).with_name("lmtl"))
 
 
@@ -34,13 +37,8 @@ def start_up() -> None:
         report(f"`lmtl {name}`", median[name], "`import sklearn.base`", median["peer"])
 
 
-def workers(out: str) -> None:
-    one, two = (wall_seconds(LMTL, "run", TABLE, "--force", "--out", out, "-j", n) for n in "12")
-    report(f"`lmtl run {TABLE}`, two workers", two, "one worker", one)
-
-
-def overhead(out: str) -> None:
-    """All that is not tuning, fitting, predicting or scoring: loading, splits, records, figures."""
+def timed_run(table: str, n_jobs: int) -> None:
+    """Print the run's seconds, and those spent tuning, fitting, predicting and scoring."""
     spent = []
 
     def timed(function):
@@ -53,23 +51,38 @@ def overhead(out: str) -> None:
         return call
 
     with (
+        tempfile.TemporaryDirectory() as scratch,
         mock.patch.object(tuning, "search", timed(tuning.search)),
         mock.patch.object(cells, "score_tasks", timed(cells.score_tasks)),
     ):
         start = time.perf_counter()
-        scores = run(TABLE, n_jobs=1, force=True, out=out).scores
+        scores = run(table, n_jobs=n_jobs, out=f"{scratch}/out").scores
         whole = time.perf_counter() - start
-    outside = whole - sum(spent) - scores.loc[scores["metric"] == "seconds", "value"].sum()
-    job = f"{TABLE}, time outside fitting and scoring ({outside / whole:.1%})"
-    report(job, outside, "the whole run", whole)
+    print(whole, sum(spent) + scores.loc[scores["metric"] == "seconds", "value"].sum())
 
 
-def main() -> None:
-    start_up()
-    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, LMTL_CACHE=scratch):
-        workers(f"{scratch}/out")
-        overhead(f"{scratch}/out")
+def whole_table(table: str) -> None:
+    """A new process each time, so that starting Python and the workers counts."""
+    seconds, printed = {}, {}
+    run(table, learners=["trivial"], splits=1, n_jobs=1)  # parses the corpora, as a first use does
+    for n_jobs in "12":
+        shutil.rmtree(cache_folder() / "cells")
+        start = time.perf_counter()
+        printed[n_jobs] = subprocess.check_output(
+            [sys.executable, "-m", __spec__.name, table, n_jobs]
+        )
+        seconds[n_jobs] = time.perf_counter() - start
+    report(f"{table}, two workers", seconds["2"], "one worker", seconds["1"])
+    whole, inside = map(float, printed["1"].split())
+    job = f"{table}, time outside fitting and scoring ({1 - inside / whole:.1%})"
+    report(job, whole - inside, "the whole run", whole)
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        timed_run(sys.argv[1], int(sys.argv[2]))
+    else:
+        start_up()
+        with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, LMTL_CACHE=cache):
+            for each in TABLES:
+                whole_table(each)

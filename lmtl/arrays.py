@@ -44,6 +44,11 @@ def as_dense(matrix: Matrix) -> FloatArray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
+def take_rows(matrix: Matrix, rows: IndexArray) -> Matrix:
+    """`matrix[rows]`, which for short dense rows takes several times as long."""
+    return matrix.take(rows, axis=0) if isinstance(matrix, np.ndarray) else matrix[rows]
+
+
 def is_all(flags: BoolArray) -> bool:
     """`flags.all()` without its set-up time, which outweighs the work in a stream's small calls."""
     return bool(np.count_nonzero(flags) == flags.size)

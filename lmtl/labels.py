@@ -10,6 +10,8 @@ from lmtl.errors import InputError
 
 Problem: TypeAlias = Literal["classification", "regression"]
 
+_SIGNS = np.array([-1.0, 1.0])
+
 
 def as_labels(y: Any) -> AnyArray:
     """y as an array, without turning a gap among text labels into the word "nan"."""
@@ -62,7 +64,8 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
     if not is_all(is_known):
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
-    return np.where(positive, 1.0, -1.0)
+    signs: FloatArray = _SIGNS.take(positive)
+    return signs
 
 
 def _distinct(labels: AnyArray) -> AnyArray:

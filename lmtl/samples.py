@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all
+from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all, take_rows
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Samples:
     n_tasks: int
     shared: bool
 
-    @property
+    @cached_property
     def only_task(self) -> int | None:
         """The task that has all the examples, if one does. A stream's calls are often so."""
         tasks = self.tasks
@@ -44,7 +46,7 @@ class Samples:
             return
         for examples in group_by(self.tasks):
             rows = self.rows[examples]
-            X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
+            X = self.X if len(rows) == self.X.shape[0] else take_rows(self.X, rows)
             yield int(self.tasks[examples[0]]), X, self.y[examples]
 
 
@@ -52,5 +54,19 @@ def group_by(codes: IndexArray) -> list[IndexArray]:
     """The positions of each code that occurs, in order of code and then of position."""
     if not len(codes):
         return []
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    shifted = codes - codes.min()
+    # NumPy sorts integers of up to 16 bits in linear time.
+    keys = shifted.astype(np.min_scalar_type(shifted.max()))
+    order = np.argsort(keys, kind="stable")
+    starts = np.flatnonzero(np.diff(keys[order])) + 1
+    return [order[start:end] for start, end in pairwise([0, *starts.tolist(), len(order)])]
+
+
+def distinct(codes: IndexArray) -> tuple[IndexArray, IndexArray]:
+    """The codes that occur, and each entry's position among them: `np.unique` without a sort."""
+    low = codes.min()
+    shifted = codes - low
+    if not shifted.any():
+        return codes[:1].copy(), shifted
+    occurs = np.bincount(shifted) > 0
+    return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[shifted]

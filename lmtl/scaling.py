@@ -12,6 +12,8 @@ from lmtl.arrays import LARGEST_VALUE, BoolArray, FloatArray, Matrix
 Scale: TypeAlias = Literal["auto", False]
 
 FEWEST_ROWS = 10
+#: With fewer columns, NumPy sums them much faster if each is contiguous.
+_NARROW = 32
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,11 @@ class Scaling:
 
 
 def _summary(X: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray, BoolArray]:
-    mean = X.mean(axis=0)
-    centred = X - mean
-    std = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(X))
-    return mean, std, np.ptp(X, axis=0), np.asarray(((X == 0) | (X == 1)).all(axis=0))
+    X = X.copy("F" if X.shape[1] < _NARROW else "C")
+    mean, span = X.mean(axis=0), np.ptp(X, axis=0)
+    is_binary = np.asarray(((X == 0) | (X == 1)).all(axis=0))
+    X -= mean
+    return mean, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)), span, is_binary
 
 
 def _sparse_summary(X: Matrix) -> tuple[FloatArray, FloatArray, FloatArray, BoolArray]:

@@ -179,24 +179,25 @@ class Learner(BaseEstimator, ABC):
         if labels.shape == (n_rows, 1) and as_array(tasks, "tasks").size == n_rows > 1:
             labels = labels[:, 0]
         present = is_labelled(labels)
-        targets = encode_labels(labels[present], self.classes_)
+        has_gaps = not is_all(present)
+        targets = encode_labels(labels[present] if has_gaps else labels.ravel(), self.classes_)
         if labels.ndim == 1:
             if tasks is None and not self.is_single_task_:
                 raise InputError("this model has named tasks, so pass tasks")
             if tasks is None or isinstance(tasks, PLAIN_IDS):
-                code = self.task_index_.add_one(0 if tasks is None else tasks)
-                codes = np.full(len(targets), code, np.intp)
+                codes = np.empty(len(targets), np.intp)
+                codes.fill(self.task_index_.add_one(0 if tasks is None else tasks))
             else:
                 codes = self.task_index_.add(as_task_ids(tasks, n_rows), sort=sort)[present]
             rows, has_label = np.arange(len(targets)), present
         else:
             has_label = np.asarray(present.any(axis=1))
             rows, columns = np.nonzero(present[has_label])
+            rows = np.ascontiguousarray(rows)
             codes = self.task_index_.add(self._column_tasks(y, tasks, labels.shape[1]))[columns]
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
-        if not is_all(has_label):
+        if has_gaps and not is_all(has_label):
             X = X[np.flatnonzero(has_label)]
-        rows = np.ascontiguousarray(rows)
         return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)
 
     def _column_tasks(self, y: Any, tasks: Any, n_columns: int) -> AnyArray:

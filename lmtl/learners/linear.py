@@ -28,5 +28,5 @@ def linear_scores(
     step = max(1, _BLOCK_ENTRIES // n_features)
     for start in range(0, n_rows, step):
         block = slice(start, start + step)
-        scores[block] += np.einsum("ij,ij->i", X[block], coef[tasks[block]])
+        scores[block] += np.einsum("ij,ij->i", X[block], coef.take(tasks[block], axis=0))
     return scores

@@ -2,11 +2,13 @@
 
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport daxpy, ddot, dgemv
+from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf
 
 cdef enum:
     SHORT = 24
+    # The rows of a batch that are worked on at once, so that they stay in cache.
+    BLOCK = 320
 
 
 cdef inline void clear(double* x, Py_ssize_t n) noexcept nogil:
@@ -48,6 +50,16 @@ cdef inline void add_rows(
         for i in range(n_rows):
             if x[i] != 0:
                 add(scale * x[i], M + i * n, out, n)
+
+
+cdef inline void add_gram(double* Z, int count, double* G, int n) noexcept nogil:
+    """Add ZZᵀ to the upper triangle of G. Z has n rows of `count` entries, BLOCK apart."""
+    cdef double one = 1
+    cdef int stride = BLOCK
+    if n > SHORT:
+        dsyrk("L", "T", &n, &count, &one, Z, &stride, &one, G, &n)
+    else:  # twice the arithmetic, but BLAS has a quick path for small products
+        dgemm("T", "N", &n, &n, &count, &one, Z, &stride, Z, &stride, &one, G, &n)
 
 
 cdef inline double trace(const double* M, Py_ssize_t n) noexcept nogil:

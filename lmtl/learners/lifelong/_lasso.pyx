@@ -24,9 +24,8 @@ cdef class Lasso:
     def __init__(self, int n):
         self.n = n
         self.converged = True
-        self.residual = np.empty(n)
-        self.target = np.empty(n)
-        self.factored = np.empty(<Py_ssize_t>n * n)
+        cdef double[::1] work = np.empty(<Py_ssize_t>n * (n + 2))
+        self.residual, self.target, self.factored = work[:n], work[n : 2 * n], work[2 * n :]
         self.active = np.empty(n, np.intc)
 
     def __call__(self, const double[:, ::1] G, const double[::1] h, double penalty):

@@ -9,7 +9,9 @@ import numpy as np
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp
 
-from lmtl.learners.lifelong._algebra cimport add, add_rows, clear, copy, dot, soft, solve
+from lmtl.learners.lifelong._algebra cimport (
+    add, add_rows, clear, copy, dot, factor, soft, solve, substitute,
+)
 from lmtl.learners.lifelong._regions cimport NONE, Regions
 from lmtl.learners.lifelong._summary cimport expect
 
@@ -99,9 +101,18 @@ cdef class MeanTree(Regions):
 cdef class PathSumTree(MeanTree):
     """LiLeLopam: a task's base is the sum of the models on its path."""
 
+    #: The root's model is refitted three times for each change to its A, so the factor is kept.
+    cdef double[:, ::1] root_factor
+    cdef bint is_root_factored
+
+    def __init__(self, summaries, state, rule, task_penalty, region_penalty, learning_rate):
+        super().__init__(summaries, state, rule, task_penalty, region_penalty, learning_rate)
+        self.root_factor = np.empty((self.A.shape[1], self.A.shape[1]))
+
     cdef int insert(self, Py_ssize_t t) except -1:
         cdef Py_ssize_t region = self.route(t)
         expect(self.has_quadratic == self.is_exact)
+        self.is_root_factored = False
         if self.is_exact:
             copy(&self.tasks.e[t, 0], &self.term[t, 0], self.d)
             self.join(t, region)
@@ -113,6 +124,7 @@ cdef class PathSumTree(MeanTree):
     cdef int remove(self, Py_ssize_t t) except -1:
         cdef Py_ssize_t depth, region = self.region_of[t]
         cdef Py_ssize_t n_levels = int(region).bit_length() - 1
+        self.is_root_factored = False
         self.leave(t)
         if self.is_exact:
             return self.refit(region)
@@ -146,9 +158,19 @@ cdef class PathSumTree(MeanTree):
         self.subtract(region, &self.base[0], h)
         self.subtract_below(region, h)
         if self.is_exact:
-            return self.solve_region(region, h, penalty)
+            return self.solve_root(h) if region == ROOT else self.solve_region(region, h, penalty)
         for j in range(self.d):
             self.u[region, j] = soft(h[j], penalty) / self.count[region]
+        return 0
+
+    cdef int solve_root(self, const double* h) except -1:
+        cdef double* U = &self.root_factor[0, 0]
+        if not self.is_root_factored:
+            self.is_root_factored = factor(&self.A[ROOT, 0, 0], self.ridge(ROOT), U, self.d)
+            self.lasso.converged &= self.is_root_factored
+        if self.is_root_factored:
+            copy(h, &self.u[ROOT, 0], self.d)
+            substitute(U, self.d, &self.u[ROOT, 0], self.d)
         return 0
 
     cdef int subtract(self, Py_ssize_t r, const double* w, double* h) except -1:

@@ -26,6 +26,7 @@ cdef class Regions:
     cdef int freeze(self, Py_ssize_t t, Py_ssize_t region) except -1
     cdef int solve_own(self, Py_ssize_t t, double* v) except -1
     cdef int solve_region(self, Py_ssize_t r, const double* h, double penalty) except -1
+    cdef double ridge(self, Py_ssize_t r) except? -1
     cdef int tally(self, Py_ssize_t t, Py_ssize_t r, int sign) except -1
     cdef int rebuild(self, Py_ssize_t r) except -1
     cdef bint is_within(self, Py_ssize_t region, Py_ssize_t r) except -1

@@ -37,7 +37,8 @@ cdef class Regions:
         expect(self.d == self.theta_sum.shape[1] == self.B.shape[1] == self.u.shape[1])
         expect(self.d == self.term.shape[1] == self.own.shape[1])
         expect(self.A.shape[1] == self.A.shape[2] and self.A.shape[1] in (0, self.d))
-        self.base, self.h, self.v = np.empty(self.d), np.empty(self.d), np.empty(self.d)
+        cdef double[:, ::1] work = np.empty((3, self.d))
+        self.base, self.h, self.v = work[0], work[1], work[2]
 
     @property
     def converged(self):
@@ -150,8 +151,10 @@ cdef class Regions:
         return self.lasso.minimise(D, 0, &self.h[0], penalty, v)
 
     cdef int solve_region(self, Py_ssize_t r, const double* h, double penalty) except -1:
-        cdef double ridge = self.tasks.alpha * self.count[r] / self.n_samples[r]
-        return self.lasso.minimise(&self.A[r, 0, 0], ridge, h, penalty, &self.u[r, 0])
+        return self.lasso.minimise(&self.A[r, 0, 0], self.ridge(r), h, penalty, &self.u[r, 0])
+
+    cdef double ridge(self, Py_ssize_t r) except? -1:
+        return self.tasks.alpha * self.count[r] / self.n_samples[r]
 
     cdef int tally(self, Py_ssize_t t, Py_ssize_t r, int sign) except -1:
         self.count[r] += sign

@@ -6,6 +6,7 @@ cdef class Tasks:
     cdef double[:, ::1] e, theta, centre
     cdef double[::1] n, c, offset, phi, work
 
+    cdef int check_finite(self, Py_ssize_t t) except -1
     cdef double ridge(self, Py_ssize_t t) except? -1
     cdef int pull(self, Py_ssize_t t, const double* w, double ridge, double* out) except -1
     cdef double loss(self, Py_ssize_t t, const double* w) except? -1

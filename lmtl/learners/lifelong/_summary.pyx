@@ -8,11 +8,13 @@ q(w) = wᵀDw − 2eᵀw + c. θ minimises q(w) + (α/n)‖w‖², so D⁺θ = e
 
 import numpy as np
 
+from lmtl.errors import InputError
+
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, isfinite
 from scipy.linalg.cython_lapack cimport dtrtri
 
-from lmtl.learners.lifelong._algebra cimport add, add_rows, copy, dot, factor, solve
+from lmtl.learners.lifelong._algebra cimport add, add_rows, copy, dot, factor, size, solve, trace
 
 
 cdef class Tasks:
@@ -47,6 +49,15 @@ cdef class Tasks:
             else:
                 self.shrink(tasks[i], penalty, &w[i, 0], &U[0])
         return result
+
+    cdef int check_finite(self, Py_ssize_t t) except -1:
+        """No entry of D is larger than its trace."""
+        cdef double total = trace(&self.D[t, 0, 0], self.d) + size(&self.theta[t, 0], self.d)
+        if not isfinite(total + self.c[t]):
+            raise InputError(
+                "the squares of X or y overflow in the model's units; divide them by a constant"
+            )
+        return 0
 
     cdef double ridge(self, Py_ssize_t t) except? -1:
         return self.alpha / self.n[t]

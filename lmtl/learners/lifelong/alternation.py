@@ -7,12 +7,13 @@ from scipy import sparse
 
 from lmtl.arrays import FloatArray
 from lmtl.errors import InputError
-from lmtl.learners.lifelong._absorb import Absorber
 from lmtl.learners.lifelong._basis import Basis
 from lmtl.learners.lifelong._lasso import Lasso
+from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong.basis import BasisState
-from lmtl.learners.lifelong.summaries import Summaries, transposed
-from lmtl.learners.lifelong.summary_learner import MOST_BYTES
+from lmtl.learners.lifelong.limits import MOST_BYTES
+from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summarising import transposed
 from lmtl.samples import Samples
 
 _STEP_LENGTHS = 0.5 ** np.arange(30)
@@ -86,7 +87,7 @@ class LogisticAlternation(SquaredAlternation):
         everyone = np.arange(samples.n_tasks)
         super().__init__(summaries.take(everyone), state, code_penalty, basis_penalty)
         self.rows = _dense_rows(samples)
-        self.expander = Absorber(self.summaries)
+        self.expander = LogisticAbsorber(self.summaries)
         # A code's step needs the expansion only along the basis vectors.
         self.projected = Summaries(
             samples.n_tasks,
@@ -95,7 +96,7 @@ class LogisticAlternation(SquaredAlternation):
             has_intercept=summaries.has_intercept,
             is_classification=True,
         )
-        self.projected_expander = Absorber(self.projected)
+        self.projected_expander = LogisticAbsorber(self.projected)
         self.lasso = Lasso(len(state.vectors))
         self.biases = super().intercepts()
         self.loss = self._loss_at(state.vectors, self.biases)

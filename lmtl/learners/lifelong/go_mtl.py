@@ -12,6 +12,7 @@ from lmtl.learners.lifelong._summary import Tasks
 from lmtl.learners.lifelong.alternation import LogisticAlternation, SquaredAlternation
 from lmtl.learners.lifelong.basis import BasisLearner, BasisState
 from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summarising import summarise
 from lmtl.learners.lifelong.summary_learner import TaskPenalty
 from lmtl.parameters import Count, Positive, parameters
 from lmtl.samples import Samples
@@ -71,7 +72,8 @@ class GOMTL(BasisLearner):
         self._check_size(samples)
         self._learn_units(samples)
         samples = self._in_model_units(samples)
-        self.summaries_: Summaries = self._summarise_afresh(samples)
+        self.summaries_: Summaries = self._blank_summaries(samples.n_tasks)
+        self.converged_ &= summarise(samples, self.summaries_)
         self._share(samples)
 
     def _shared_entries(self, n_tasks: int) -> int:

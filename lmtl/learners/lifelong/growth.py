@@ -8,9 +8,11 @@ import numpy as np
 def make_room(holder: Any, n_rows: int, blank: float, *names: str) -> None:
     """Lengthen attributes of equal length to `n_rows` or more, with room to spare later on."""
     length = len(getattr(holder, names[0]))
-    for name in names if length < n_rows else ():
+    if n_rows <= length:
+        return
+    for name in names:
         old = getattr(holder, name)
-        new = np.zeros((max(n_rows, length * 3 // 2), *old.shape[1:]), old.dtype)
+        new = np.zeros((max(n_rows, (length + 1) * 3 // 2), *old.shape[1:]), old.dtype)
         new[:length] = old
         if blank:
             new[length:] = blank

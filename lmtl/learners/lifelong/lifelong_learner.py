@@ -1,18 +1,20 @@
 """Learners that take new tasks, and more samples of known ones, at any time."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Protocol, Self
 
 import numpy as np
 
 from lmtl.arrays import IndexArray
-from lmtl.learners.lifelong._absorb import Absorber
+from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong.reservoir import Reservoir
-from lmtl.learners.lifelong.summaries import Summaries, batches
-from lmtl.learners.lifelong.summary_learner import SummaryLearner, distinct
+from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summarising import absorber_for, batches
+from lmtl.learners.lifelong.summary_learner import SummaryLearner
 from lmtl.learners.online import OnlineLearner
 from lmtl.parameters import CountOrZero, Seed, parameters
-from lmtl.samples import Samples
+from lmtl.samples import Samples, distinct
 
 
 class Engine(Protocol):
@@ -29,8 +31,6 @@ class Engine(Protocol):
 @parameters
 class LifelongLearner(SummaryLearner, OnlineLearner):
     """A subclass writes `_start_sharing` and `_engine`, besides the slopes."""
-
-    _reads_tasks_in_order = True
 
     buffer_size: CountOrZero = 128
     random_state: Seed = 0
@@ -70,43 +70,53 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
 
     def _update(self, samples: Samples) -> None:
         self._check_size(samples)
-        summaries = self.summaries_
-        summaries.make_room(samples.n_tasks)
+        self.summaries_.make_room(samples.n_tasks)
         if not len(samples.y):
             return
         only_task = samples.only_task
-        tasks = distinct(samples.tasks)[0] if only_task is None else np.array([only_task], np.intp)
-        updated = summaries.take(tasks)
-        self._reservoirs_.update(self._absorb(updated, tasks, self._in_model_units(samples)))
-        engine = self._engine()
-        if len(tasks) > 1 and not summaries.n_samples[tasks].any():
-            summaries.put(tasks, updated, slice(None))
-            engine.admit(tasks)
-        else:
-            # One at a time, as a known task needs its old summary to leave the shared model.
-            for row, task in enumerate(tasks.tolist()):
-                if summaries.n_samples[task]:
-                    engine.withdraw(task)
-                summaries.put(task, updated, row)
-                engine.admit(tasks[row : row + 1])
+        tasks = distinct(samples.tasks)[0] if only_task is None else samples.tasks[:1]
+        any_known = np.count_nonzero(self.summaries_.n_samples[tasks])
+        learn = self._revisit if any_known else self._welcome
+        engine = learn(tasks, self._in_model_units(samples))
         self.converged_ &= engine.converged
 
-    def _absorb(self, part: Summaries, tasks: IndexArray, samples: Samples) -> dict[int, Reservoir]:
-        """Add the samples to a copy of their tasks' summaries, and return the new reservoirs."""
-        absorber = Absorber(part)
+    def _welcome(self, tasks: IndexArray, samples: Samples) -> Engine:
+        """Tasks that are all new are summarised in place."""
+        try:
+            self._absorb(self.summaries_, samples, int)
+        except BaseException:
+            self.summaries_.clear(tasks)
+            raise
+        engine = self._engine()
+        engine.admit(tasks)
+        return engine
+
+    def _revisit(self, tasks: IndexArray, samples: Samples) -> Engine:
+        """A known task needs its old summary to leave the shared model, so this works on a copy."""
+        summaries, updated = self.summaries_, self.summaries_.take(tasks)
         row_of = {task: row for row, task in enumerate(tasks.tolist())}
+        self._absorb(updated, samples, row_of.__getitem__)
+        engine = self._engine()
+        for task, row in row_of.items():
+            if summaries.n_samples[task]:
+                engine.withdraw(task)
+            summaries.put(task, updated, row)
+            engine.admit(tasks[row : row + 1])
+        return engine
+
+    def _absorb(self, summaries: Summaries, samples: Samples, row_of: Callable[[int], int]) -> None:
+        """Add the samples to their tasks' rows of `summaries` and, if all goes well, reservoirs."""
+        absorber = absorber_for(summaries)
         blank = Reservoir(np.empty((self.n_features_in_, 0)))
         reservoirs: dict[int, Reservoir] = {}
         for task, Xt, y in batches(samples):
-            if self.classes_ is None:
-                absorber.add_targets(row_of[task], Xt, y)
-            elif not self._buffer_size_:
-                absorber.add_labels(row_of[task], Xt, y)
-            else:
+            if self._buffer_size_ and isinstance(absorber, LogisticAbsorber):
                 past = reservoirs.get(task) or self._reservoirs_.get(task, blank)
                 seed = self._seed_ + (task << 32)
                 reservoirs[task] = past.absorb(
-                    absorber, row_of[task], Xt, y, self._buffer_size_, seed
+                    absorber, row_of(task), Xt, y, self._buffer_size_, seed
                 )
-        self._check_summaries(part, absorber)
-        return reservoirs
+            else:
+                absorber.add(row_of(task), Xt, y)
+        self._reservoirs_.update(reservoirs)
+        self.converged_ &= absorber.converged

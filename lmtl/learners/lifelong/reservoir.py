@@ -5,20 +5,19 @@ stays near, but rows met during a run of one label were expanded far from where 
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.lifelong._absorb import Absorber
+from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong._reservoir import resample
 
 #: How far the labels' log-odds may move from where the past was expanded.
 _MOST_DRIFT = 1.0
 
 
-@dataclass(frozen=True)
-class Reservoir:
+class Reservoir(NamedTuple):
     #: Features by rows, the negative rows first.
     kept: FloatArray
     n_negative: int = 0
@@ -27,7 +26,13 @@ class Reservoir:
     anchor: float = 0.0
 
     def absorb(
-        self, absorber: Absorber, task: int, Xt: FloatArray, y: FloatArray, cap: int, seed: int
+        self,
+        absorber: LogisticAbsorber,
+        task: int,
+        Xt: FloatArray,
+        y: FloatArray,
+        cap: int,
+        seed: int,
     ) -> "Reservoir":
         """Update the task's summary with a batch, and return the reservoir that follows it.
 
@@ -40,17 +45,17 @@ class Reservoir:
         n_past = self.n_negative + self.n_positive
         log_odds = anchor = math.log((n_positive + 0.5) / (n_negative + 0.5))
         if not n_past:
-            absorber.add_labels(task, Xt, y)
+            absorber.add(task, Xt, y)
         elif n_past == self.kept.shape[1] or abs(log_odds - self.anchor) > _MOST_DRIFT:
             seen = np.array([self.n_negative, self.n_positive])
             held = np.minimum(seen, cap)
-            absorber.add_labels(
+            absorber.replace(
                 task,
                 np.hstack([self.kept, Xt]),
                 np.concatenate([np.repeat([-1.0, 1.0], held), y]),
                 np.concatenate([np.repeat(seen / np.maximum(held, 1), held), np.ones(len(y))]),
             )
         else:
-            absorber.add_labels(task, Xt, y)
+            absorber.add(task, Xt, y)
             anchor += (self.anchor - log_odds) * n_past / (n_past + len(y))
         return Reservoir(kept, n_negative, n_positive, anchor)

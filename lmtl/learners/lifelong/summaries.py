@@ -1,16 +1,9 @@
 """One quadratic summary of each task's loss, in place of its samples."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all
+from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.lifelong.growth import make_room
-from lmtl.samples import Samples
-
-#: Sparse rows are made dense this many entries at a time.
-_MOST_ENTRIES = 2**24
 
 _BY_TASK = (
     "quadratic",
@@ -69,13 +62,13 @@ class Summaries:
         vars(part).update(vars(self), **{n: getattr(self, n).take(tasks, 0) for n in _BY_TASK})
         return part
 
-    def put(self, tasks: IndexArray | int, source: "Summaries", rows: slice | int) -> None:
+    def put(self, task: int, source: "Summaries", row: int) -> None:
         for name in _BY_TASK:
-            getattr(self, name)[tasks] = getattr(source, name)[rows]
+            getattr(self, name)[task] = getattr(source, name)[row]
 
-    def is_finite(self) -> bool:
-        parts = (self.constant, self.slopes, self.quadratic)
-        return all(is_all(np.isfinite(each)) for each in parts)
+    def clear(self, tasks: IndexArray) -> None:
+        for name in _BY_TASK:
+            getattr(self, name)[tasks] = 0
 
     def intercepts(self, tasks: IndexArray, slopes: FloatArray) -> FloatArray:
         """Each task's best intercept for its row of `slopes`."""
@@ -88,27 +81,3 @@ class Summaries:
         if not weights.any():
             return 0.0
         return float(weights @ (self.offset - self.centre @ slopes) / weights.sum())
-
-
-def transposed(X: Matrix) -> FloatArray:
-    """Dense features by rows, as the compiled code takes them."""
-    result: FloatArray = X.T.toarray("C") if sparse.issparse(X) else np.ascontiguousarray(X.T)
-    return result
-
-
-def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
-    """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
-    whole = None
-    is_sparse = sparse.issparse(samples.X)
-    for task, X, y in samples.by_task():
-        n_parts = min(len(y), -(-X.shape[0] * X.shape[1] // _MOST_ENTRIES)) if is_sparse else 1
-        if n_parts > 1:
-            by_label = np.argsort(y, kind="stable")
-            for part in range(n_parts):
-                rows = by_label[part::n_parts]
-                yield task, transposed(X[rows]), y[rows]
-        elif X is samples.X:
-            whole = transposed(X) if whole is None else whole
-            yield task, whole, y
-        else:
-            yield task, transposed(X), y

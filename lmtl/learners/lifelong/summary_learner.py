@@ -1,53 +1,25 @@
-"""What the family shares: units, one summary a task, linear scores and tuning on summaries."""
+"""What the family shares: units, one summary a task, and linear scores."""
 
 from abc import abstractmethod
-from copy import copy
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, ClassVar, Literal, TypeAlias
+from dataclasses import replace
+from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.errors import InputError
 from lmtl.folds import Folds
 from lmtl.learners.base import Grid, Learner
-from lmtl.learners.lifelong._absorb import Absorber
-from lmtl.learners.lifelong.summaries import Summaries, batches
-from lmtl.learners.lifelong.summary_cache import SummaryCache
+from lmtl.learners.lifelong import tuning
+from lmtl.learners.lifelong.limits import check_size
+from lmtl.learners.lifelong.summaries import Summaries
 from lmtl.learners.linear import linear_scores
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
-from lmtl.samples import Samples
+from lmtl.samples import Samples, distinct
 from lmtl.scaling import FEWEST_ROWS, Scale, Scaling
 from lmtl.task_ids import UNSEEN
 
 TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
-
-MOST_BYTES = 2**32
-#: Examples × d² in one call. Sparse rows cost as much as dense ones.
-MOST_PRODUCTS = 1e13
-#: The d × d matrices that the solvers work in.
-_WORKSPACES = 6
-#: With fewer columns, NumPy sums them much faster if each is contiguous.
-_NARROW = 32
-
-
-@dataclass(frozen=True)
-class _Fold:
-    """A fold in the model's units, with the fitted attributes that precede any learning."""
-
-    state: dict[str, Any]
-    train: Samples
-    test_rows: IndexArray
-    test_X: Matrix
-    test_tasks: IndexArray | None
-
-    @property
-    def n_bytes(self) -> int:
-        entries = sum(X.size * (1 + sparse.issparse(X)) for X in (self.train.X, self.test_X))
-        return int(8 * (entries + 3 * len(self.train.y) + 2 * len(self.test_rows)))
 
 
 @parameters
@@ -92,50 +64,11 @@ class SummaryLearner(Learner):
 
     def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
         """As refitting would give, but each fold is summarised once for each `alpha`."""
-        self.check_params()
-        cache = folds.shared(SummaryCache, SummaryCache)
-        result = np.empty(folds.data.y.shape)
-        for index in range(len(folds)):
-            key = (index, self._reads_tasks_in_order, self.scale, self.fit_intercept, self.problem)
-            fold = cache.get(key, partial(self._prepare, folds, index))
-            model = self._unfitted()
-            model.__dict__.update(fold.state)
-            model._check_size(fold.train)
-            summarised = cache.get((*key, self.alpha), partial(model._summarise_afresh, fold.train))
-            model.summaries_ = summarised
-            model._share(fold.train)
-            tasks = fold.test_tasks
-            if not self.scores_unseen_tasks and tasks is not None and tasks.min() == UNSEEN:
-                return super().cross_validate(folds, probabilities=probabilities)
-            answer = model._probabilities if probabilities else model._scores
-            result[fold.test_rows] = answer(fold.test_X, tasks)
-        return result
-
-    #: Whether tasks are numbered as they arrive, or sorted.
-    _reads_tasks_in_order: ClassVar[bool] = False
-
-    def _unfitted(self) -> "SummaryLearner":
-        model = copy(self)
-        model.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
-        return model
-
-    def _prepare(self, folds: Folds, index: int) -> _Fold:
-        train, test = folds.parts(index)
-        model = self._unfitted()
-        samples = model._begin(train.X, train.y, train.tasks, train.classes)
-        model._check_size(samples)
-        model._learn_units(samples)
-        state = {key: value for key, value in vars(model).items() if key.endswith("_")}
-        X = model._same_features(test.X)
-        tasks = None if test.tasks is None else model.task_index_.look_up(test.tasks)
-        return _Fold(state, model._in_model_units(samples), folds.rows(index)[1], X, tasks)
+        return tuning.cross_validate(self, folds, probabilities=probabilities)
 
     def _learn_units(self, samples: Samples) -> None:
         centre = self.fit_intercept
-        X = samples.X
-        if self.scale and X.shape[1] < _NARROW and not sparse.issparse(X):
-            X = np.asfortranarray(X)
-        self.scaling_: Scaling = Scaling.learn(X, self.scale, centre=centre)
+        self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
         scales_target = self.classes_ is None and samples.X.shape[0] >= FEWEST_ROWS
         self.target_scaling_: Scaling = Scaling.learn(
             samples.y[:, None], self.scale if scales_target else False, centre=centre
@@ -156,39 +89,9 @@ class SummaryLearner(Learner):
             is_classification=self.classes_ is not None,
         )
 
-    def _summarise_afresh(self, samples: Samples) -> Summaries:
-        summaries = self._blank_summaries(samples.n_tasks)
-        absorber = Absorber(summaries)
-        add = absorber.add_targets if self.classes_ is None else absorber.add_labels
-        for batch in batches(samples):
-            add(*batch)
-        self._check_summaries(summaries, absorber)
-        return summaries
-
-    def _check_summaries(self, summaries: Summaries, absorber: Absorber) -> None:
-        if not summaries.is_finite():
-            raise InputError(
-                "the squares of X or y overflow in the model's units; divide them by a constant"
-            )
-        self.converged_ &= absorber.converged
-
     def _check_size(self, samples: Samples) -> None:
-        d, n_tasks = self.n_features_in_, samples.n_tasks
-        other = "independent or pooled" if self.classes_ is None else "ookla-sum or independent"
-        need = 8 * ((n_tasks + _WORKSPACES) * d * d + self._shared_entries(n_tasks))
-        if need > MOST_BYTES:
-            raise InputError(
-                f"{type(self).__name__} would need about {need / 2**30:,.1f} GiB for {n_tasks:,} "
-                f"tasks with {d:,} × {d:,} summaries and its shared model, over the limit of "
-                f"{MOST_BYTES / 2**30:g} GiB; use fewer features, or a learner such as {other}"
-            )
-        n_rows = samples.X.shape[0] if self.classes_ is None else len(samples.y)
-        if n_rows * d * d > MOST_PRODUCTS:
-            raise InputError(
-                f"{type(self).__name__} would need about {n_rows * d * d:.2g} products a pass to "
-                f"summarise {n_rows:,} examples of {d:,} features, over the limit of "
-                f"{MOST_PRODUCTS:g}; use fewer features, or a learner such as {other}"
-            )
+        shared = self._shared_entries(samples.n_tasks)
+        check_size(type(self).__name__, samples, shared, regression=self.classes_ is None)
 
     def _weights(self, tasks: IndexArray) -> tuple[FloatArray, FloatArray]:
         """Slopes and intercepts in the user's units. Tasks without samples get the shared model."""
@@ -214,13 +117,3 @@ class SummaryLearner(Learner):
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         probabilities: FloatArray = expit(self._scores(X, tasks))
         return probabilities
-
-
-def distinct(tasks: IndexArray) -> tuple[IndexArray, IndexArray]:
-    """The codes that occur, and each entry's position among them: `np.unique` without a sort."""
-    low = tasks.min()
-    shifted = tasks - low
-    if not shifted.any():
-        return tasks[:1].copy(), shifted
-    occurs = np.bincount(shifted) > 0
-    return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1)[shifted]

@@ -1,18 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
 from lmtl import InputError, make_learner
 from lmtl.folds import Folds
 from lmtl.learners.base import Learner
-from lmtl.learners.lifelong import summary_cache
-from lmtl.learners.lifelong.summary_learner import SummaryLearner
+from lmtl.learners.lifelong import summarising, summary_cache, tuning
 from lmtl.registry import LEARNERS
 from lmtl.task_data import TaskData
 
 NAMES = [name for name, entry in LEARNERS.items() if entry.family == "lifelong"]
-VARIANTS = [{}, {"alpha": 10.0}, {"scale": False}, {"fit_intercept": False}]
+VARIANTS = [{}, {"alpha": 100.0}, {"alpha": 0.03}, {"scale": False}, {"fit_intercept": False}]
 
 
 def make_folds(problem, wide=False, lone_task=False, preprocessor=None):
@@ -33,7 +35,9 @@ def make_folds(problem, wide=False, lone_task=False, preprocessor=None):
 def assert_equals_refitting(learner, folds):
     options = {"probabilities": folds.data.problem == "classification"}
     expected = Learner.cross_validate(learner, folds, **options)
-    assert_allclose(learner.cross_validate(folds, **options), expected, rtol=1e-10, atol=1e-12)
+    # From a warm start, Newton's method stops at another point within its tolerance.
+    atol = 5e-4 if options["probabilities"] and learner.alpha != 1 else 1e-12
+    assert_allclose(learner.cross_validate(folds, **options), expected, rtol=1e-10, atol=atol)
 
 
 @pytest.mark.parametrize("wide", [True, False])
@@ -56,14 +60,33 @@ def test_preprocessing_a_fitted_learner_and_a_task_that_is_only_held_out():
 
 
 def test_each_fold_is_summarised_once_for_all_candidates_and_learners(monkeypatch):
-    calls, summarise = [], SummaryLearner._summarise_afresh
-    monkeypatch.setattr(
-        SummaryLearner, "_summarise_afresh", lambda *given: calls.append(1) or summarise(*given)
-    )
+    calls, summarise = [], tuning.summarise
+    monkeypatch.setattr(tuning, "summarise", lambda *given: calls.append(1) or summarise(*given))
     folds = make_folds("classification")
     for learner in (make_learner("stl"), *(make_learner("ella", n_basis=k) for k in (1, 2))):
         learner.cross_validate(folds)
+    make_learner("stl", alpha=100.0).cross_validate(folds)  # a warm start
     assert len(calls) == len(folds)
+
+
+def test_scores_do_not_depend_on_the_order_of_the_candidates():
+    def scores(alphas):
+        folds = make_folds("classification")
+        return {a: make_learner("lilelopam", alpha=a).cross_validate(folds) for a in alphas}
+
+    alphas = [1e-5, 0.01, 0.1, 1.0, 3.0, 10.0, 100.0]
+    rising, falling = scores(alphas), scores(alphas[::-1])
+    for alpha in alphas:
+        assert (rising[alpha] == falling[alpha]).all()
+        assert (rising[alpha] == scores([alpha])[alpha]).all()
+
+
+def test_a_warm_start_on_a_sparse_task_that_comes_in_parts(monkeypatch):
+    monkeypatch.setattr(summarising, "_MOST_ENTRIES", 40)
+    folds = make_folds("classification")
+    data = replace(folds.data, inputs=sparse.csr_array(folds.data.X))
+    learner = make_learner("stl", alpha=10.0, buffer_size=0)
+    assert_equals_refitting(learner, Folds(data, folds.fold_of_row))
 
 
 @pytest.mark.parametrize("most", [10, 30_000])

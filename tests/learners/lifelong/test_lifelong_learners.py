@@ -7,7 +7,7 @@ from scipy import sparse
 
 from lmtl import InputError, make_learner
 from lmtl.checks import check_learner
-from lmtl.learners.lifelong import summary_learner
+from lmtl.learners.lifelong import limits
 from lmtl.learners.lifelong.regions import Region
 
 TREES = ["tree", "lilelopam", "supervised-partition", "kmeans-partition"]
@@ -125,19 +125,24 @@ def test_growing_past_the_limit_is_refused_and_changes_nothing(monkeypatch):
     X, y, tasks = draw()
     model = make_learner("lilelopam").fit(X, y, tasks)
     before = model.coef_
-    monkeypatch.setattr(summary_learner, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 10_000)
     with pytest.raises(InputError, match="180 tasks"):
         model.partial_fit(X, y, np.arange(180))
     assert (model.coef_ == before).all()
 
 
-def test_overflow_is_refused_and_changes_nothing():
+@pytest.mark.parametrize("classification", [True, False])
+@pytest.mark.parametrize("first_task", [1, 100])
+def test_overflow_is_refused_and_changes_nothing(first_task, classification):
     X, y, tasks = draw()
-    model = make_learner("lilelopam").fit(X * 1e-100, y, tasks)
-    before = model.coef_
+    y = y > 3 if classification else y
+    model, spared = (make_learner("lilelopam").fit(X * 1e-100, y, tasks) for _ in range(2))
+    units = np.where(tasks == 5, 1e100, 1e-100)[:, None]
     with pytest.raises(InputError, match="overflow"):
-        model.partial_fit(X * 1e100, y, tasks + 1)
-    assert (model.coef_ == before).all()
+        model.partial_fit(X * units, y, tasks + first_task)
+    for each in (model, spared):
+        each.partial_fit(X * 1e-100, y, tasks + first_task)
+    assert (model.coef_ == spared.coef_).all()
 
 
 def test_grids_follow_the_rule():

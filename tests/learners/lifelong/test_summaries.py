@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from lmtl.learners import STL
-from lmtl.learners.lifelong import summaries
+from lmtl.learners.lifelong import summarising
 from tests.reference.lifelong import Summary
 
 
@@ -70,9 +70,9 @@ def test_unscaled_offsets_and_huge_collinear_columns_are_survived():
 def test_a_large_sparse_task_is_made_dense_in_parts(monkeypatch, classification):
     X, y = draw(3000, 4, classification)
     expected = STL().fit(X, y).coef_
-    monkeypatch.setattr(summaries, "_MOST_ENTRIES", 4000)
-    sizes, transposed = [], summaries.transposed
-    monkeypatch.setattr(summaries, "transposed", lambda X: sizes.append(X.size) or transposed(X))
+    monkeypatch.setattr(summarising, "_MOST_ENTRIES", 4000)
+    sizes, transposed = [], summarising.transposed
+    monkeypatch.setattr(summarising, "transposed", lambda X: sizes.append(X.size) or transposed(X))
     found = STL().fit(sparse.csr_array(X), y).coef_
     assert sizes == [4000] * 3
     assert_allclose(found, expected, atol=0.01 if classification else 1e-12)

@@ -1,0 +1,73 @@
+"""Feeds each task's samples to the compiled code that summarises them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lmtl.arrays import FloatArray, Matrix
+from lmtl.learners.lifelong._logistic import LogisticAbsorber
+from lmtl.learners.lifelong._squared import SquaredAbsorber
+from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.samples import Samples
+
+#: Sparse rows are made dense this many entries at a time.
+_MOST_ENTRIES = 2**24
+
+
+def absorber_for(summaries: Summaries) -> LogisticAbsorber | SquaredAbsorber:
+    return (LogisticAbsorber if summaries.is_classification else SquaredAbsorber)(summaries)
+
+
+def summarise(samples: Samples, summaries: Summaries) -> bool:
+    """Add the samples to the summaries. False if a solver did not converge."""
+    absorber = absorber_for(summaries)
+    for batch in batches(samples):
+        absorber.add(*batch)
+    return absorber.converged
+
+
+def with_alpha(start: Summaries, samples: Samples, alpha: float) -> Summaries:
+    """New summaries of the samples that gave `start`, found from there in fewer steps."""
+    summaries = start.take(np.arange(samples.n_tasks))
+    summaries.alpha = float(alpha)
+    absorber = absorber_for(summaries)
+    if isinstance(absorber, SquaredAbsorber):
+        for task in summaries.learned().tolist():
+            absorber.find_slopes(task)
+    else:
+        previous = None
+        for task, Xt, y in batches(samples):
+            (absorber.add if task == previous else absorber.redo)(task, Xt, y)
+            previous = task
+    return summaries
+
+
+def transposed(X: Matrix) -> FloatArray:
+    """Dense features by rows, as the compiled code takes them."""
+    return np.ascontiguousarray(X.T) if isinstance(X, np.ndarray) else X.T.toarray("C")
+
+
+def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+    """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
+    if not isinstance(samples.X, np.ndarray) and _n_parts(samples.X) == 1:
+        samples = replace(samples, X=samples.X.toarray())  # dense rows are quicker to pick
+    whole = None
+    for task, X, y in samples.by_task():
+        if (n_parts := _n_parts(X)) > 1:
+            by_label = np.argsort(y, kind="stable")
+            for part in range(n_parts):
+                rows = by_label[part::n_parts]
+                yield task, transposed(X[rows]), y[rows]
+        elif X is samples.X:
+            whole = transposed(X) if whole is None else whole
+            yield task, whole, y
+        else:
+            yield task, transposed(X), y
+
+
+def _n_parts(X: Matrix) -> int:
+    if isinstance(X, np.ndarray):
+        return 1
+    n_rows, n_features = X.shape
+    return int(min(n_rows, -(-n_rows * n_features // _MOST_ENTRIES)))

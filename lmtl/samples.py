@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all, take_rows
 
@@ -38,6 +39,19 @@ class Samples:
         labels = np.full((self.X.shape[0], self.n_tasks), missing)
         labels[self.rows, self.tasks] = self.y
         return labels
+
+    def followed_by(self, later: "Samples") -> "Samples":
+        """A copy of these examples and then those of a later call."""
+        parts = [self.X, later.X]
+        is_dense = not any(map(sparse.issparse, parts))
+        return Samples(
+            np.vstack(parts) if is_dense else sparse.vstack([*map(sparse.csr_array, parts)], "csr"),
+            np.append(self.y, later.y),
+            np.append(self.rows, later.rows + self.X.shape[0]),
+            np.append(self.tasks, later.tasks),
+            later.n_tasks,
+            self.shared or later.shared,
+        )
 
     def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
         """The code, rows and labels of each task that has examples, in order of code."""

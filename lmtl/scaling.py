@@ -30,8 +30,8 @@ class Scaling:
         n_rows, n_features = X.shape
         if scale and n_rows < FEWEST_ROWS:
             warnings.warn(
-                f"the first call has under {FEWEST_ROWS} rows, too few to show the features' "
-                "units, so they stay unscaled; start with more rows, or set scale=False",
+                f"under {FEWEST_ROWS} rows are too few to show the features' units, so this fit "
+                "leaves them unscaled; start with more rows, or set scale=False",
                 stacklevel=2,
             )
         if not scale or n_rows < FEWEST_ROWS:

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from lmtl import InputError, make_learner
+from lmtl import InputError, load, make_learner, save
 from lmtl.checks import check_learner
 from lmtl.learners.lifelong import limits
 from lmtl.learners.lifelong.regions import Region
@@ -49,6 +49,37 @@ def test_units_do_not_matter_and_weights_are_in_the_users(name):
     assert np.std(predicted * 1e5 - y) < np.std(y) / 4
     by_hand = (awkward * model.coef_[tasks]).sum(axis=1) + model.intercept_[tasks]
     assert_allclose(predicted, by_hand, atol=1e-10)
+
+
+@pytest.mark.filterwarnings("ignore:under 10 rows")
+@pytest.mark.parametrize("name", LIFELONG)
+def test_a_stream_of_single_rows_reads_the_units_from_its_first_ten(name):
+    X, y, tasks = draw()
+    order = np.random.default_rng(0).permutation(len(y))
+    X, y, tasks = X[order] * 1e-4, y[order], tasks[order]
+    model, reused = make_learner(name, problem="regression"), np.empty((1, 3))
+    for row in range(len(y)):
+        reused[:] = X[row]
+        model.partial_fit(reused, y[[row]], tasks[row])
+        if row == 9:
+            assert_allclose(model.coef_, make_learner(name).fit(X[:10], y[:10], tasks[:10]).coef_)
+    assert np.std(model.predict(X, tasks) - y) < np.std(y) / 4
+
+
+@pytest.mark.filterwarnings("ignore:under 10 rows")
+def test_early_calls_may_differ_in_form_be_refused_and_be_saved(tmp_path, monkeypatch):
+    X, y, _ = draw()
+    X, Y = X[:12] * 100, np.column_stack([y[:12], -y[:12]])
+    Y[3:5, 0] = np.nan
+    model = make_learner("lilelopam").fit(X[:3], Y[:3], ["a", "b"])
+    model.partial_fit(sparse.csr_array(X[3:5]), Y[3:5, 1], "b").partial_fit(X[:1], [np.nan], "a")
+    monkeypatch.setattr(limits, "MOST_BYTES", 10)
+    with pytest.raises(InputError, match="GiB"):
+        model.partial_fit(X, y[:12], "c")
+    monkeypatch.undo()
+    save(model, tmp_path / "model")
+    model = load(tmp_path / "model").partial_fit(X[5:], Y[5:], ["a", "b"])
+    assert_allclose(model.coef_, make_learner("lilelopam").fit(X, Y).coef_)
 
 
 @pytest.mark.parametrize("name", ALL[1:])

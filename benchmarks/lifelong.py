@@ -109,11 +109,7 @@ def main() -> None:
         data = training_part(name)
         against_scikit_learn(name, data)
         against_refitting(name, data)
-
-
-def growth() -> None:
-    """The tree learners' time for one more task, as tasks accumulate."""
-    for name in LEARNERS[:2]:
+    for name in LEARNERS:
         one_more_task(name)
 
 

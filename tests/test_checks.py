@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.svm import SVC
 
-from lmtl import InputError, check_learner, checks
+from lmtl import InputError, check_learner, common_checks
 from lmtl.arrays import as_dense
 from lmtl.check_data import Case
 from lmtl.learners.linear import linear_scores
@@ -123,11 +123,11 @@ def test_a_sound_learner_passes():
 def test_a_check_catches_its_fault(name, members):
     broken = type("Broken", (Sound,), members)
     with pytest.raises((AssertionError, ValueError)):
-        getattr(checks, name)(Case.draw(broken(), "classification"))
+        getattr(common_checks, name)(Case.draw(broken(), "classification"))
 
 
 def test_every_check_has_a_fault_above():
-    assert {check.__name__ for check in checks.CHECKS} == {name for name, _ in FAULTS}
+    assert {check.__name__ for check in common_checks.CHECKS} == {name for name, _ in FAULTS}
 
 
 def test_the_error_lists_each_failed_check():

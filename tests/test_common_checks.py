@@ -4,7 +4,7 @@ import pytest
 
 from lmtl import make_learner
 from lmtl.check_data import Case
-from lmtl.checks import CHECKS
+from lmtl.common_checks import CHECKS
 from lmtl.registry import LEARNERS
 
 

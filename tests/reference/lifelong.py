@@ -70,7 +70,7 @@ class Summary:
 
 
 class Stream:
-    """Feeds regression batches to `arrive`, after `depart` if the task is known."""
+    """Feeds batches to `arrive`, after `depart` if the task is known."""
 
     def __init__(self, **parameters):
         vars(self).update(parameters)
@@ -80,7 +80,8 @@ class Stream:
         if task in self.tasks:
             self.depart(task)
         self.d = X.shape[1]
-        self.tasks.setdefault(task, Summary(self.d, self.alpha)).add(X, y)
+        blank = Summary(self.d, self.alpha, classification=y.dtype == bool)
+        self.tasks.setdefault(task, blank).add(X, y)
         self.arrive(task)
 
     def coef(self):
@@ -100,7 +101,8 @@ class Partitioned(Stream):
         if self.rule == "thesis":
             return lasso(s.D_plus, s.e - s.D_plus @ base, 0.01 if penalty == "auto" else penalty)
         if penalty == "auto":
-            penalty = np.sqrt(max(s.loss(base), 0) * np.trace(s.D) / (self.d * s.n))
+            noise = 0.5 if s.classification else max(s.loss(base), 0)
+            penalty = np.sqrt(noise * np.trace(s.D) / (self.d * s.n))
         return lasso(s.D, s.e - s.D @ base, penalty)
 
     def settle(self, task, refit):
@@ -320,6 +322,6 @@ class ELLA(Stream):
         if self.task_penalty != "auto":
             return w
         noise = (s.n * s.loss(s.theta) + self.alpha * s.theta @ s.theta) / (s.n - 1)
-        expected = noise * np.trace(s.D @ np.linalg.inv(s.D_plus))
+        expected = (0.5 if s.classification else noise) * np.trace(s.D @ np.linalg.inv(s.D_plus))
         gap = w - s.theta
         return s.theta + gap * min(1, expected / (s.n * gap @ s.D_plus @ gap))

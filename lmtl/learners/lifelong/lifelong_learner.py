@@ -1,7 +1,8 @@
 """Learners that take new tasks, and more samples of known ones, at any time."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy, deepcopy
 from typing import Protocol, Self
 
@@ -48,18 +49,33 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
     def consolidate(self) -> Self:
         """Revisit each task without new samples, so that early tasks gain from later ones."""
         self._check_fitted()
-        engine = self._engine()
-        for task in self.summaries_.learned():
-            engine.withdraw(task)
-            engine.admit(np.array([task]))
-        self.converged_ &= engine.converged
+        with self._sharing() as engine:
+            for task in self.summaries_.learned():
+                engine.withdraw(task)
+                engine.admit(np.array([task]))
         return self
 
-    def _share(self, samples: Samples) -> None:
-        self._start_sharing()
+    @contextmanager
+    def _sharing(self) -> Iterator[Engine]:
+        """Change the shared model. If that is interrupted, its next use rebuilds it."""
+        self._is_unfinished_ = True
         engine = self._engine()
-        engine.admit(self.summaries_.learned())
+        yield engine
+        self._is_unfinished_ = False
         self.converged_ &= engine.converged
+
+    def _check_fitted(self) -> None:
+        super()._check_fitted()
+        if self._is_unfinished_:
+            self._share_afresh()
+
+    def _share(self, samples: Samples) -> None:
+        self._share_afresh()
+
+    def _share_afresh(self) -> None:
+        self._start_sharing()
+        with self._sharing() as engine:
+            engine.admit(self.summaries_.learned())
 
     def _fit(self, samples: Samples) -> None:
         #: All the samples so far, while they are too few to show the features' units.
@@ -75,6 +91,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self._reservoirs_: dict[int, Reservoir] = {}
         self._buffer_size_: int = int(self.buffer_size)
         self._seed_: int = int(np.random.SeedSequence(self.random_state).generate_state(1)[0])
+        self._is_unfinished_ = False
         self._start_sharing()
 
     def _update(self, samples: Samples) -> None:
@@ -83,43 +100,46 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         else:
             afresh = copy(self)  # so that a refused call changes nothing
             afresh._fit(self._early_.followed_by(samples))
-            self.__dict__ = vars(afresh)
+            self.__dict__ = afresh.__dict__
 
     def _add(self, samples: Samples) -> None:
         self._check_size(samples)
         self.summaries_.make_room(samples.n_tasks)
+        self._check_fitted()
         if not len(samples.y):
             return
         only_task = samples.only_task
         tasks = distinct(samples.tasks)[0] if only_task is None else samples.tasks[:1]
         any_known = np.count_nonzero(self.summaries_.n_samples[tasks])
         learn = self._revisit if any_known else self._welcome
-        engine = learn(tasks, self._in_model_units(samples))
-        self.converged_ &= engine.converged
+        learn(tasks, self._in_model_units(samples))
 
-    def _welcome(self, tasks: IndexArray, samples: Samples) -> Engine:
+    def _welcome(self, tasks: IndexArray, samples: Samples) -> None:
         """Tasks that are all new are summarised in place."""
         try:
             self._absorb(self.summaries_, samples, int)
         except BaseException:
             self.summaries_.clear(tasks)
             raise
-        engine = self._engine()
-        engine.admit(tasks)
-        return engine
+        with self._sharing() as engine:
+            engine.admit(tasks)
 
-    def _revisit(self, tasks: IndexArray, samples: Samples) -> Engine:
+    def _revisit(self, tasks: IndexArray, samples: Samples) -> None:
         """A known task needs its old summary to leave the shared model, so this works on a copy."""
         summaries, updated = self.summaries_, self.summaries_.take(tasks)
         row_of = {task: row for row, task in enumerate(tasks.tolist())}
         self._absorb(updated, samples, row_of.__getitem__)
-        engine = self._engine()
-        for task, row in row_of.items():
-            if summaries.n_samples[task]:
-                engine.withdraw(task)
-            summaries.put(task, updated, row)
-            engine.admit(tasks[row : row + 1])
-        return engine
+        try:
+            with self._sharing() as engine:
+                for task, row in row_of.items():
+                    if summaries.n_samples[task]:
+                        engine.withdraw(task)
+                    summaries.put(task, updated, row)
+                    engine.admit(tasks[row : row + 1])
+        except BaseException:
+            for task, row in row_of.items():  # the reservoirs have taken these rows already
+                summaries.put(task, updated, row)
+            raise
 
     def _absorb(self, summaries: Summaries, samples: Samples, row_of: Callable[[int], int]) -> None:
         """Add the samples to their tasks' rows of `summaries` and, if all goes well, reservoirs."""

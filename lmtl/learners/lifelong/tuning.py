@@ -17,6 +17,7 @@ from lmtl.learners.lifelong.summary_cache import SummaryCache
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.online import OnlineLearner
 from lmtl.samples import Samples, distinct
+from lmtl.task_ids import UNSEEN
 
 if TYPE_CHECKING:
     from lmtl.learners.lifelong.summary_learner import SummaryLearner
@@ -57,7 +58,7 @@ def cross_validate(learner: "SummaryLearner", folds: Folds, *, probabilities: bo
         model._check_size(fold.train)
         model.summaries_ = _summaries(model, fold, learner.alpha, cache, key, len(folds))
         model._share(fold.train)
-        if fold.asked[0] < 0 and not model.scores_unseen_tasks:
+        if fold.asked[0] == UNSEEN and not model.scores_unseen_tasks:
             test = folds.parts(index)[1]
             model._query(test.X, test.tasks)  # raises the error that names the task
         weights = model._weights(fold.asked)

@@ -25,7 +25,7 @@ CASES = [
 ]
 
 
-def follow(name, parameters, d, order):
+def follow(name, parameters, d, order, classification=False):
     rng = np.random.default_rng(0)
     weights = rng.normal(rng.normal(size=(3, d))[rng.integers(3, size=max(order) + 1)], 0.3)
     model = make_learner(name, scale=False, **parameters)
@@ -33,10 +33,11 @@ def follow(name, parameters, d, order):
     for task in order:
         X = rng.normal(size=(4 * d, d))
         y = rng.normal(X @ weights[task] + task)
+        y = y > task if classification else y
         model.partial_fit(X, y, task)
         reference.partial_fit(X, y, task)
     assert model.converged_
-    assert_allclose(model.coef_, reference.coef(), atol=1e-5)
+    assert_allclose(model.coef_, reference.coef(), atol=1e-3 if classification else 1e-5)
     return model, reference
 
 
@@ -53,6 +54,23 @@ def test_new_and_returning_tasks(name, parameters):
     if hasattr(reference, "root"):
         leaves = sorted(sorted(leaf.members) for leaf in reference.root.leaves())
         assert sorted(sorted(region.tasks) for region in model.tree_ if region.tasks) == leaves
+
+
+@pytest.mark.parametrize("name", ["tree", "lilelopam", "supervised-partition", "ella"])
+def test_classification(name):
+    follow(name, {"buffer_size": 0}, 4, [0, 1, 2, 3, 1, 4, 5, 0], classification=True)
+
+
+def test_a_leaf_compares_a_task_with_its_newest_members_only():
+    X = np.array([[-1.0], [1.0]])
+
+    def n_regions(n_between):
+        """One early outlier hides the last one, until it is no longer among the newest 64."""
+        slopes = np.concatenate([[0, 3], np.resize([0.1, -0.1, 0.2], n_between), [2]])
+        model = make_learner("supervised-partition", scale=False, split_threshold=20.0)
+        return len(model.fit(X, X * slopes).tree_)
+
+    assert [n_regions(63), n_regions(64)] == [1, 3]
 
 
 @pytest.mark.parametrize("name", ["lilelopam", "supervised-partition"])

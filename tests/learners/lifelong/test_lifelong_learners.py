@@ -1,9 +1,13 @@
 """Behaviour that the whole family shares."""
 
+from copy import deepcopy
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.base import clone
 
 from lmtl import InputError, load, make_learner, save
 from lmtl.checks import check_learner
@@ -174,6 +178,31 @@ def test_overflow_is_refused_and_changes_nothing(first_task, classification):
     for each in (model, spared):
         each.partial_fit(X * 1e-100, y, tasks + first_task)
     assert (model.coef_ == spared.coef_).all()
+
+
+@pytest.mark.parametrize("first_task", [6, 12])
+@pytest.mark.parametrize("name", LIFELONG[1:])
+def test_an_interrupted_call_leaves_no_half_changed_model(monkeypatch, name, first_task):
+    (X, y, tasks), (X2, y2, tasks2) = draw(), draw(seed=1)
+    tasks2 = tasks2 + first_task
+    model = make_learner(name, scale=False).fit(X, y, tasks)
+
+    def admit(tasks):
+        raise KeyboardInterrupt
+
+    make = type(model)._engine
+
+    def interrupted(self):
+        return SimpleNamespace(withdraw=make(self).withdraw, admit=admit)
+
+    monkeypatch.setattr(type(model), "_engine", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.partial_fit(X2, y2, tasks2)
+    monkeypatch.undo()
+    whole = clone(model).fit(np.vstack([X, X2]), np.append(y, y2), np.append(tasks, tasks2))
+    resumed = deepcopy(model).partial_fit(X[:15], y[:15], 99)
+    assert_allclose(model.coef_, whole.coef_, atol=1e-6)
+    assert_allclose(resumed.coef_, whole.partial_fit(X[:15], y[:15], 99).coef_, atol=1e-6)
 
 
 def test_grids_follow_the_rule():

@@ -3,8 +3,6 @@
 Needs the `bench` extra. Run as `python -m benchmarks.kernel`.
 """
 
-import pickle
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -150,21 +148,6 @@ def tuning(data: TaskData, name: str, kernel: str) -> None:
     compare(job, partial(search, refit=False), "refitting", partial(search, refit=True), 3)
 
 
-def a_million_rounds(data: TaskData, name: str) -> None:
-    """The stream over and over, with a tenth of its labels flipped anew each time."""
-    model, rng, seconds, sizes = make_learner(name, kernel="rbf"), np.random.default_rng(0), [], []
-    for _ in range(1_000_000 // data.n_rows):
-        y = np.where(rng.random(data.n_rows) < 0.1, 1 - data.y, data.y)
-        start = time.process_time()
-        model.partial_fit(data.X, y, data.tasks)
-        seconds.append(time.process_time() - start)
-        sizes.append(len(pickle.dumps(model.engine_)))
-    quarter = len(seconds) // 4
-    early, late = (np.median(part) for part in (seconds[:quarter], seconds[-quarter:]))
-    job = f"{name}, RBF, {data.n_rows:,} rounds at the end of a million ({sizes[-1] / 1e6:.2f} MB)"
-    report(job, late, f"at the start ({sizes[0] / 1e6:.2f} MB)", early)
-
-
 def main() -> None:
     short, long = newsgroup_stream(2_000), newsgroup_stream(50_000)
     for data in (short, long):
@@ -176,11 +159,6 @@ def main() -> None:
     for kernel in ("linear", "rbf"):
         tuning(short, "ookla-sum", kernel)
     tuning(short, "budget-ookla", "linear")
-
-
-def growth() -> None:
-    """A budgeted learner's time and memory as the stream lengthens."""
-    a_million_rounds(newsgroup_stream(50_000), "budget-ookla")
 
 
 if __name__ == "__main__":

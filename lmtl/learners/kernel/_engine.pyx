@@ -16,6 +16,8 @@ from lmtl.learners.kernel._sums cimport Sums, SupportSet
 
 import numpy as np
 
+cdef Py_ssize_t AHEAD = 4  # rounds that a row takes to arrive from memory
+
 
 cdef inline int allow_interrupt(Py_ssize_t count, double* checked_at) except -1 nogil:
     """Let Ctrl-C through, between rounds, about ten times a second."""
@@ -63,7 +65,7 @@ cdef class Engine:
         self.sums.check(self.relation.n_tasks)
         self.relation.check(self.sums.table.n_features)
         if self.eviction is not None:
-            self.eviction.check(self.relation)
+            self.eviction.check(<SupportSet>self.sums, self.relation)
             require(self.sums.size <= self.eviction.budget)
             require((<SupportSet>self.sums).n_slots <= self.eviction.budget + 1)
         self.reserve(self.places.shape[0], 0)
@@ -85,6 +87,14 @@ cdef class Engine:
 
     cdef inline Py_ssize_t place(self, Py_ssize_t code) noexcept nogil:
         return self.places[code] if 0 <= code < self.n_codes else -1
+
+    cdef inline void look_ahead(
+        self, Rows rows, Py_ssize_t next_row, Py_ssize_t next_code, Py_ssize_t later_row
+    ) noexcept nogil:
+        cdef Row row, later
+        rows.peek(next_row, &row)
+        rows.peek(later_row, &later)
+        self.sums.table.expect(&row, max(0, self.place(next_code)), &later)
 
     cdef inline double score(self, Py_ssize_t task) noexcept nogil:
         if self.eviction is None:
@@ -128,6 +138,8 @@ cdef class Engine:
                     allow_interrupt(t, &checked_at)
                     if numbers[t] != now.row.number:
                         rows.load(numbers[t], &now.row)
+                        if t + AHEAD < y.shape[0]:
+                            self.look_ahead(rows, numbers[t + 1], codes[t + 1], numbers[t + AHEAD])
                     if self.places[codes[t]] < 0:
                         self.admit(codes[t])
                     now.task, now.y = self.places[codes[t]], y[t]
@@ -151,6 +163,8 @@ cdef class Engine:
             for t in range(codes.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
+                if numbers is None and t + AHEAD < codes.shape[0]:
+                    self.look_ahead(rows, t + 1, codes[t + 1], t + AHEAD)
                 task = self.place(codes[t])
                 if task < 0:
                     self.sums.read(&row, self.relation.n_tasks)
@@ -161,14 +175,25 @@ cdef class Engine:
 
     def all_scores(self, Rows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers):
         """The scores of the numbered rows (None: all rows) by tasks."""
+        result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
+        require(rows.n_features == self.sums.table.n_features)
+        with self.lock:
+            table = self.sums.table
+            self.sums.table = table.for_products(len(result))
+            try:
+                self.fill_all_scores(rows, numbers, result)
+            finally:
+                self.sums.table = table
+        return result
+
+    cdef int fill_all_scores(
+        self, Rows rows, const Py_ssize_t[:] numbers, double[:, ::1] scores
+    ) except -1:
         cdef Py_ssize_t t, code, n_tasks = self.relation.n_tasks
         cdef Row row
         cdef double checked_at = monotonic()
-        result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
-        cdef double[:, ::1] scores = result
         cdef double[::1] by_place = np.empty(n_tasks + 1)  # an unseen task's comes first
-        require(rows.n_features == self.sums.table.n_features)
-        with self.lock, nogil:
+        with nogil:
             for t in range(scores.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
@@ -178,9 +203,9 @@ cdef class Engine:
                     self.relation.score_all(&self.sums.h[0], &by_place[1])
                 else:
                     self.eviction.score_all(<SupportSet>self.sums, self.relation, &by_place[1])
-                for code in range(n_codes):
+                for code in range(scores.shape[1]):
                     scores[t, code] = by_place[self.place(code) + 1]
-        return result
+        return 0
 
     def relations(self, Py_ssize_t n_codes):
         """Ω by code. A task with no example yet has its prior row."""

@@ -7,7 +7,7 @@ from lmtl.learners.kernel._sums cimport SupportSet
 cdef class Eviction(Part):
     cdef public Py_ssize_t budget
     cdef int reserve(self, Py_ssize_t n_tasks, Py_ssize_t n_slots) except -1
-    cdef int check(self, Relation relation) except -1
+    cdef int check(self, SupportSet support, Relation relation) except -1
     cdef void admit(self, SupportSet support, Relation relation) noexcept nogil
     cdef double score(self, SupportSet support, Relation relation, Py_ssize_t task) noexcept nogil
     cdef void score_all(self, SupportSet support, Relation relation, double* out) noexcept nogil

@@ -7,7 +7,6 @@ from lmtl.learners.kernel._part cimport Part, grown, require
 from lmtl.learners.kernel._relations cimport Relation, SumRelation
 from lmtl.learners.kernel._rows cimport Round
 from lmtl.learners.kernel._sums cimport SupportSet
-from lmtl.learners.kernel._vectors cimport add_scaled, dot
 
 import numpy as np
 
@@ -34,7 +33,7 @@ cdef class Eviction(Part):
     cdef int reserve(self, Py_ssize_t n_tasks, Py_ssize_t n_slots) except -1:
         return 0
 
-    cdef int check(self, Relation relation) except -1:
+    cdef int check(self, SupportSet support, Relation relation) except -1:
         return require(self.budget > 0)
 
     cdef void admit(self, SupportSet support, Relation relation) noexcept nogil:
@@ -64,10 +63,10 @@ cdef class RandomEviction(Eviction):
     def __init__(self, Py_ssize_t budget, generator):
         self.budget, self.generator, self.draws = budget, generator, np.zeros(0)
 
-    cdef int check(self, Relation relation) except -1:
+    cdef int check(self, SupportSet support, Relation relation) except -1:
         draws = np.asarray(self.draws)
         require(0 <= self.n_used <= len(draws) and ((0 <= draws) & (draws < 1)).all())
-        return Eviction.check(self, relation)
+        return Eviction.check(self, support, relation)
 
     cdef int after_insert(self, SupportSet support, Relation relation) except -1 nogil:
         if support.size <= self.budget:
@@ -146,9 +145,9 @@ cdef class ScoredEviction(GramEviction):
         self.scores = grown(self.scores, (n_slots,))
         return GramEviction.reserve(self, n_tasks, n_slots)
 
-    cdef int check(self, Relation relation) except -1:
+    cdef int check(self, SupportSet support, Relation relation) except -1:
         require(isinstance(relation, SumRelation))
-        return Eviction.check(self, relation)
+        return Eviction.check(self, support, relation)
 
     cdef void score_entries(self, SupportSet support, Relation relation) noexcept nogil:
         pass
@@ -168,94 +167,3 @@ cdef class ScoredEviction(GramEviction):
         self.newcomer_rate += (was_turned_away - self.newcomer_rate) / self.budget
         if self.refresh and self.newcomer_rate > STALE_RATE:
             self.newcomer_rate, self.n_by_age = 0, self.budget
-
-
-cdef class OwnTaskEviction(ScoredEviction):
-    """Equation 7: y_r·f_j(x_r) − κ(x_r, x_r), for entry r of task j. `sums[r, k]` is h_k(x_r)."""
-
-    cdef public double[:, ::1] sums
-
-    def __cinit__(self):
-        self.sums = np.zeros((0, 0))
-
-    cdef int reserve(self, Py_ssize_t n_tasks, Py_ssize_t n_slots) except -1:
-        self.sums = grown(self.sums, (n_slots, n_tasks))
-        return ScoredEviction.reserve(self, n_tasks, n_slots)
-
-    cdef void count(self, SupportSet support, Py_ssize_t s, double sign) noexcept nogil:
-        cdef Py_ssize_t r, k = support.owner[s]
-        cdef double alpha = sign * support.alpha[s]
-        for r in range(support.n_slots):
-            self.sums[r, k] += alpha * self.gram[s, r]
-
-    cdef int after_insert(self, SupportSet support, Relation relation) except -1 nogil:
-        cdef Py_ssize_t k, r, new = self.note_newcomer(support)
-        for k in range(relation.n_tasks):
-            self.sums[new, k] = support.h[k]
-        self.count(support, new, 1)
-        if support.size > self.budget:
-            r = self.choose(support, relation)
-            self.count(support, r, -1)
-            support.remove(r)
-            self.tally(r == new)
-        return 0
-
-    cdef void score_entries(self, SupportSet support, Relation relation) noexcept nogil:
-        cdef Py_ssize_t r
-        cdef double f
-        for r in range(support.n_slots):
-            f = relation.score(&self.sums[r, 0], support.owner[r])
-            self.scores[r] = support.alpha[r] * f - self.gram[r, r]
-
-
-cdef class AllTasksEviction(OwnTaskEviction):
-    """Equation 6: Σ_k Ω_jk·(y_r·f_k(x_r) − κ(x_r, x_r)), from Ω² and Ω's row totals."""
-
-    cdef public double[:, ::1] square
-    cdef public double[::1] totals
-
-    def __cinit__(self):
-        self.square, self.totals = np.zeros((0, 0)), np.zeros(0)
-
-    cdef int reserve(self, Py_ssize_t n_tasks, Py_ssize_t n_slots) except -1:
-        self.square = grown(self.square, (n_tasks, n_tasks))
-        self.totals = grown(self.totals, (n_tasks,))
-        return OwnTaskEviction.reserve(self, n_tasks, n_slots)
-
-    cdef void follow(self, SumRelation relation, Py_ssize_t i, const double* step) noexcept nogil:
-        """Row and column i of Ω have grown by `step`: catch up in O(K²), not O(K³)."""
-        cdef Py_ssize_t j, n = relation.n_tasks
-        cdef const double* row = &relation.omega[i, 0]
-        cdef double total = 0
-        for j in range(n):
-            if step[j] != 0:
-                add_scaled(&self.square[j, 0], step[j], row, n)
-            if row[j] != step[j]:
-                add_scaled(&self.square[j, 0], row[j] - step[j], step, n)
-            self.totals[j] += step[j]
-            total += row[j]
-        self.totals[i] = total
-        for j in range(n):
-            self.square[i, j] = 0
-        for j in range(n):
-            if row[j] != 0:
-                add_scaled(&self.square[i, 0], row[j], &relation.omega[j, 0], n)
-        for j in range(n):
-            self.square[j, i] = self.square[i, j]
-
-    cdef void admit(self, SupportSet support, Relation relation) noexcept nogil:
-        cdef Py_ssize_t new = relation.n_tasks - 1
-        self.follow(<SumRelation>relation, new, &(<SumRelation>relation).omega[new, 0])
-
-    cdef int after_insert(self, SupportSet support, Relation relation) except -1 nogil:
-        cdef Py_ssize_t task = support.owner[support.order[support.size - 1]]
-        self.follow(<SumRelation>relation, task, &(<SumRelation>relation).gradient.last[0])
-        return OwnTaskEviction.after_insert(self, support, relation)
-
-    cdef void score_entries(self, SupportSet support, Relation relation) noexcept nogil:
-        cdef Py_ssize_t r, j
-        cdef double f
-        for r in range(support.n_slots):
-            j = support.owner[r]
-            f = dot(&self.square[j, 0], &self.sums[r, 0], relation.n_tasks)
-            self.scores[r] = support.alpha[r] * f - self.gram[r, r] * self.totals[j]

@@ -142,8 +142,9 @@ cdef class Gradient(Part):
             self.last[k] = now.y * h[k] / self.regularization
         self.last[i] = own / self.regularization
         for k in range(n):
-            matrix[i * stride + k] += self.last[k]
-            matrix[k * stride + i] = matrix[i * stride + k]
+            if self.last[k] != 0:  # each write to the column is a cache miss
+                matrix[i * stride + k] += self.last[k]
+                matrix[k * stride + i] = matrix[i * stride + k]
 
 
 cdef class SumRelation(LearnedRelation):

@@ -14,6 +14,10 @@ cdef class Rows:
     cdef void load(self, Py_ssize_t number, Row* row) noexcept nogil:
         pass
 
+    cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil:
+        """Point to the row's non-zeros if that takes no work, else to none."""
+        row.size = 0
+
 
 cdef class MatrixRows(Rows):
     """The non-zeros of each row, with a 1 appended if `intercept`, then at unit length if asked.
@@ -57,11 +61,8 @@ cdef class MatrixRows(Rows):
         PyMem_Free(self.values)
 
     cdef void load(self, Py_ssize_t number, Row* row) noexcept nogil:
-        cdef Py_ssize_t start
         if self.is_narrow and not self.intercept:
-            start = self.narrow_starts[number]
-            row.indices, row.values = &self.narrow_indices[start], &self.data[start]
-            row.size = self.narrow_starts[number + 1] - start
+            self.peek(number, row)
         else:
             row.indices, row.values = self.indices, self.values
             row.size = self.fill_buffer(number)
@@ -72,6 +73,14 @@ cdef class MatrixRows(Rows):
             row.scale = 1 / sqrt(row.squared_norm)
             row.squared_norm = 1
         row.self_kernel = 1 if self.is_rbf else row.squared_norm
+
+    cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil:
+        cdef Py_ssize_t start
+        row.size = 0
+        if self.is_narrow:
+            start = self.narrow_starts[number]
+            row.indices, row.values = &self.narrow_indices[start], &self.data[start]
+            row.size = self.narrow_starts[number + 1] - start
 
     cdef Py_ssize_t fill_buffer(self, Py_ssize_t number) noexcept nogil:
         cdef Py_ssize_t j, size = 0

@@ -1,3 +1,5 @@
+from libc.math cimport exp
+
 from lmtl.learners.kernel._part cimport Part
 from lmtl.learners.kernel._rows cimport Row
 from lmtl.learners.kernel._tables cimport Table
@@ -26,4 +28,10 @@ cdef class SupportSet(Sums):
     cdef int reserve_slots(self, Py_ssize_t n_slots) except -1
     cdef void read_kernel(self, const Row* row) noexcept nogil
     cdef void add_up(self, Py_ssize_t n_sums) noexcept nogil
-    cdef void remove(self, Py_ssize_t slot) noexcept nogil
+    cdef int remove(self, Py_ssize_t slot) except -1 nogil
+
+
+cdef inline double rbf(double gamma, double xx, double zz, double xz) noexcept nogil:
+    """κ(x, z), from the inner products of x and z."""
+    cdef double distance = xx + zz - 2 * xz
+    return exp(-gamma * distance) if distance > 0 else 1

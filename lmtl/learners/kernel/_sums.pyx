@@ -1,15 +1,17 @@
 # cython: auto_pickle=False
 """The task sums h_k(x) = Σ α_s κ(x_s, x), over the stored entries s that task k owns."""
 
-from libc.math cimport exp
 from libc.string cimport memmove, memset
 
 from lmtl.learners.kernel._part cimport Part, all_within, grown, require
-from lmtl.learners.kernel._rows cimport Row, Rows
+from lmtl.learners.kernel._rows cimport Row
 from lmtl.learners.kernel._tables cimport Table, padded
 from lmtl.learners.kernel._vectors cimport add_scaled
 
 import numpy as np
+
+# One product alone costs about as much as this many of a whole table's.
+cdef Py_ssize_t LONE_PRODUCT_COST = 32
 
 
 cdef class Sums(Part):
@@ -87,12 +89,12 @@ cdef class SupportSet(Sums):
 
     cdef void read_kernel(self, const Row* row) noexcept nogil:
         cdef Py_ssize_t s
-        cdef double distance
         self.table.products(row, &self.kernel[0], self.n_slots)
         if self.gamma > 0:
             for s in range(self.n_slots):
-                distance = row.squared_norm + self.squared_norm[s] - 2 * self.kernel[s]
-                self.kernel[s] = exp(-self.gamma * distance) if distance > 0 else 1
+                self.kernel[s] = rbf(
+                    self.gamma, row.squared_norm, self.squared_norm[s], self.kernel[s]
+                )
 
     cdef void read(self, const Row* row, Py_ssize_t n_sums) noexcept nogil:
         self.read_kernel(row)
@@ -124,7 +126,7 @@ cdef class SupportSet(Sums):
         self.size += 1
         return 0
 
-    cdef void remove(self, Py_ssize_t slot) noexcept nogil:
+    cdef int remove(self, Py_ssize_t slot) except -1 nogil:
         cdef Py_ssize_t age = self.size - 1
         while self.order[age] != slot:
             age -= 1
@@ -132,22 +134,28 @@ cdef class SupportSet(Sums):
         memmove(&self.order[age], &self.order[age + 1], (self.size - age) * sizeof(Py_ssize_t))
         self.order[self.size] = slot
         self.alpha[slot] = 0
-        self.table.clear(slot)
+        return self.table.clear(slot)
 
-    def fill_gram(self, Rows rows not None, double[:, ::1] gram, Py_ssize_t n_more):
-        """Store the next rows, and write their kernel values with all rows up to them."""
-        cdef Py_ssize_t number, s
-        cdef Row row
-        require(rows.n_features == self.table.n_features)
-        require(rows.n_rows == gram.shape[0] == gram.shape[1])
-        self.reserve_slots(rows.n_rows)
-        with nogil:
-            for number in range(self.size, min(self.size + n_more, rows.n_rows)):
-                rows.load(number, &row)
-                self.read_kernel(&row)
-                self.insert(&row, 0, 1)
-                for s in range(number + 1):
-                    gram[number, s] = gram[s, number] = self.kernel[s]
+
+cdef class UnsharedSupportSet(SupportSet):
+    """An RBF support set for tasks that read their own entries alone."""
+
+    cdef void read_one(self, const Row* row, Py_ssize_t k, Py_ssize_t n_sums) noexcept nogil:
+        cdef Py_ssize_t s, n_own = 0
+        cdef const Py_ssize_t* owner = &self.owner[0]
+        cdef double product, total = 0
+        for s in range(self.n_slots):
+            n_own += owner[s] == k
+        cdef bint are_few = n_own * LONE_PRODUCT_COST < self.n_slots
+        if not are_few:
+            self.table.products(row, &self.kernel[0], self.n_slots)
+        for s in range(self.n_slots):
+            if owner[s] == k:
+                product = self.table.product(row, s) if are_few else self.kernel[s]
+                total += self.alpha[s] * rbf(
+                    self.gamma, row.squared_norm, self.squared_norm[s], product
+                )
+        self.h[k] = total
 
 
 cdef class SpreadSupportSet(SupportSet):

@@ -4,12 +4,17 @@ from lmtl.learners.kernel._rows cimport Row
 cdef class Table:
     cdef readonly Py_ssize_t n_features
     cdef Table reserve(self, Py_ssize_t n_columns)
+    cdef Table for_products(self, Py_ssize_t n_rows)
     cdef Py_ssize_t n_columns_used(self) noexcept
+    cdef void expect(self, const Row* row, Py_ssize_t column, const Row* later) noexcept nogil
     cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil
     cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil
     cdef int add(self, const Row* row, Py_ssize_t column, double weight) except -1 nogil
     cdef int spread(self, const Row* row, const double* weights, Py_ssize_t n) except -1 nogil
-    cdef void clear(self, Py_ssize_t column) noexcept nogil
+    cdef int clear(self, Py_ssize_t column) except -1 nogil
+
+
+cdef void* resized(void* memory, size_t n_bytes) except NULL nogil
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n_columns) noexcept nogil:

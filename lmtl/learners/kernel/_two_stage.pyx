@@ -11,7 +11,8 @@ from lmtl.learners.kernel._evictions cimport ScoredEviction, highest
 from lmtl.learners.kernel._part cimport grown
 from lmtl.learners.kernel._relations cimport Relation, SumRelation
 from lmtl.learners.kernel._sums cimport SupportSet
-from lmtl.learners.kernel._vectors cimport add_scaled
+from lmtl.learners.kernel._tables cimport padded
+from lmtl.learners.kernel._vectors cimport combine
 
 import numpy as np
 
@@ -20,11 +21,12 @@ cdef class TwoStageEviction(ScoredEviction):
     cdef public Py_ssize_t task_budget
     cdef public unsigned char[:, ::1] holds  # task by slot
     cdef public Py_ssize_t[::1] n_held
-    cdef Py_ssize_t[::1] members  # one task's slots, as `gather` lists them
+    cdef int[::1] members  # one task's slots, as `gather` lists them
+    cdef int[::1] counting  # 0, 1, 2, ...
     cdef double[::1] weights, f  # Ω_kj·α_s by member; f_k(x_s) by slot
 
     def __cinit__(self):
-        self.members, self.weights, self.f = np.zeros(0, np.intp), np.zeros(0), np.zeros(0)
+        self.members, self.weights, self.f = np.zeros(0, np.intc), np.zeros(0), np.zeros(0)
 
     def __init__(self, Py_ssize_t budget, Py_ssize_t task_budget, bint refresh):
         self.budget, self.task_budget, self.refresh = budget, task_budget, refresh
@@ -34,8 +36,9 @@ cdef class TwoStageEviction(ScoredEviction):
         self.holds = grown(self.holds, (n_tasks, n_slots))
         self.n_held = grown(self.n_held, (n_tasks,))
         self.members = grown(self.members, (n_slots,))
-        self.weights, self.f = grown(self.weights, (n_slots,)), grown(self.f, (n_slots,))
-        return ScoredEviction.reserve(self, n_tasks, n_slots)
+        self.counting = np.arange(self.members.shape[0], dtype=np.intc)
+        self.weights, self.f = grown(self.weights, (n_slots,)), grown(self.f, (padded(n_slots),))
+        return ScoredEviction.reserve(self, n_tasks, padded(n_slots))
 
     cdef inline void hold(self, Py_ssize_t task, Py_ssize_t slot, bint held) noexcept nogil:
         if slot >= 0:
@@ -52,21 +55,22 @@ cdef class TwoStageEviction(ScoredEviction):
         """List T_k in `members`, with `weights`, and return its size."""
         cdef Py_ssize_t s, m, n = 0
         cdef const unsigned char* holds = &self.holds[task, 0]
+        cdef int* members = &self.members[0]
+        cdef double* weights = &self.weights[0]
+        cdef const double* omega = &relation.omega[task, 0]
         for s in range(support.n_slots):
-            self.members[n] = s
+            members[n] = <int>s
             n += holds[s] != 0
         for m in range(n):
-            s = self.members[m]
-            self.weights[m] = relation.omega[task, support.owner[s]] * support.alpha[s]
+            weights[m] = omega[support.owner[members[m]]] * support.alpha[members[m]]
         return n
 
     cdef void evaluate(self, Py_ssize_t n_members, Py_ssize_t n_slots) noexcept nogil:
         """Fill `f` for the task that was gathered."""
-        cdef Py_ssize_t m
-        memset(&self.f[0], 0, n_slots * sizeof(double))
-        for m in range(n_members):
-            if self.weights[m] != 0:
-                add_scaled(&self.f[0], self.weights[m], &self.gram[self.members[m], 0], n_slots)
+        combine(
+            &self.f[0], padded(n_slots), &self.gram[0, 0], self.gram.shape[1], &self.counting[0],
+            &self.members[0], &self.weights[0], n_members, 1,
+        )
 
     cdef double score(self, SupportSet support, Relation relation, Py_ssize_t task) noexcept nogil:
         cdef Py_ssize_t m, s

@@ -8,10 +8,14 @@
 #define VECTOR_LOOP static inline
 #endif
 
+#define CACHE_LINE 64
+
 #ifdef __GNUC__
 #define PREFETCH __builtin_prefetch
+#define PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2) /* not into the nearest cache */
 #else
 #define PREFETCH(address)
+#define PREFETCH_FAR(address)
 #endif
 
 VECTOR_LOOP double dot(const double *a, const double *b, ptrdiff_t n)
@@ -29,13 +33,6 @@ VECTOR_LOOP double dot(const double *a, const double *b, ptrdiff_t n)
 VECTOR_LOOP void add_scaled(double *out, double weight, const double *x, ptrdiff_t n)
 {
     for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
-}
-
-/* out += weight * (factor * x) */
-VECTOR_LOOP void add_twice_scaled(double *out, double weight, double factor, const double *x,
-                                  ptrdiff_t n)
-{
-    for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * (factor * x[i]);
 }
 
 /* A constant WIDTH keeps the sums in registers. The prefetch also keeps GCC from vectorising

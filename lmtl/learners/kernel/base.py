@@ -11,7 +11,7 @@ from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.folds import Folds
 from lmtl.learners.kernel._engine import Engine
-from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Kernel, Switch
+from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Kernel, Sharing, Switch
 from lmtl.learners.kernel.spaces import FeatureSpace, Space
 from lmtl.learners.kernel.tuning import SharedFolds, can_share
 from lmtl.learners.online import OnlineLearner
@@ -68,6 +68,7 @@ class KernelLearner(OnlineLearner):
     scale: Scale = "auto"
 
     scores_unseen_tasks = True
+    _sharing: ClassVar[Sharing] = "scores"
     #: How many tasks-by-tasks matrices, and budget-by-budget ones, the engine keeps.
     _task_matrices: ClassVar[int] = 0
     _budget_matrices: ClassVar[int] = 0
@@ -106,7 +107,7 @@ class KernelLearner(OnlineLearner):
         for index, fold in enumerate(shared.folds):
             self._check_size(fold.stream, fold.features, 0)
             self._check_rows(fold.stream.X, fold.features)
-            space, rows = shared.space(index, is_budgeted=self._most_entries() > 0)
+            space, rows = shared.space(index, self._sharing, is_budgeted=self._most_entries() > 0)
             result[fold.test_rows] = fold.held_out_scores(self._assemble(space), rows)
         return result
 
@@ -173,6 +174,8 @@ class KernelLearner(OnlineLearner):
 @parameters
 class SpreadingLearner(KernelLearner):
     """A learner whose every update may add to every task's weights."""
+
+    _sharing = "updates"
 
     def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
         n_lines = n_entries

@@ -3,7 +3,8 @@
 from abc import abstractmethod
 
 from lmtl.learners.kernel._engine import Engine
-from lmtl.learners.kernel._evictions import AllTasksEviction, Eviction, OwnTaskEviction
+from lmtl.learners.kernel._evictions import Eviction
+from lmtl.learners.kernel._margins import AllTasksEviction, OwnTaskEviction
 from lmtl.learners.kernel._relations import SumRelation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import Size

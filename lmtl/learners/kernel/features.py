@@ -8,8 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import Matrix
+from lmtl.learners.kernel._blocks import BlockTable, ColumnTable
+from lmtl.learners.kernel._deferred import DeferredTable
+from lmtl.learners.kernel._lists import EntryListTable
 from lmtl.learners.kernel._rows import MatrixRows
-from lmtl.learners.kernel._tables import BlockTable, ColumnTable, ListTable, SpreadTable, Table
+from lmtl.learners.kernel._tables import Table
 from lmtl.scaling import Scale, Scaling
 
 Kernel: TypeAlias = Literal["linear", "rbf"]
@@ -20,9 +23,9 @@ Sharing: TypeAlias = Literal["nothing", "scores", "updates"]
 #: Data with a smaller share of non-zeros is taken for text, however it is stored.
 DENSE_SHARE = 0.05
 _THIN_TABLES: dict[str, Callable[[int], Table]] = {
-    "entries": ListTable,
+    "entries": EntryListTable,
     "nothing": ColumnTable,
-    "updates": SpreadTable,
+    "updates": DeferredTable,
 }
 
 

@@ -42,5 +42,5 @@ class OMTRL(SpreadingLearner):
 
     def _assemble(self, space: Space) -> Engine:
         relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor)
-        sums = space.sums(sharing="updates")
+        sums = space.sums(sharing=self._sharing)
         return Engine(sums, PerceptronStep(self.margin), relation, None)

@@ -38,5 +38,5 @@ class OSMTL(SpreadingLearner):
 
     def _assemble(self, space: Space) -> Engine:
         relation = AttentionRelation(self.temperature, self.own_share)
-        sums = space.sums(sharing="updates")
+        sums = space.sums(sharing=self._sharing)
         return Engine(sums, PerceptronStep(self.margin), relation, None)

@@ -31,8 +31,9 @@ class PA(KernelLearner):
     aggressiveness: Moderate = 1.0
 
     shares_between_tasks = False
+    _sharing = "nothing"
     grid: ClassVar[Grid] = {"aggressiveness": (0.1, 1.0, 10.0)}
 
     def _assemble(self, space: Space) -> Engine:
         step = PassiveAggressiveStep(max(1.0, self.margin), self.aggressiveness)
-        return Engine(space.sums(sharing="nothing"), step, Relation(0.0), None)
+        return Engine(space.sums(sharing=self._sharing), step, Relation(0.0), None)

@@ -23,7 +23,8 @@ class Perceptron(KernelLearner):
     """
 
     shares_between_tasks = False
+    _sharing = "nothing"
 
     def _assemble(self, space: Space) -> Engine:
-        sums = space.sums(sharing="nothing")
+        sums = space.sums(sharing=self._sharing)
         return Engine(sums, PerceptronStep(self.margin), Relation(0.0), None)

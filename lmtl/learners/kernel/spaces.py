@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Protocol, Self
 
-import numpy as np
-
 from lmtl.arrays import FloatArray, Matrix
-from lmtl.learners.kernel._sums import SpreadSupportSet, Sums, SupportSet
-from lmtl.learners.kernel._tables import GramEntryTable, GramTable
+from lmtl.learners.kernel._gram import gram_matrix
+from lmtl.learners.kernel._gram_tables import GramEntryTable, GramTable
+from lmtl.learners.kernel._sums import SpreadSupportSet, Sums, SupportSet, UnsharedSupportSet
 from lmtl.learners.kernel.features import FeatureMap, Sharing
 
-_GRAM_ROWS_A_CALL = 64  # Ctrl-C works between calls
+_SUPPORT_SETS = {"nothing": UnsharedSupportSet, "scores": SupportSet, "updates": SpreadSupportSet}
 
 
 class Space(Protocol):
@@ -28,8 +27,7 @@ class FeatureSpace:
     def sums(self, *, sharing: Sharing = "scores") -> Sums:
         if not self.features.gamma:
             return Sums(self.features.table(sharing))
-        kind = SpreadSupportSet if sharing == "updates" else SupportSet
-        return kind(self.features.table("entries"), self.features.gamma)
+        return _SUPPORT_SETS[sharing](self.features.table("entries"), self.features.gamma)
 
     def support_set(self) -> SupportSet:
         return SupportSet(self.features.table("entries"), self.features.gamma)
@@ -41,11 +39,7 @@ class GramSpace:
 
     @classmethod
     def of(cls, scaled: Matrix, features: FeatureMap) -> Self:
-        rows, support = features.rows(scaled), FeatureSpace(features).support_set()
-        gram = np.empty((rows.n_rows, rows.n_rows))
-        while support.size < rows.n_rows:
-            support.fill_gram(rows, gram, _GRAM_ROWS_A_CALL)
-        return cls(gram)
+        return cls(gram_matrix(features.rows(scaled), features.gamma))
 
     def sums(self, *, sharing: Sharing = "scores") -> Sums:
         return Sums(GramTable(self.gram))

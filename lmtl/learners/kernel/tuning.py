@@ -12,14 +12,14 @@ from lmtl.labels import is_labelled
 from lmtl.learners.base import Learner
 from lmtl.learners.kernel._engine import Engine
 from lmtl.learners.kernel._rows import GramRows, Rows
-from lmtl.learners.kernel.features import FeatureMap, FeatureSettings
+from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Sharing
 from lmtl.learners.kernel.spaces import FeatureSpace, GramSpace, Space
 from lmtl.samples import Samples
 
 #: What the folds' copies of the data, and their Gram matrices, may each take.
 MOST_SHARED_BYTES = 2**29
-#: Past this, a Gram matrix costs more than it saves a learner with a budget.
-MOST_ROWS_UNDER_A_BUDGET = 3000
+#: Past this, a Gram matrix costs more than it saves a linear learner, or one with a budget.
+MOST_ROWS_FOR_CHEAP_ROUNDS = 3000
 
 
 @dataclass(frozen=True)
@@ -73,23 +73,29 @@ class SharedFolds:
         )
         self.settings = settings
 
-    def space(self, index: int, *, is_budgeted: bool) -> tuple[Space, Rows]:
+    def space(self, index: int, sharing: Sharing, *, is_budgeted: bool) -> tuple[Space, Rows]:
         """The faster place for a fold's engine to work, and the rows to feed it there."""
         fold = self.folds[index]
-        if not self._gram_pays(fold, is_budgeted):
+        if not self._gram_pays(fold, sharing, is_budgeted):
             return FeatureSpace(fold.features), fold.features.rows(fold.stream.X)
         key = 0 if self.has_one_space else index
         if key not in self.grams:
             self.grams[key] = GramSpace.of(fold.stream.X, fold.features)
         return self.grams[key], GramRows(self.grams[key].gram)
 
-    def _gram_pays(self, fold: Fold, is_budgeted: bool) -> bool:
-        features, n_rows = fold.features, fold.stream.X.shape[0]
-        if is_budgeted:
-            return features.is_thin and self.has_one_space and n_rows <= MOST_ROWS_UNDER_A_BUDGET
-        n_bytes = 8 * n_rows**2 * (1 if self.has_one_space else len(self.folds))
-        # Linear sums in feature space run a whole grid in the time that the matrix would take.
-        return features.gamma > 0 and n_bytes <= MOST_SHARED_BYTES
+    def _gram_pays(self, fold: Fold, sharing: Sharing, is_budgeted: bool) -> bool:
+        features, X = fold.features, fold.stream.X
+        n_rows = X.shape[0]
+        if features.gamma and not is_budgeted:
+            n_matrices = 1 if self.has_one_space else len(self.folds)
+            return bool(8 * n_rows**2 * n_matrices <= MOST_SHARED_BYTES)
+        if not (features.is_thin and self.has_one_space and n_rows <= MOST_ROWS_FOR_CHEAP_ROUNDS):
+            return False
+        # A pass reads each task's weight for each non-zero, or adds up rows of the matrix.
+        n_non_zeros = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+        return is_budgeted or (
+            sharing == "scores" and n_non_zeros * fold.stream.n_tasks >= n_rows**2
+        )
 
 
 def can_share(folds: Folds) -> bool:

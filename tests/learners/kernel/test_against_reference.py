@@ -120,6 +120,26 @@ def test_many_tasks_over_a_large_vocabulary_equal_the_reference(name):
 
 @pytest.mark.parametrize("layout", ["dense", "int32"])
 @pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("budget-okl", {"prior_relation": 0.5}),
+        ("budget-ookla", {"prior_relation": 0.5}),
+        ("budget-ookla", {"budget": 20}),
+        ("two-stage-ookla", {"prior_relation": 0.5}),
+        ("pa", {"kernel": "rbf"}),
+    ],
+    ids=str,
+)
+def test_tasks_that_own_few_of_the_entries_equal_the_reference(name, params, layout):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 6)) if layout == "dense" else thin_rows(rng, 200, 150, 6).toarray()
+    tasks = np.where(np.arange(200) % 4, rng.integers(1 + np.arange(200) // 4), np.arange(200) // 4)
+    model = small(name, gamma=0.4, margin=0.3, **PLAIN, **params)
+    assert_same_model(model, X, rng.choice([-1, 1], 200), tasks, stored_as(X, layout))
+
+
+@pytest.mark.parametrize("layout", ["dense", "int32"])
+@pytest.mark.parametrize(
     ("name", "peer"),
     [
         ("perceptron", Perceptron()),

@@ -102,6 +102,10 @@ def test_fixed_relations_take_any_number_of_tasks():
         (0, "order", lambda order: np.asarray(order) * 2),
         (2, "n_tasks", lambda n_tasks: n_tasks + 1),
         (3, "budget", lambda budget: 0),
+        (3, "n_seats", lambda n_seats: 10**6),
+        (3, "task_at", lambda tasks: np.asarray(tasks) + 50),
+        (3, "seat_of", lambda seats: np.asarray(seats) + 50),
+        (3, "n_owned", lambda counts: np.asarray(counts) + 1),
     ],
 )
 def test_damaged_state_is_refused(part, field, damage, is_thin):

@@ -6,14 +6,16 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from lmtl import make_learner
-from lmtl.learners.kernel._tables import BlockTable
+from lmtl.learners.kernel._blocks import BlockTable
 from lmtl.learners.kernel.features import FeatureMap
 from tests.learners.kernel.streams import BUDGETED, NAMES, related_stream, small, thin_rows
 
@@ -50,18 +52,40 @@ def test_task_sums_that_turn_into_lists_midway_lose_nothing(name):
     assert_chunks_equal_one_fit(lambda: make_learner(name), X, y, tasks, [100, 250, 500])
 
 
-@pytest.mark.parametrize("name", ["perceptron", "pa", "omtrl", "osmtl"])
-def test_the_layouts_for_thin_rows_give_the_bits_of_a_plain_block(name, monkeypatch):
+@pytest.mark.parametrize(("n_features", "n_words"), [(3000, 10), (40_000, 120)])
+@pytest.mark.parametrize(
+    ("name", "kernel"),
+    [
+        *((name, "linear") for name in ["perceptron", "pa", "foml", "omtrl", "osmtl", "rbp"]),
+        ("pa", "rbf"),
+        ("foml", "rbf"),
+    ],
+)
+def test_the_layouts_for_thin_rows_give_the_bits_of_a_plain_block(
+    name, kernel, n_features, n_words, monkeypatch
+):
+    """The common features change midway, so lists that were unpacked empty out or fall behind."""
     rng = np.random.default_rng(0)
-    X, y = thin_rows(rng, 600, 3000, 10), rng.integers(2, size=600)
+    X, y = thin_rows(rng, 600, n_features, n_words, skew=8), rng.integers(2, size=600)
+    X = sparse.vstack([X[:250], X[250:550, ::-1], X[550:]], format="csr")
     X.data[::7] = 0
-    tasks = rng.integers(1 + np.arange(600) // 5)
-    assert_chunks_equal_one_fit(lambda: make_learner(name), X, y, tasks, [100, 400, 500])
-    model = make_learner(name).fit(X, y, tasks)
+    tasks = rng.integers(1 + np.arange(600) // 4)
+    make = partial(make_learner, name, kernel=kernel, gamma=0.1)
+    assert_chunks_equal_one_fit(make, X, y, tasks, [100, 400, 500])
+    model = make().fit(X[:300], y[:300], tasks[:300]).partial_fit(X[300:], y[300:], tasks[300:])
     monkeypatch.setattr(FeatureMap, "table", lambda self, use: BlockTable(self.n_features))
-    plain = make_learner(name).fit(X, y, tasks)
-    assert_array_equal(model.round_scores_, plain.round_scores_)
+    plain = make().fit(X, y, tasks)
+    assert_array_equal(model.round_scores_, plain.round_scores_[300:])
     assert_array_equal(model.decision_function(X), plain.decision_function(X))
+
+
+def test_all_tasks_scores_do_not_depend_on_how_many_rows_are_asked_for():
+    rng = np.random.default_rng(0)
+    X, y, tasks = thin_rows(rng, 300, 3000, 10), rng.integers(2, size=300), np.arange(300) % 5
+    model = make_learner("pa").fit(X, y, tasks)
+    saved = pickle.dumps(model)
+    assert_array_equal(model.decision_function(X)[:3], model.decision_function(X[:3]))
+    assert pickle.dumps(model) == saved
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -149,9 +173,9 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (sys.platform == "dar
 """
 
 
-def test_a_thousand_tasks_over_a_hundred_thousand_features_fit_in_a_gigabyte(pytestconfig):
+def test_a_thousand_tasks_over_a_hundred_thousand_features_fit_in_half_a_gigabyte(pytestconfig):
     command = [sys.executable, "-c", WIDE_FIT]
-    assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) < 10**9
+    assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) < 5 * 10**8
 
 
 def test_threads_can_share_a_model():

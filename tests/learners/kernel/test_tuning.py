@@ -9,8 +9,10 @@ from lmtl.data_loaders.tf_idf import LogTfIdf
 from lmtl.folds import Folds
 from lmtl.learners.base import Learner
 from lmtl.learners.kernel import tuning
+from lmtl.learners.kernel.features import FeatureMap, FeatureSettings
 from lmtl.task_data import TaskData
 from tests.learners.kernel.streams import NAMES, related_stream, small, thin_rows
+from tests.reference.kernel import gram_matrix
 
 
 def make_folds(kind):
@@ -62,6 +64,25 @@ def test_one_gram_matrix_serves_all_folds_and_candidates_if_it_fits(
     for name in ("ookla-sum", "pa"):
         assert_equals_refitting(make_learner(name, kernel="rbf", gamma=0.5), folds)
     assert len(built) == n_grams
+
+
+@pytest.mark.parametrize(("name", "n_grams"), [("ookla-sum", 1), ("pa", 0), ("osmtl", 0)])
+def test_a_linear_learner_that_reads_many_tasks_gets_a_gram_matrix(name, n_grams):
+    rng = np.random.default_rng(0)
+    data = TaskData(thin_rows(rng, 120, 300, 8), rng.integers(2, size=120), np.arange(120) % 20)
+    folds = Folds(data, rng.permutation(120) % 3)
+    assert_equals_refitting(make_learner(name), folds)
+    assert len(folds.shared(tuning.SharedFolds, tuning.SharedFolds).grams) == n_grams
+
+
+@pytest.mark.parametrize("n_rows", [1, 32, 75])
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("switch", [False, True])
+def test_the_gram_matrix_equals_the_reference(n_rows, kernel, switch):
+    X = thin_rows(np.random.default_rng(0), n_rows, 300, 8)
+    features = FeatureMap.learn(X, FeatureSettings(kernel, 0.4, switch, switch, False))
+    expected = gram_matrix(X.toarray(), kernel, 0.4, switch, switch)
+    assert_allclose(tuning.GramSpace.of(X, features).gram, expected, rtol=1e-12)
 
 
 def test_probabilities_are_refused():

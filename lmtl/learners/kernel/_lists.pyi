@@ -1,0 +1,6 @@
+from lmtl.learners.kernel._tables import Table
+
+class ListTable(Table):
+    def __init__(self, n_features: int) -> None: ...
+
+class EntryListTable(ListTable): ...

@@ -1,0 +1,6 @@
+from lmtl.learners.kernel._evictions import Eviction
+
+class OwnTaskEviction(Eviction):
+    def __init__(self, budget: int, refresh: bool) -> None: ...
+
+class AllTasksEviction(OwnTaskEviction): ...

@@ -78,6 +78,16 @@ def test_ookla_exp():
     )
 
 
+@pytest.mark.parametrize(
+    ("warmup", "relations"), [(10, [[1.5, -0.25], [-0.25, 0.5]]), (11, [[1, 0], [0, 1]])]
+)
+def test_omtrl_takes_its_first_step_as_the_warmup_ends(warmup, relations):
+    """Each task errs once, so the weights are (1, 2) and (−1, 0), and I + Γ has a trace of 8."""
+    model = make_learner("omtrl", warmup=warmup, learning_rate=1, **PLAIN)
+    model.fit([[1, 2], [1, 0]] * 5, [1, -1] * 5, [0, 1] * 5)
+    assert_allclose(model.task_relations_, relations)
+
+
 def test_aligned_pa():
     model = fit("aligned-pa", aggressiveness=1)
     assert_allclose(model.round_scores_, [0, 0, 0.5, 0, 1.2243416], atol=1e-7)

@@ -1,26 +1,25 @@
 """No sharing: the model that a multitask learner has to beat."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.linear_model import constant_scores, has_both_classes
-from lmtl.learners.reduction import Expand, reduce_features
+from lmtl.learners.reduction import reduce_features
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
-from lmtl.learners.reference.small_tasks import is_small, logistic_paths
 from lmtl.learners.reference.solvers import Solver
 from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
 
 _MANY_TASKS = 200
+_BATCH_WEIGHTS = 2**21
 
 
 @parameters
 class Independent(RidgePenalised):
-    """scikit-learn's logistic or ridge regression, fitted to each task alone.
+    """Logistic or ridge regression, as scikit-learn defines them, fitted to each task alone.
 
     A task with no examples, or with one class, gets the constant that `Trivial` gives it.
 
@@ -95,35 +94,43 @@ class Independent(RidgePenalised):
     ) -> Iterator[tuple[int, FloatArray, FloatArray]]:
         """Each task that has an optimum, with its weights and its intercept for each alpha."""
         solver = self._solver()
-        X, expand = reduce_features(samples.X) if samples.shared else (samples.X, np.asarray)
-        has_optimum = has_both_classes(samples) | solver.regression | (not self.fit_intercept)
-        tasks = (each for each in replace(samples, X=X).by_task() if has_optimum[each[0]])
-        for task, path, expand_task in _solve(tasks, alphas, solver, samples.n_tasks):
-            yield task, expand(expand_task(path[:, :-1])), path[:, -1]
+        if self.fit_intercept and not solver.regression:
+            has_optimum = has_both_classes(samples)
+        else:
+            has_optimum = np.bincount(samples.tasks, minlength=samples.n_tasks) > 0
+        if samples.shared:
+            yield from _shared_rows_paths(solver, samples, np.flatnonzero(has_optimum), alphas)
+        else:
+            for task, X, y in samples.by_task():
+                if has_optimum[task]:
+                    path = _reduced_path(solver, X, y, alphas)
+                    yield task, path[:, :-1], path[:, -1]
         self.converged_ = solver.converged
 
 
-def _solve(
-    tasks: Iterable[tuple[int, Matrix, FloatArray]],
-    alphas: Sequence[float],
-    solver: Solver,
-    n_tasks: int,
-) -> Iterator[tuple[int, FloatArray, Expand]]:
-    """Each task's path on its own reduced features. Among many tasks, small ones go in batches."""
-    waiting: list[tuple[int, Matrix, FloatArray, Expand]] = []
+def _reduced_path(solver: Solver, X: Matrix, y: FloatArray, alphas: Sequence[float]) -> FloatArray:
+    reduced, expand = reduce_features(X)
+    path = solver.path(reduced, y, alphas)
+    return np.column_stack([expand(path[:, :-1]), path[:, -1]])
 
-    def solve_waiting() -> Iterator[tuple[int, FloatArray, Expand]]:
-        codes, inputs, labels, expands = zip(*waiting, strict=True)
-        waiting.clear()
-        return zip(codes, logistic_paths(solver, inputs, labels, alphas), expands, strict=True)
 
-    for task, rows, y in tasks:
-        X, expand = reduce_features(rows)
-        if n_tasks > _MANY_TASKS and not solver.regression and is_small(X):
-            waiting.append((task, X, y, expand))
-        else:
-            yield task, solver.path(X, y, alphas), expand
-        if len(waiting) == _MANY_TASKS:
-            yield from solve_waiting()
-    if waiting:
-        yield from solve_waiting()
+def _shared_rows_paths(
+    solver: Solver, samples: Samples, tasks: IndexArray, alphas: Sequence[float]
+) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+    """X is reduced once, and read once for each batch of tasks to undo that."""
+    X, expand = reduce_features(samples.X)
+    labels = samples.label_matrix(np.nan)
+    size = max(1, _BATCH_WEIGHTS // (len(alphas) * samples.X.shape[1]))
+    for start in range(0, len(tasks), size):
+        batch = tasks[start : start + size]
+        Y = labels[:, batch]
+        is_known = ~np.isnan(Y)
+        is_whole = is_known.all(axis=0)
+        paths = np.empty((len(batch), len(alphas), X.shape[1] + 1))
+        if is_whole.any():
+            paths[is_whole] = solver.paths(X, Y[:, is_whole], alphas)
+        for place in np.flatnonzero(~is_whole):
+            rows = np.flatnonzero(is_known[:, place])
+            paths[place] = _reduced_path(solver, X[rows], Y[rows, place], alphas)
+        weights = expand(paths[..., :-1].reshape(-1, X.shape[1]))
+        yield from zip(batch.tolist(), np.split(weights, len(batch)), paths[..., -1], strict=True)

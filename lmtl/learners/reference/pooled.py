@@ -25,7 +25,7 @@ _FEW_TASKS = 100  # up to here, dense indicator columns beat making dense featur
 
 @parameters
 class Pooled(RidgePenalised):
-    """scikit-learn's logistic or ridge regression on all examples, with an intercept a task.
+    """Logistic or ridge regression on all examples, with an intercept a task.
 
     Empty and unseen tasks get the common intercept. The parameters are those of `Independent`.
 
@@ -92,7 +92,7 @@ class Pooled(RidgePenalised):
         solutions: list[FloatArray] = []
         if self.fit_intercept:
             for alpha in alphas:
-                # scikit-learn penalises all columns alike, so the indicators' size sets theirs.
+                # The solver penalises all columns alike, so the indicators' size sets theirs.
                 size = math.sqrt(alpha / OFFSET_PENALTY)
                 units = np.ones(n_features + samples.n_tasks + 1)
                 units[offsets] = size

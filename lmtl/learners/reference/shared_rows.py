@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
-from scipy.special import expit
 
 from lmtl.arrays import FloatArray, as_dense
+from lmtl.learners.batch._loss import mean_losses
 from lmtl.learners.lbfgs import is_refresh_due, minimise
 from lmtl.samples import Samples
 
@@ -35,6 +35,8 @@ class SharedRowsProblem:
         self._y = samples.y - self._centre
         self._rows, self._tasks = samples.rows, samples.tasks
         self._curvatures = np.ones(len(samples.y))
+        self._ends = np.array([0, len(samples.y)])
+        self._weight = np.array([0.5 if regression else 1.0])
 
     def solve(self, start: FloatArray) -> tuple[FloatArray, bool]:
         """The weights and then each task's intercept, as in `start`, and whether they converged."""
@@ -48,14 +50,10 @@ class SharedRowsProblem:
 
     def evaluate(self, x: FloatArray) -> tuple[float, FloatArray]:
         w, b = self._split(x)
-        y, scores = self._y, (self._X @ w)[self._rows] + b[self._tasks]
-        if self._regression:
-            slopes = scores - y
-            loss = slopes @ slopes / 2
-        else:
-            doubts = expit(-y * scores)
-            loss, slopes = np.logaddexp(0, -y * scores).sum(), -y * doubts
-            self._curvatures = doubts * (1 - doubts)
+        slopes = (self._X @ w)[self._rows] + b[self._tasks]  # the scores, until the next line
+        loss = mean_losses(
+            slopes, self._curvatures, self._y, self._ends, self._weight, self._regression
+        )
         offsets = b - b.mean()
         penalty = (self._alpha * w @ w + self._offset_penalty * offsets @ offsets) / 2
         by_row, by_task = self._totals(slopes)

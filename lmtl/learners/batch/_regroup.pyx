@@ -1,124 +1,204 @@
 """Kang's reassignment: a local search for the groups that minimise Σ_g S_g².
 
 S_g = tr (W_g W_gᵀ + εI)^½, where W_g holds the weights of group g's tasks as rows.
+
+A trial needs no eigenvalues. As ∫₀^∞ log((a + t²) / (b + t²)) dt = π (√a − √b), a task w that
+joins (σ = 1) or leaves (σ = −1) changes S_g by
+
+    σ √ε + (1 / π) ∫₀^∞ log(1 + σ wᵀ (W_gᵀ W_g + sI)⁻¹ w) dt,    s = ε + t²,
+
+and once the matrix is tridiagonal, each s costs one pass along it. With t = √ε sinh u, the
+trapezoid rule's error falls as exp(−π² / spacing).
 """
 
 import numpy as np
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport fmax, sqrt
-from libc.string cimport memcpy
-from scipy.linalg.cython_blas cimport dsyr, dsyrk
-from scipy.linalg.cython_lapack cimport dsyev
+from libc.math cimport M_PI, fmax, log1p, sqrt
+from scipy.linalg.cython_blas cimport ddot, dgemv, dsyr, dsyrk
+from scipy.linalg.cython_lapack cimport dorm2r, dsterf, dsytd2
 
-# A gain under this share of the cost is rounding error, and counts as a tie.
-cdef double TIE = 1e-12
-# With fewer tasks, a trial's eigenvalues cost more than reading its group afresh.
-cdef Py_ssize_t MANY_TASKS = 200
+# A gain under this share of the cost is within the integral's error, and counts as a tie.
+cdef double TIE = 1e-10
+cdef double SPACING = 0.35
+# Beyond this multiple of ‖W‖, the logarithm is σ ‖w‖² / s.
+cdef double REACH = 1e4
+# A smaller ε, as a share of ‖W‖², would be lost in the rounding of W_gᵀ W_g.
+cdef double LEAST_SMOOTHING = 1e-13
+cdef int MOST_PASSES = 1000
+cdef int STEP = 1
+cdef double ONE = 1, ZERO = 0
 
 
+@cython.final
 cdef class GroupSearch:
     cdef const double[:, ::1] W
-    cdef double smoothing
-    cdef double[:, ::1] members
-    # Each group's W_gᵀ W_g, kept while groups are large, so that a trial need not read them.
-    cdef double[:, ::1] moments
-    cdef bint keeps_moments
-    cdef double[::1] gram, eigenvalues, work, costs
-    cdef int[::1] sizes
+    cdef Py_ssize_t n_groups
+    cdef double smoothing, tail_weight
+    # The integral's nodes s and their weights; the rest is scratch that the groups share.
+    cdef double[::1] shifts, weights, pivots, solved, forms, vector
 
     def __init__(self, const double[:, ::1] W, Py_ssize_t n_groups, double smoothing):
-        side = min(W.shape[0], W.shape[1])
-        self.W = W
-        self.smoothing = smoothing
-        self.members = np.empty_like(W)
-        self.keeps_moments = W.shape[0] >= max(MANY_TASKS, n_groups * W.shape[1])
-        self.moments = np.empty((n_groups, side * side * self.keeps_moments))
-        self.gram = np.empty(side * side)
-        self.eigenvalues = np.empty(side)
-        self.work = np.empty(66 * side)  # LAPACK's best length for blocks of up to 64
-        self.costs = np.empty(n_groups)
-        self.sizes = np.empty(n_groups, np.intc)
+        squares = np.vdot(W, W)
+        self.W, self.n_groups = W, n_groups
+        self.smoothing = max(smoothing, LEAST_SMOOTHING * squares)
+        n_nodes = int(np.arcsinh(REACH * sqrt(1 + squares / self.smoothing)) / SPACING)
+        roots = sqrt(self.smoothing) * np.cosh(SPACING * (np.arange(n_nodes + 100) + 0.5))
+        self.shifts, self.weights = roots[:n_nodes] ** 2, roots[:n_nodes] * SPACING / M_PI
+        self.tail_weight = np.sum(SPACING / M_PI / roots[n_nodes:])
+        self.pivots, self.solved, self.forms = np.empty((3, n_nodes))
+        self.vector = np.empty(W.shape[1])
 
-    def descend(self, Py_ssize_t[::1] groups):
+    def descend(self, Py_ssize_t[::1] labels):
         """Move one task at a time to its best group until none moves. Returns Σ_g S_g²."""
-        cdef Py_ssize_t g, task, n_settled = 0
-        self.sizes[:] = 0
-        self.moments[:, :] = 0
-        for task in range(groups.shape[0]):
-            self.count(task, groups[task], 1)
-        for g in range(self.costs.shape[0]):
-            self.costs[g] = self.cost(groups, g, 0, 0)
-        task = 0
-        while n_settled < groups.shape[0]:
-            with nogil:
-                n_settled = 1 if self.move(groups, task) else n_settled + 1
-            task = (task + 1) % groups.shape[0]
+        cdef Py_ssize_t turn, n_tasks = labels.shape[0], n_settled = 0
+        groups = [Group(self, np.flatnonzero(np.equal(labels, g))) for g in range(self.n_groups)]
+        for turn in range(MOST_PASSES * n_tasks):
+            n_settled = 1 if self.move(groups, labels, turn % n_tasks) else n_settled + 1
+            if n_settled == n_tasks:
+                break
             PyErr_CheckSignals()
-        return sum(self.costs)
+        return sum([(<Group>group).exact_norm() ** 2 for group in groups])
 
-    cdef bint move(self, Py_ssize_t[::1] groups, Py_ssize_t task) noexcept nogil:
-        cdef Py_ssize_t g, home = groups[task], best = home
-        cdef double home_without, cost, best_cost = 0, least_rise
-        groups[task] = -1
-        home_without = self.cost(groups, home, task, -1)
-        least_rise = self.costs[home] * (1 - TIE) - home_without
-        for g in range(self.costs.shape[0]):
-            if g != home:
-                groups[task] = g
-                cost = self.cost(groups, g, task, 1)
-                if cost - self.costs[g] < least_rise:
-                    best, best_cost, least_rise = g, cost, cost - self.costs[g]
-        groups[task] = best
-        if best != home:
-            self.costs[home], self.costs[best] = home_without, best_cost
-            self.count(task, home, -1)
-            self.count(task, best, 1)
-        return best != home
+    cdef bint move(self, list groups, Py_ssize_t[::1] labels, Py_ssize_t task) except -1:
+        cdef Group group, home = groups[labels[task]]
+        cdef double without = home.norm_after(task, -1), norm, rise, best_norm = 0
+        cdef double least_rise = home.norm * home.norm * (1 - TIE) - without * without
+        cdef Py_ssize_t g, best = -1
+        for g in range(self.n_groups):
+            group = groups[g]
+            if group is not home:
+                norm = group.norm_after(task, 1)
+                rise = norm * norm - group.norm * group.norm
+                if rise < least_rise:
+                    best, best_norm, least_rise = g, norm, rise - TIE * norm * norm
+        if best >= 0:
+            labels[task] = best
+            home.change(task, -1, without)
+            (<Group>groups[best]).change(task, 1, best_norm)
+        return best >= 0
 
-    cdef void count(self, Py_ssize_t task, Py_ssize_t group, int change) noexcept nogil:
-        self.sizes[group] += change
-        if self.keeps_moments:
-            self.add_square(&self.moments[group, 0], task, change)
 
-    cdef void add_square(self, double *matrix, Py_ssize_t task, double sign) noexcept nogil:
-        cdef int d = self.W.shape[1], step = 1
-        dsyr("L", &d, &sign, <double *>&self.W[task, 0], &step, matrix, &d)
+@cython.final
+cdef class Group:
+    """Holds the smaller of W_g W_gᵀ and W_gᵀ W_g, as Q T Qᵀ with T tridiagonal."""
 
-    cdef double cost(
-        self, const Py_ssize_t[::1] groups, Py_ssize_t group, Py_ssize_t task, int change
-    ) noexcept nogil:
-        """S_g² once `task` has joined (+1) or left (−1), which `groups` shows already.
+    cdef GroupSearch search
+    cdef const double[:, ::1] W
+    cdef list members
+    cdef double norm
+    cdef int side
+    #: Whether the matrix is W_gᵀ W_g. If not, `rows` is W_g.
+    cdef bint is_tall
+    cdef double[:, ::1] rows, matrix, reflectors
+    cdef double[::1] diagonal, beside, scales
 
-        It comes from the smaller of W_g W_gᵀ and W_gᵀ W_g: the other only adds zero eigenvalues.
-        """
-        cdef int size = self.sizes[group] + change, d = self.W.shape[1], info
-        cdef int side = min(size, d), n_work = self.work.shape[0]
-        cdef double total = (size - side) * sqrt(self.smoothing)
-        cdef double *gram = &self.gram[0]
-        cdef Py_ssize_t i
-        if size == 0:
-            return 0
-        if self.keeps_moments and size >= d:
-            memcpy(gram, &self.moments[group, 0], d * d * sizeof(double))
-            self.add_square(gram, task, change)
+    def __init__(self, GroupSearch search, members):
+        self.search, self.W, self.members = search, search.W, members.tolist()
+        self.multiply_rows()
+        self.tridiagonalise()
+        self.norm = self.exact_norm()
+
+    cdef int change(self, Py_ssize_t task, double sign, double norm) except -1:
+        cdef int d = self.W.shape[1]
+        self.norm = norm
+        if sign > 0:
+            self.members.append(task)
         else:
-            self.gram_of_members(groups, group)
-        dsyev("N", "L", &side, gram, &side, &self.eigenvalues[0], &self.work[0], &n_work, &info)
-        for i in range(side):
-            total += sqrt(fmax(self.eigenvalues[i], 0) + self.smoothing)
-        return total * total
+            self.members.remove(task)
+        if self.is_tall and len(self.members) > d:
+            dsyr("L", &d, &sign, <double*>&self.W[task, 0], &STEP, &self.matrix[0, 0], &d)
+        else:
+            self.multiply_rows()
+        self.tridiagonalise()
+        return 0
 
-    cdef void gram_of_members(self, const Py_ssize_t[::1] groups, Py_ssize_t group) noexcept nogil:
-        cdef int size = 0, d = self.W.shape[1], side, depth
-        cdef double one = 1, zero = 0
-        cdef double *gram = &self.gram[0]
-        cdef char form
-        cdef Py_ssize_t i
-        for i in range(groups.shape[0]):
-            if groups[i] == group:
-                memcpy(&self.members[size, 0], &self.W[i, 0], d * sizeof(double))
-                size += 1
-        side, depth = min(size, d), max(size, d)
-        form = c"T" if size < d else c"N"
-        dsyrk("L", &form, &side, &depth, &one, &self.members[0, 0], &d, &zero, gram, &side)
+    cdef int multiply_rows(self) except -1:
+        cdef int size = len(self.members), d = self.W.shape[1], depth = max(size, d)
+        cdef char form = c"N" if size > d else c"T"
+        self.is_tall, self.side = size > d, min(size, d)
+        self.rows = self.W.base.take(self.members, axis=0)
+        cdef double[:, ::1] space = np.zeros((2 * self.side + 3, self.side))
+        self.matrix, self.reflectors = space[:self.side], space[self.side:2 * self.side]
+        self.diagonal = space[2 * self.side]
+        self.beside, self.scales = space[2 * self.side + 1], space[2 * self.side + 2]
+        if size:
+            dsyrk(
+                "L", &form, &self.side, &depth, &ONE, &self.rows[0, 0], &d,
+                &ZERO, &self.matrix[0, 0], &self.side,
+            )
+        return 0
+
+    cdef int tridiagonalise(self) except -1:
+        cdef int info
+        if self.side:
+            self.reflectors[:, :] = self.matrix
+            dsytd2(
+                "L", &self.side, &self.reflectors[0, 0], &self.side,
+                &self.diagonal[0], &self.beside[0], &self.scales[0], &info,
+            )
+        return 0
+
+    cdef double exact_norm(self) except -1:
+        """S_g, from the eigenvalues. The larger matrix would only add zeros to them."""
+        cdef double[::1] values = np.array(self.diagonal), beside = np.array(self.beside)
+        cdef double total = (len(self.members) - self.side) * sqrt(self.search.smoothing)
+        cdef int i, info
+        dsterf(&self.side, &values[0], &beside[0], &info)
+        for i in range(self.side):
+            total += sqrt(fmax(values[i], 0) + self.search.smoothing)
+        return total
+
+    cdef double norm_after(self, Py_ssize_t task, double sign) except? -1:
+        """S_g if the task joined (+1) or left (−1)."""
+        cdef GroupSearch search = self.search
+        cdef int k, d = self.W.shape[1]
+        cdef double* w = <double*>&self.W[task, 0]
+        cdef double* vector = &search.vector[0]
+        cdef double square = ddot(&d, w, &STEP, w, &STEP), form, shift, excess
+        cdef double total = self.norm + sign * (sqrt(search.smoothing) + square * search.tail_weight)
+        if self.is_tall:
+            search.vector[:] = self.W[task]
+        elif sign < 0:
+            search.vector[:] = 0
+            vector[<Py_ssize_t>self.members.index(task)] = 1
+        else:
+            dgemv("T", &d, &self.side, &ONE, &self.rows[0, 0], &d, w, &STEP, &ZERO, vector, &STEP)
+        self.find_forms(vector)
+        for k in range(search.shifts.shape[0]):
+            form, shift = search.forms[k], search.shifts[k]
+            # The other two cases are the first, rewritten for W_g W_gᵀ by Woodbury's identity.
+            if self.is_tall:
+                excess = sign * form
+            elif sign < 0:
+                excess = shift * form - 1
+            else:
+                excess = (square - form) / shift
+            total += search.weights[k] * log1p(fmax(excess, 1e-15 - 1))
+        return total
+
+    cdef int find_forms(self, double* vector) except -1:
+        """vectorᵀ (matrix + sI)⁻¹ vector for each node s, through T + sI = L D Lᵀ."""
+        cdef const double* shifts = &self.search.shifts[0]
+        cdef double* pivots = &self.search.pivots[0]
+        cdef double* solved = &self.search.solved[0]
+        cdef double* forms = &self.search.forms[0]
+        cdef int i, k, info, rest = self.side - 1, n_nodes = self.search.shifts.shape[0]
+        cdef double work, ratio, entry, diagonal, beside = 0
+        if rest > 0:
+            dorm2r(
+                "L", "T", &rest, &STEP, &rest, &self.reflectors[0, 1], &self.side,
+                &self.scales[0], vector + 1, &rest, &work, &info,
+            )
+        for k in range(n_nodes):
+            pivots[k] = solved[k] = forms[k] = 0  # `pivots` holds reciprocals
+        for i in range(self.side):
+            entry, diagonal = vector[i], self.diagonal[i]
+            for k in range(n_nodes):
+                ratio = beside * pivots[k]
+                pivots[k] = 1 / (diagonal + shifts[k] - ratio * beside)
+                solved[k] = entry - ratio * solved[k]
+                forms[k] += solved[k] * solved[k] * pivots[k]
+            beside = self.beside[i]
+        return 0

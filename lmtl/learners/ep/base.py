@@ -12,7 +12,7 @@ from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.learners.base import Grid, Learner
 from lmtl.learners.ep._sweep import Sites
-from lmtl.learners.ep.layout import Layout
+from lmtl.learners.ep.layout import Layout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
 from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameters
 from lmtl.samples import Samples
@@ -37,9 +37,9 @@ class Prior:
     def update(self, sites: Sites, sweep: int) -> None:
         """Bring the prior sites in line with the sample sites."""
 
-    def findings(self) -> dict[str, AnyArray]:
-        """What the prior has learned, by the name of the fitted attribute."""
-        return {}
+    def findings(self, n_tasks: int, columns: IndexArray) -> dict[str, AnyArray]:
+        """What it has learned, by fitted attribute. Feature j was fitted as `columns[j]`."""
+        return {"inclusion_probabilities_": np.ones((n_tasks, len(columns)))}
 
 
 @parameters
@@ -87,8 +87,9 @@ class EPLearner(Learner):
         self.scaling_ = Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
         rng = np.random.default_rng(self.random_state)
         prior = self._prior(samples.n_tasks, rng)
+        X, columns = merge_empty_columns(self.scaling_.apply(samples.X))
         layout = Layout(
-            self.scaling_.apply(samples.X),
+            X,
             samples,
             fit_intercept=bool(self.fit_intercept),
             dtype=self.dtype,
@@ -96,13 +97,14 @@ class EPLearner(Learner):
         )
         self.noise_variance_ = max(float(self.noise_variance), _LEAST_NOISE)
         means, variances = self._infer(layout, prior, rng)
-        self.inclusion_probabilities_ = np.ones((layout.n_tasks, layout.n_features))
-        for name, value in prior.findings().items():
+        for name, value in prior.findings(samples.n_tasks, columns).items():
             setattr(self, name, value)
         # Without an intercept, the slices past the features are empty and sum to zero.
         n = layout.n_features
-        self.coef_, self.intercept_ = self.scaling_.in_user_units(means[:, :n], means[:, n:].sum(1))
-        self.scaled_coef_variance_ = variances[:, :n].copy()
+        self.coef_, self.intercept_ = self.scaling_.in_user_units(
+            means.take(columns, axis=1), means[:, n:].sum(1)
+        )
+        self.scaled_coef_variance_ = variances.take(columns, axis=1)
         self.intercept_variance_: FloatArray = variances[:, n:].sum(1)
 
     def _infer(

@@ -82,11 +82,11 @@ class GroupedSwitches(Switches, ABC):
         memberships: FloatArray = (groups[:, None] == np.arange(self.n_groups)).astype(np.float64)
         return memberships
 
-    def findings(self) -> dict[str, AnyArray]:
-        return super().findings() | {
+    def findings(self, n_tasks: int, columns: IndexArray) -> dict[str, AnyArray]:
+        return super().findings(n_tasks, columns) | {
             "task_groups_": self.memberships.argmax(axis=1),
             "group_memberships_": self.memberships,
-            "group_inclusion_probabilities_": self.group_inclusion(),
+            "group_inclusion_probabilities_": self.group_inclusion().take(columns, axis=1),
         }
 
 

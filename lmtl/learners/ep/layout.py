@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from lmtl.arrays import IndexArray, Matrix
 from lmtl.errors import InputError
@@ -10,7 +11,7 @@ from lmtl.learners.ep._packing import Packer
 from lmtl.learners.ep._sweep import LANES, aligned_zeros
 from lmtl.samples import Samples
 
-MOST_BYTES = 16e9
+_MOST_BYTES = 16e9
 
 #: With a smaller share of the labels present, lanes of tasks would mostly idle.
 _LEAST_LABELLED = 0.25
@@ -18,6 +19,23 @@ _LEAST_LABELLED = 0.25
 _LEAST_FILLED = 1.5
 #: Vector updates between two returns to Python, which is when Ctrl-C acts.
 _UPDATES_AT_ONCE = 2**23
+
+
+def merge_empty_columns(X: Matrix) -> tuple[Matrix, IndexArray]:
+    """X with one all-zero column for all of them, and the new place of each column.
+
+    The weights of such columns all keep their prior, so sweeping one is enough.
+    """
+    n_features = X.shape[1]
+    if sparse.issparse(X):
+        is_used = np.bincount(X.indices[X.data != 0], minlength=n_features) > 0
+    else:
+        is_used = X.any(axis=0)
+    stand_ins = np.where(is_used, np.arange(n_features), is_used.argmin())
+    kept, places = np.unique(stand_ins, return_inverse=True)
+    if len(kept) < n_features:
+        X = X[:, kept] if sparse.issparse(X) else X.take(kept, axis=1)
+    return X, places
 
 
 class Layout:
@@ -51,7 +69,10 @@ class Layout:
         self.n_slots = -(-self.n_weights >> shift)
         self.starts = np.concatenate([[0], np.cumsum(counts)])
         n_entries = int(self.starts[-1])
-        self._check_size(n_entries, n_copies, shift, np.dtype(dtype).itemsize, prior_arrays)
+        vectors = 2 * n_copies * n_entries + 4 * self.n_blocks * self.n_slots
+        need = (vectors * self.n_lanes + (n_entries << shift)) * np.dtype(dtype).itemsize
+        per_task = (1 + prior_arrays) * self.n_weights + 4 * samples.X.shape[1]
+        _check_size(need + 4 * n_entries + 8 * self.n_tasks * per_task, samples)
 
         if is_shared:
             self.labels = np.zeros((X.shape[0], self.n_blocks * self.n_lanes), np.int8)
@@ -76,15 +97,12 @@ class Layout:
         for start in range(0, len(order), self._rows_at_once):
             yield order[start : start + self._rows_at_once]
 
-    def _check_size(
-        self, n_entries: int, n_copies: int, shift: int, itemsize: int, prior_arrays: int
-    ) -> None:
-        vectors = 2 * n_copies * n_entries + 4 * self.n_blocks * self.n_slots
-        need = (vectors * self.n_lanes + (n_entries << shift)) * itemsize + 4 * n_entries
-        need += 8 * (5 + prior_arrays) * self.n_tasks * self.n_weights
-        if need > MOST_BYTES:
-            raise InputError(
-                f"EP would need about {need / 1e9:.0f} GB for {self.n_tasks} tasks, "
-                f"{self.n_features} features and {len(self.starts) - 1} rows, over its limit of "
-                f"{MOST_BYTES / 1e9:.0f} GB; use fewer of them, or the learner 'pooled'"
-            )
+
+def _check_size(n_bytes: int, samples: Samples) -> None:
+    if n_bytes > _MOST_BYTES:
+        n_rows, n_features = samples.X.shape
+        raise InputError(
+            f"EP would need about {n_bytes / 1e9:.0f} GB for {samples.n_tasks} tasks, "
+            f"{n_features} features and {n_rows} rows, over its limit of "
+            f"{_MOST_BYTES / 1e9:.0f} GB; use fewer of them, or the learner 'pooled'"
+        )

@@ -42,6 +42,11 @@ class MTLC(GroupingLearner):
 class ClusteredRates(GroupedSwitches):
     """A mixture of spherical Gaussians clusters what the tasks would select alone."""
 
+    def __init__(self, learner: MTLC, n_tasks: int, rng: np.random.Generator) -> None:
+        super().__init__(learner, n_tasks, rng)
+        # Empty columns add nothing to the distances, but count in their mean.
+        self.n_weights = n_tasks * learner.n_features_in_
+
     def start(self, evidence: FloatArray) -> None:
         self.rates = np.full((self.n_groups, evidence.shape[1]), self.rate)
 
@@ -50,7 +55,7 @@ class ClusteredRates(GroupedSwitches):
         against = np.exp(-evidence)
         alone = _posterior(self.rate, against)
         distances = cdist(alone, self._means(self.memberships, alone), "sqeuclidean")
-        spread = max(float(np.vdot(self.memberships, distances)) / alone.size, _LEAST_SPREAD)
+        spread = max(float(np.vdot(self.memberships, distances)) / self.n_weights, _LEAST_SPREAD)
         scores = np.log1p(self.memberships.sum(axis=0)) - distances / (2 * spread)
         earlier = _posterior(self.rates[self.memberships.argmax(axis=1)], against)
         self.memberships = softmax(scores, axis=1)

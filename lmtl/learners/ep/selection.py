@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit, logit
 
-from lmtl.arrays import AnyArray, FloatArray
+from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.learners.base import Grid
 from lmtl.learners.ep._sweep import Sites
 from lmtl.learners.ep.base import EPLearner, Prior, Step
@@ -50,5 +50,5 @@ class Switches(Prior):
         step = self.step if sweep <= _LATE_SWEEP else min(self.step, _LATE_STEP)
         sites.update_priors(self.probabilities, step)
 
-    def findings(self) -> dict[str, AnyArray]:
-        return {"inclusion_probabilities_": np.array(self.probabilities, order="C")}
+    def findings(self, n_tasks: int, columns: IndexArray) -> dict[str, AnyArray]:
+        return {"inclusion_probabilities_": self.probabilities.take(columns, axis=1)}

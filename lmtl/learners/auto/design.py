@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, Matrix, as_dense
-from lmtl.learners.auto._loops import paired_dots, task_sums
+from lmtl.learners.auto._products import paired_dots, task_sums, weighted_round_trip
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import entry_rows
 
@@ -34,6 +34,19 @@ class Design:
         if sparse.issparse(self.features):
             return np.asarray(values @ self.by_task).reshape(-1, self.width)
         return task_sums(self.features, self.examples.rows, values, self.examples.task_starts)
+
+    def round_trip(
+        self, weights: FloatArray, precision: FloatArray, scores: FloatArray
+    ) -> FloatArray:
+        """Turns `scores` into precision·(scores + its own), and returns their `task_sums`."""
+        examples = self.examples
+        if examples.is_wide or sparse.issparse(self.features):
+            scores += self.scores(weights)
+            scores *= precision
+            return self.task_sums(scores)
+        return weighted_round_trip(
+            self.features, examples.rows, examples.task_starts, weights, precision, scores
+        )
 
     def mean_squares(self, weights: FloatArray) -> FloatArray:
         """Each feature's, over the examples with these weights."""

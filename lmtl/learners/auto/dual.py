@@ -86,12 +86,13 @@ def full_covariance(kernel: FloatArray, examples: Examples, prior: Prior) -> Flo
 
 def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) -> Operator:
     """Multiplies by K through the kernel between distinct rows, for all tasks at once."""
+    cells = examples.tasks * examples.n_rows + examples.rows
 
     def product(alpha: FloatArray) -> FloatArray:
-        table = prior.slopes.times(as_dense(examples.table(alpha))) @ kernel
-        return np.asarray(
-            table[examples.tasks, examples.rows] + _intercepts(examples, prior, alpha)
-        )
+        table = as_dense(examples.table(alpha))
+        scores = prior.slopes.times(table) @ kernel
+        scores += prior.intercepts.times(table.sum(axis=1, keepdims=True))
+        return scores.take(cells)
 
     return product
 
@@ -117,8 +118,6 @@ class FeatureProduct:
         scores = np.einsum("ij,ij->i", shared, factor)
         scores += prior.slopes.own * (self._own @ (self._own.T @ alpha))
         scores += self._dense.scores(prior.slopes.times(self._dense.task_sums(alpha)))
-        return np.asarray(scores + _intercepts(self._dense.examples, prior, alpha))
-
-
-def _intercepts(examples: Examples, prior: Prior, alpha: FloatArray) -> FloatArray:
-    return prior.intercepts.times(examples.task_totals(alpha))[examples.tasks]
+        examples = self._dense.examples
+        scores += prior.intercepts.times(examples.task_totals(alpha))[examples.tasks]
+        return np.asarray(scores)

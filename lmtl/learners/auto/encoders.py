@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
-from lmtl.learners.auto._loops import interpolate_columns
+from lmtl.learners.auto._lookups import interpolate_columns
 from lmtl.learners.auto.matrices import row_blocks
 
 _KNOTS = 33

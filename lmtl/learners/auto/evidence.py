@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.auto._loops import block_terms
+from lmtl.learners.auto._covariances import block_terms
+from lmtl.learners.auto._inverse import invert
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import Encoded, View
 from lmtl.learners.auto.likelihood import probit_site
@@ -82,9 +83,9 @@ class Block:
         terms = scratch[: self.scratch_size].reshape(-1, size, size)
         by_example = omega.take(tasks, axis=1), intercepts.take(tasks, axis=1)
         block_terms(self._bases, weights, gammas * self._is_rbf, *by_example, tasks, terms)
-        covariance, kernel, noise = terms[0], terms[1], theta[NOISE] * self._noise
-        add_noise(covariance, noise)
-        half = _inverse_triangle(covariance)
+        half, kernel, noise = terms[0], terms[1], theta[NOISE] * self._noise
+        add_noise(half, noise)
+        invert(half)
         diagonal = half.diagonal().copy()
         half.ravel()[:: size + 1] /= 2  # now C⁻¹ = half + halfᵀ
         alpha = half @ self._target + self._target @ half
@@ -120,11 +121,3 @@ class Block:
 
     def _task_sums(self, between_examples: FloatArray) -> FloatArray:
         return np.add.reduceat(between_examples @ self._members, self._starts)
-
-
-def _inverse_triangle(matrix: FloatArray) -> FloatArray:
-    """The inverse's lower triangle and zeros above it, written over that of `matrix`."""
-    cholesky, failure = lapack.dpotrf(matrix.T, overwrite_a=True)
-    if failure:
-        raise np.linalg.LinAlgError("a block's covariance is not positive definite")
-    return np.asarray(lapack.dpotri(cholesky, overwrite_c=True)[0].T)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
+from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto.matrices import entry_rows, row_blocks
 from lmtl.samples import Samples
 
@@ -71,6 +71,12 @@ class Examples:
     def table(self, values: FloatArray) -> Matrix:
         """One value an example, summed into a sparse array of tasks by distinct rows."""
         return sparse.csr_array((values, self.rows, self.task_starts), (self.n_tasks, self.n_rows))
+
+    def sums(self, values: FloatArray, features: Matrix) -> Matrix:
+        """Each task's sum of value times row of `features`, and sparse if they are."""
+        table = self.table(values)
+        is_dense = self.is_wide and not sparse.issparse(features)
+        return (as_dense(table) if is_dense else table) @ features
 
 
 def _row_hashes(X: Matrix) -> AnyArray:

@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from lmtl.arrays import AnyArray, FloatArray, Matrix
-from lmtl.learners.auto._loops import rbf_values
+from lmtl.learners.auto._covariances import rbf_values
 from lmtl.learners.auto.encoders import Encoder, Scaled
 from lmtl.learners.auto.matrices import gram, squared_distances
 

@@ -1,12 +1,16 @@
 """The posterior mean as weights on explicit features, for many examples."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from lmtl.arrays import FloatArray
 from lmtl.learners.auto import conjugate_gradients
-from lmtl.learners.auto.conjugate_gradients import Operator
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.design import Design
+
+_Halves: TypeAlias = tuple[FloatArray, FloatArray]
 
 
 class PrimalSolver:
@@ -18,7 +22,7 @@ class PrimalSolver:
     """
 
     def __init__(self, designs: list[Design]) -> None:
-        self._designs, self._examples = designs, designs[0].examples
+        self._designs = designs
         self._parts: list[_Part] = []
 
     def set_prior(self, prior: Prior) -> FloatArray:
@@ -41,13 +45,18 @@ class PrimalSolver:
         inverses = [part.preconditioner(precision) for part in self._parts]
 
         def multiply(state: FloatArray) -> FloatArray:
-            return state + self._gradient(precision * self._scores(state))
+            # The first design is the dense one, and reading it once is most of the cost.
+            first, *others = zip(self._parts, self._weights(state), strict=True)
+            values = np.asarray(sum(part.design.scores(weights) for part, weights in others))
+            sums = first[0].design.round_trip(first[1], precision, values)
+            return state + self._pull_back([sums, *(p.design.task_sums(values) for p, _ in others)])
 
         def precondition(state: FloatArray) -> FloatArray:
             pairs = zip(inverses, self._split(state), strict=True)
-            return np.concatenate([inverse(piece) for inverse, piece in pairs])
+            return np.concatenate([half for inverse, s in pairs for half in inverse(s)], axis=None)
 
-        residual = self._gradient(precision * (target - self._fitted)) - self._state
+        misses = precision * (target - self._fitted)
+        residual = self._pull_back([each.task_sums(misses) for each in self._designs]) - self._state
         step, converged = conjugate_gradients.solve(multiply, precondition, residual, tolerance)
         self._state += step
         self._fitted = self._scores(self._state)
@@ -55,19 +64,21 @@ class PrimalSolver:
 
     def weights(self) -> list[FloatArray]:
         """Tasks by features, for each design."""
-        return [p.weights(s) for p, s in zip(self._parts, self._split(self._state), strict=True)]
+        return self._weights(self._state)
+
+    def _weights(self, state: FloatArray) -> list[FloatArray]:
+        return [p.weights(s) for p, s in zip(self._parts, self._split(state), strict=True)]
 
     def _split(self, state: FloatArray) -> list[FloatArray]:
         return np.split(state, self._ends[:-1])
 
     def _scores(self, state: FloatArray) -> FloatArray:
-        pairs = zip(self._parts, self._split(state), strict=True)
-        return np.asarray(sum(part.design.scores(part.weights(piece)) for part, piece in pairs))
+        pairs = zip(self._designs, self._weights(state), strict=True)
+        return np.asarray(sum(design.scores(weights) for design, weights in pairs))
 
-    def _gradient(self, values: FloatArray) -> FloatArray:
-        return np.concatenate(
-            [part.pull_back(part.design.task_sums(values)) for part in self._parts]
-        )
+    def _pull_back(self, sums: list[FloatArray]) -> FloatArray:
+        pairs = zip(self._parts, sums, strict=True)
+        return np.concatenate([half for p, each in pairs for half in p.pull_back(each)], axis=None)
 
 
 class _Part:
@@ -85,9 +96,9 @@ class _Part:
         own, shared = self._halves(state)
         return np.asarray(np.sqrt(self._own) * own + self._factor @ shared)
 
-    def pull_back(self, sums: FloatArray) -> FloatArray:
+    def pull_back(self, sums: FloatArray) -> _Halves:
         """The transpose of `weights`."""
-        return np.vstack([np.sqrt(self._own) * sums, self._factor.T @ sums]).ravel()
+        return np.sqrt(self._own) * sums, self._factor.T @ sums
 
     def state_for(self, weights: FloatArray) -> FloatArray:
         """A state whose weights are these, less what the prior finds very unlikely."""
@@ -98,7 +109,7 @@ class _Part:
         )
         return np.vstack([own, shared]).ravel()
 
-    def preconditioner(self, precision: FloatArray) -> Operator:
+    def preconditioner(self, precision: FloatArray) -> Callable[[FloatArray], _Halves]:
         """Eliminates U, feature by feature, and keeps the diagonal of what is left for V."""
         task_precision = self.design.examples.task_totals(precision)
         information = np.outer(task_precision, self.design.mean_squares(precision))
@@ -106,10 +117,10 @@ class _Part:
         coupling = np.sqrt(self._own) * information / own_pivot
         shared_pivot = 1 + (self._factor**2).T @ (information / own_pivot)
 
-        def inverse(state: FloatArray) -> FloatArray:
+        def inverse(state: FloatArray) -> _Halves:
             own, shared = self._halves(state)
             shared = (shared - self._factor.T @ (coupling * own)) / shared_pivot
-            return np.vstack([own / own_pivot - coupling * (self._factor @ shared), shared]).ravel()
+            return own / own_pivot - coupling * (self._factor @ shared), shared
 
         return inverse
 

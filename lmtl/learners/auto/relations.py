@@ -10,6 +10,7 @@ from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.features import nystrom_whitening
 from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import gram, row_blocks, row_squares
+from lmtl.learners.reduction import reduce_features
 
 _MOST_FACTORS = 12
 _MOST_TASKS_IN_FULL = 200
@@ -26,18 +27,20 @@ class Relations:
         self._dense = [encoded[view.encoder] for view in untuned.dense_linear_views]
         if untuned.rbf_views:
             self._dense.append(_rbf_features(untuned, encoded, X.shape[0], landmarks))
+        # Only inner products matter, and a profile is then no longer than the rows are many.
+        self._dense = [reduce_features(each)[0] for each in self._dense]
         self._all = list(self._dense)
         if SPARSE in untuned.encoders:
-            self._all.append(untuned.encoders[SPARSE].encode(X))
+            self._all.append(reduce_features(untuned.encoders[SPARSE].encode(X))[0])
 
     def by_labels(self, examples: Examples, rng: np.random.Generator) -> FloatArray:
         """Compares the directions in which the tasks' labels rise."""
         counts = np.maximum(np.diff(examples.task_starts), 1)
         centred = examples.y - (examples.task_totals(examples.y) / counts)[examples.tasks]
         signs = rng.choice([-1.0, 1.0], len(examples))
-        real, null = examples.table(centred), examples.table(centred * signs)
-        profiles = [[table @ each for each in self._all] for table in (real, null)]
-        return factor(profiles[0], profiles[1], examples.n_tasks, rng)
+        real = [examples.sums(centred, each) for each in self._all]
+        null = [examples.sums(centred * signs, each) for each in self._all]
+        return factor(real, null, examples.n_tasks, rng)
 
     def by_inputs(self, examples: Examples, rng: np.random.Generator) -> FloatArray:
         """Compares the tasks' mean rows."""
@@ -45,7 +48,7 @@ class Relations:
         shuffled = replace(examples, rows=rng.permutation(examples.rows))
 
         def profiles(source: Examples) -> list[Matrix]:
-            means = [source.table(1 / counts[source.tasks]) @ each for each in self._dense]
+            means = [source.sums(1 / counts[source.tasks], each) for each in self._dense]
             return [
                 (each - each[counts > 0].mean(axis=0)) * (counts > 0)[:, None] for each in means
             ]

@@ -40,10 +40,11 @@ class ExactRoute:
         self.solver = DualSolver(partial(product, gram, examples), examples, is_direct=is_direct)
 
     def predictor(self, prior: Prior) -> Predictor:
-        kernel, table = self._kernel, self._examples.table(self.solver.alpha)
-        sums = [view.weight * (table @ self._encoded[view.encoder]) for view in kernel.linear_views]
+        kernel, examples, alpha = self._kernel, self._examples, self.solver.alpha
+        linear = kernel.linear_views
+        sums = [examples.sums(view.weight * alpha, self._encoded[view.encoder]) for view in linear]
         if kernel.rbf_views:
-            sums.append(as_dense(table))
+            sums.append(as_dense(examples.table(alpha)))
         weights = [TaskWeights.from_sums(each, prior.slopes) for each in sums]
         landmarks = kernel.rbf_rows(self._encoded, slice(None))
         return Predictor(kernel, weights, landmarks, self.solver.intercepts(prior))

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
-from lmtl.learners.auto._loops import paired_dots, sparse_entries
+from lmtl.learners.auto._lookups import sparse_entries
+from lmtl.learners.auto._products import paired_dots
 from lmtl.learners.auto.covariance import TaskCovariance
 from lmtl.learners.auto.matrices import entry_rows
 

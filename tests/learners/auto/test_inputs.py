@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.stats import norm, rankdata
 
-from lmtl.learners.auto._loops import interpolate_columns, paired_dots, rbf_values
+from lmtl.learners.auto._covariances import rbf_values
+from lmtl.learners.auto._lookups import interpolate_columns
+from lmtl.learners.auto._products import paired_dots
 from lmtl.learners.auto.columns import choose_encoders
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import row_squares

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from lmtl.arrays import as_dense
 from lmtl.learners.auto import features, posterior
-from lmtl.learners.auto._loops import sparse_entries
+from lmtl.learners.auto._lookups import sparse_entries
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.encoders import Centred, Scaled
 from lmtl.learners.auto.examples import Examples

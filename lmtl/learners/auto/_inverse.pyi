@@ -1,0 +1,3 @@
+from lmtl.arrays import FloatArray
+
+def invert(matrix: FloatArray) -> None: ...

@@ -1,0 +1,6 @@
+from lmtl.arrays import AnyArray, FloatArray, IndexArray
+
+def sparse_entries(
+    data: FloatArray, indices: AnyArray, starts: AnyArray, rows: IndexArray, columns: IndexArray
+) -> FloatArray: ...
+def interpolate_columns(X: FloatArray, knots: FloatArray, levels: FloatArray) -> FloatArray: ...

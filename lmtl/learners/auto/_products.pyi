@@ -1,0 +1,16 @@
+from lmtl.arrays import FloatArray, IndexArray
+
+def paired_dots(
+    left: FloatArray, left_rows: IndexArray, right: FloatArray, right_rows: IndexArray
+) -> FloatArray: ...
+def task_sums(
+    features: FloatArray, rows: IndexArray, values: FloatArray, starts: IndexArray
+) -> FloatArray: ...
+def weighted_round_trip(
+    features: FloatArray,
+    rows: IndexArray,
+    starts: IndexArray,
+    weights: FloatArray,
+    precision: FloatArray,
+    scores: FloatArray,
+) -> FloatArray: ...

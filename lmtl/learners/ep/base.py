@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.learners.base import Grid, Learner
-from lmtl.learners.ep._sweep import Sites
+from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.layout import Layout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
 from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameters

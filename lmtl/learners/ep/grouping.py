@@ -8,7 +8,7 @@ import numpy as np
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.errors import InputError
 from lmtl.learners.base import Grid
-from lmtl.learners.ep._groups import k_means
+from lmtl.learners.ep._k_means import k_means
 from lmtl.learners.ep.selection import SelectingLearner, Switches
 from lmtl.parameters import Count, parameters
 

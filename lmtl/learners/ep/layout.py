@@ -8,7 +8,8 @@ from scipy import sparse
 from lmtl.arrays import IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.learners.ep._packing import Packer
-from lmtl.learners.ep._sweep import LANES, aligned_zeros
+from lmtl.learners.ep._sites import aligned_zeros
+from lmtl.learners.ep._sweep import LANES
 from lmtl.samples import Samples
 
 _MOST_BYTES = 16e9

@@ -2,12 +2,11 @@
 
 from typing import ClassVar
 
-import numpy as np
 from scipy.special import expit, logit
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.learners.base import Grid
-from lmtl.learners.ep._sweep import Sites
+from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.base import EPLearner, Prior, Step
 from lmtl.parameters import Probability, parameters
 

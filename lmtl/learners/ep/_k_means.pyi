@@ -1,0 +1,3 @@
+from lmtl.arrays import FloatArray, IndexArray
+
+def k_means(points: FloatArray, draws: FloatArray) -> tuple[float, IndexArray]: ...

@@ -33,15 +33,15 @@ cdef double ONE = 1, ZERO = 0
 
 @cython.final
 cdef class GroupSearch:
-    cdef const double[:, ::1] W
+    cdef object array
     cdef Py_ssize_t n_groups
     cdef double smoothing, tail_weight
     # The integral's nodes s and their weights; the rest is scratch that the groups share.
     cdef double[::1] shifts, weights, pivots, solved, forms, vector
 
-    def __init__(self, const double[:, ::1] W, Py_ssize_t n_groups, double smoothing):
+    def __init__(self, W, Py_ssize_t n_groups, double smoothing):
         squares = np.vdot(W, W)
-        self.W, self.n_groups = W, n_groups
+        self.array, self.n_groups = W, n_groups
         self.smoothing = max(smoothing, LEAST_SMOOTHING * squares)
         n_nodes = int(np.arcsinh(REACH * sqrt(1 + squares / self.smoothing)) / SPACING)
         roots = sqrt(self.smoothing) * np.cosh(SPACING * (np.arange(n_nodes + 100) + 0.5))
@@ -95,7 +95,7 @@ cdef class Group:
     cdef double[::1] diagonal, beside, scales
 
     def __init__(self, GroupSearch search, members):
-        self.search, self.W, self.members = search, search.W, members.tolist()
+        self.search, self.W, self.members = search, search.array, members.tolist()
         self.multiply_rows()
         self.tridiagonalise()
         self.norm = self.exact_norm()
@@ -118,7 +118,7 @@ cdef class Group:
         cdef int size = len(self.members), d = self.W.shape[1], depth = max(size, d)
         cdef char form = c"N" if size > d else c"T"
         self.is_tall, self.side = size > d, min(size, d)
-        self.rows = self.W.base.take(self.members, axis=0)
+        self.rows = self.search.array.take(self.members, axis=0)
         cdef double[:, ::1] space = np.zeros((2 * self.side + 3, self.side))
         self.matrix, self.reflectors = space[:self.side], space[self.side:2 * self.side]
         self.diagonal = space[2 * self.side]
@@ -157,7 +157,7 @@ cdef class Group:
         cdef double* w = <double*>&self.W[task, 0]
         cdef double* vector = &search.vector[0]
         cdef double square = ddot(&d, w, &STEP, w, &STEP), form, shift, excess
-        cdef double total = self.norm + sign * (sqrt(search.smoothing) + square * search.tail_weight)
+        cdef double total = sign * (sqrt(search.smoothing) + square * search.tail_weight)
         if self.is_tall:
             search.vector[:] = self.W[task]
         elif sign < 0:
@@ -176,7 +176,7 @@ cdef class Group:
             else:
                 excess = (square - form) / shift
             total += search.weights[k] * log1p(fmax(excess, 1e-15 - 1))
-        return total
+        return self.norm + total
 
     cdef int find_forms(self, double* vector) except -1:
         """vectorᵀ (matrix + sI)⁻¹ vector for each node s, through T + sI = L D Lᵀ."""

@@ -83,14 +83,15 @@ class Kang(PenalisedLearner):
 
     def _check_size(self, n_tasks: int, n_features: int) -> None:
         super()._check_size(n_tasks, n_features)
-        # Every start makes about five passes, which try each task in each group.
-        trials = _MOST_FITS * (_RANDOM_STARTS + 1) * 5 * n_tasks * self.n_groups_
-        size, width = n_tasks / self.n_groups_, min(n_tasks, n_features)
-        need = trials * 2 * width * min(size, width) ** 2
+        # From each start, a task moves about twice, and is tried about ten times in each group.
+        width = min(n_tasks, n_features)
+        side = min(n_tasks / self.n_groups_, width)
+        per_task = side * width * (8 * side + 40 * self.n_groups_)
+        need = _MOST_FITS * (_RANDOM_STARTS + 1) * n_tasks * per_task
         if self.n_groups_ > 1 and need > _MOST_OPERATIONS:
             raise InputError(
                 f"Kang would need about {need:.0e} operations to sort {n_tasks:,} tasks into "
-                f"{self.n_groups_} groups; use more groups, or the learner ccmtl"
+                f"{self.n_groups_} groups; use fewer features, or the learner ccmtl"
             )
 
 

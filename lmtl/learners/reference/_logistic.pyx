@@ -115,6 +115,10 @@ cdef class Logistic:
         for i in range(self.n):
             self.scores[i] = self.rows.dot(i, w) + w[d]
         value = self.loss(0) + alpha * dot(d, w, w) / 2
+        if value > self.n:
+            # Zero weights lose log 2 an example. A worse start may have no curvature to steer by.
+            solution[:] = 0
+            return self.solve(alpha, solution)
         for _ in range(MOST_STEPS):
             PyErr_CheckSignals()
             largest = self.sum_slopes(w)

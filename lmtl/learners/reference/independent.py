@@ -7,14 +7,13 @@ from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.linear_model import constant_scores, has_both_classes
-from lmtl.learners.reduction import reduce_features
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
-from lmtl.learners.reference.solvers import Solver
+from lmtl.learners.reference.task_paths import TaskPath, own_rows_paths, shared_rows_paths
 from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
+from lmtl.scaling import Scaling
 
 _MANY_TASKS = 200
-_BATCH_WEIGHTS = 2**21
 
 
 @parameters
@@ -49,10 +48,10 @@ class Independent(RidgePenalised):
         shape = samples.n_tasks, self.n_features_in_
         weights = sparse.lil_array(shape) if is_sparse else np.zeros(shape)
         features = np.arange(self.n_features_in_)[columns]
-        for task, *solution in self._task_paths(samples, [self.alpha]):
-            coef, intercept = scaling.in_user_units(*solution)
-            used = np.flatnonzero(coef[0] != 0)
-            weights[task, features[used]], self.intercept_[task] = coef[0, used], intercept[0]
+        for task, used, *solution in self._task_paths(samples, [self.alpha]):
+            units = Scaling(scaling.shift[used], scaling.divisor[used], scaling.is_identity)
+            coef, intercept = units.in_user_units(*solution)
+            weights[task, features[used]], self.intercept_[task] = coef[0], intercept[0]
         self._weights_: Matrix = sparse.csr_array(weights) if is_sparse else weights
 
     @property
@@ -76,11 +75,11 @@ class Independent(RidgePenalised):
         flat = np.tile(constants, (X.shape[0], 1)) if tasks is None else constants[tasks]
         scores = np.repeat(flat[..., None], len(alphas), axis=-1)
         rows_of = {} if tasks is None else {tasks[rows[0]]: rows for rows in group_by(tasks)}
-        for task, coef, intercept in self._task_paths(samples, alphas):
+        for task, used, coef, intercept in self._task_paths(samples, alphas):
             if tasks is None:
-                scores[:, task] = X @ coef.T + intercept
+                scores[:, task] = X[:, used] @ coef.T + intercept
             elif task in rows_of:
-                scores[rows_of[task]] = X[rows_of[task]] @ coef.T + intercept
+                scores[rows_of[task]] = X[rows_of[task]][:, used] @ coef.T + intercept
         return scores
 
     def _constants(self, samples: Samples) -> FloatArray:
@@ -89,48 +88,13 @@ class Independent(RidgePenalised):
             return np.zeros(samples.n_tasks)
         return constant_scores(samples, regression=self.classes_ is None)[:-1]
 
-    def _task_paths(
-        self, samples: Samples, alphas: Sequence[float]
-    ) -> Iterator[tuple[int, FloatArray, FloatArray]]:
-        """Each task that has an optimum, with its weights and its intercept for each alpha."""
+    def _task_paths(self, samples: Samples, alphas: Sequence[float]) -> Iterator[TaskPath]:
+        """The path of each task that has an optimum."""
         solver = self._solver()
         if self.fit_intercept and not solver.regression:
             has_optimum = has_both_classes(samples)
         else:
             has_optimum = np.bincount(samples.tasks, minlength=samples.n_tasks) > 0
-        if samples.shared:
-            yield from _shared_rows_paths(solver, samples, np.flatnonzero(has_optimum), alphas)
-        else:
-            for task, X, y in samples.by_task():
-                if has_optimum[task]:
-                    path = _reduced_path(solver, X, y, alphas)
-                    yield task, path[:, :-1], path[:, -1]
+        solve = shared_rows_paths if samples.shared else own_rows_paths
+        yield from solve(solver, samples, has_optimum, alphas)
         self.converged_ = solver.converged
-
-
-def _reduced_path(solver: Solver, X: Matrix, y: FloatArray, alphas: Sequence[float]) -> FloatArray:
-    reduced, expand = reduce_features(X)
-    path = solver.path(reduced, y, alphas)
-    return np.column_stack([expand(path[:, :-1]), path[:, -1]])
-
-
-def _shared_rows_paths(
-    solver: Solver, samples: Samples, tasks: IndexArray, alphas: Sequence[float]
-) -> Iterator[tuple[int, FloatArray, FloatArray]]:
-    """X is reduced once, and read once for each batch of tasks to undo that."""
-    X, expand = reduce_features(samples.X)
-    labels = samples.label_matrix(np.nan)
-    size = max(1, _BATCH_WEIGHTS // (len(alphas) * samples.X.shape[1]))
-    for start in range(0, len(tasks), size):
-        batch = tasks[start : start + size]
-        Y = labels[:, batch]
-        is_known = ~np.isnan(Y)
-        is_whole = is_known.all(axis=0)
-        paths = np.empty((len(batch), len(alphas), X.shape[1] + 1))
-        if is_whole.any():
-            paths[is_whole] = solver.paths(X, Y[:, is_whole], alphas)
-        for place in np.flatnonzero(~is_whole):
-            rows = np.flatnonzero(is_known[:, place])
-            paths[place] = _reduced_path(solver, X[rows], Y[rows, place], alphas)
-        weights = expand(paths[..., :-1].reshape(-1, X.shape[1]))
-        yield from zip(batch.tolist(), np.split(weights, len(batch)), paths[..., -1], strict=True)

@@ -1,4 +1,4 @@
-"""The pooled model for tasks that share X, which scikit-learn could fit only on a copy a task."""
+"""The pooled model for tasks that share X, without a copy of X for each task."""
 
 from functools import partial
 

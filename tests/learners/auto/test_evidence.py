@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from lmtl.learners.auto._inverse import invert
 from lmtl.learners.auto.evidence import INTERCEPT, NOISE, Block
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.kernel import View
@@ -51,6 +52,16 @@ def test_worked_example():
     slopes = block.step(np.array([0.5, 0, 0, 0.5, 1, 1, 1, 1]), SCRATCH)
     chosen = [0, 3, NOISE]
     assert_allclose(slopes.fit[chosen] / slopes.cost[chosen], [1 / 3, 1, 21 / 103])
+
+
+@pytest.mark.parametrize("size", [1, 23, 24, 101])
+def test_invert_reads_and_writes_the_lower_triangle(size):
+    rows = np.random.default_rng(0).normal(size=(size, 2 * size))
+    matrix = np.tril(rows @ rows.T) + np.triu(np.full((size, size), 7.0), 1)
+    invert(matrix)
+    assert_allclose(matrix, np.tril(np.linalg.inv(rows @ rows.T)), atol=1e-13)
+    with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+        invert(-np.eye(size))
 
 
 def test_first_site():

@@ -97,13 +97,18 @@ def test_random_starts_escape_a_local_optimum():
     assert reference.kang_penalty(W.T, found, 1)[0] < reference.kang_penalty(W.T, stuck, 1)[0] - 0.1
 
 
-@pytest.mark.parametrize("n_starting_groups", [1, 3])
-def test_search_among_many_tasks_moves_as_it_does_with_zero_columns_added(n_starting_groups):
-    """Only the narrow search keeps each group's moments from one trial to the next."""
-    rng = np.random.default_rng(0)
-    W, start = rng.normal(size=(200, 3)), rng.integers(n_starting_groups, size=200)
-    narrow, wide = start.copy(), start.copy()
-    cost = GroupSearch(W, 3, SMOOTHING).descend(narrow)
-    GroupSearch(np.pad(W, ((0, 0), (0, 64))), 3, SMOOTHING).descend(wide)
-    assert narrow.tolist() == wide.tolist() != start.tolist()
-    assert cost == pytest.approx(reference.kang_penalty(W.T, narrow, 1)[0])
+@pytest.mark.parametrize("shape", [(24, 8), (24, 24), (40, 2)])
+@pytest.mark.parametrize("size", [0.003, 1, 1000])
+def test_search_moves_as_the_reference_does_while_groups_grow_past_the_features(shape, size):
+    """The smallest weights are of the smoothing's own size."""
+    W = size * np.random.default_rng(0).normal(size=shape)
+    groups = np.zeros(len(W), np.intp)
+    cost = GroupSearch(W, 3, SMOOTHING).descend(groups)
+    assert groups.tolist() == reference.descend(W.T, [0] * len(W), 3)
+    assert cost == pytest.approx(reference.kang_penalty(W.T, groups, 1)[0])
+
+
+def test_search_finds_planted_groups_in_weights_that_dwarf_the_smoothing():
+    rng, planted = np.random.default_rng(0), np.arange(30) % 3
+    W = 1e12 * rng.normal(size=(30, 1)) * rng.normal(size=(3, 6))[planted]
+    assert regroup(W, np.zeros(30, np.intp), 3, rng).tolist() == planted.tolist()

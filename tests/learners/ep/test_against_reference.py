@@ -32,7 +32,7 @@ def problem(layout, n_tasks=9):
         "one lane": (108, 41, 0.1),
     }[layout]
     X = rng.normal(size=(n_rows, n_features)) * (rng.random((n_rows, n_features)) < density)
-    X[3] = X[:, 2] = 0
+    X[3] = X[:, 2] = X[:, 7] = 0
     weights = rng.normal(size=(n_features, n_tasks)) * (rng.random((n_features, n_tasks)) < 0.3)
     Y = np.sign(3 * X @ weights + rng.normal(size=(n_rows, n_tasks)))
     if layout == "task lanes":

@@ -61,6 +61,20 @@ def test_equals_scikit_learn_in_every_form(name, shape, regression, fit_intercep
             assert_allclose(model.intercept_, intercept, atol=2e-3)
 
 
+@pytest.mark.parametrize("regression", [False, True])
+def test_shared_rows_in_batches_of_whole_partly_labelled_and_empty_tasks(regression, monkeypatch):
+    monkeypatch.setattr("lmtl.learners.reference.task_paths._BATCH_WEIGHTS", 3 * 200)
+    X, partly = draw(30, 200, regression)
+    Y = np.column_stack([np.nan_to_num(partly), partly, np.full(30, np.nan)])[:, [0, 3, 1, 6, 2]]
+    model = make_learner("independent", alpha=3.0, scale=False).fit(X, Y)
+    assert not model.coef_[3].any()
+    for task in (0, 1, 2, 4):
+        rows = ~np.isnan(Y[:, task])
+        coef, intercept = scikit_learn(X[rows], Y[rows, task], regression, fit_intercept=True)
+        assert_allclose(model.coef_[task], coef, atol=1e-4)
+        assert_allclose(model.intercept_[task], intercept, atol=1e-3)
+
+
 def test_pooled_forms_agree_with_too_many_features_to_factor():
     rng = np.random.default_rng(0)
     X = sparse.random_array((1000, 1800), density=0.005, format="csr", rng=rng)
@@ -133,7 +147,7 @@ def test_last_value_repeats_its_feature(layout):
 
 
 def many_tasks(is_sparse):
-    """205 tasks. The first has one class, and the second is too long to be solved in a batch."""
+    """205 tasks, which is enough for sparse weights. The first has one class."""
     rng = np.random.default_rng(0)
     tasks = np.append(np.arange(205).repeat(12), np.ones(3000, int))
     X = rng.normal(size=(len(tasks), 8)) * (rng.random((len(tasks), 8)) < 0.3)

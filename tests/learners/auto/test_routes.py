@@ -103,6 +103,16 @@ def test_classification_with_examples_held_out_and_then_with_all(shape, name, mo
     problem.check_scores(route, alpha)
 
 
+def test_variance_that_the_landmarks_miss_counts_as_noise():
+    problem = Problem(False, 20)
+    route, y = problem.route("features"), problem.examples.y
+    route.missed_variance = 0.5
+    regress(route, problem.prior, y, 0.2)
+    noise = 0.2 + 0.5 * problem.prior.slopes.matrix().diagonal().mean()
+    alpha = np.linalg.solve(problem.own_covariance() + noise * np.eye(len(y)), y)
+    problem.check_scores(route, alpha)
+
+
 def test_features_too_many_to_rotate(monkeypatch):
     monkeypatch.setattr(features, "_MOST_ROTATED", 0)
     test_regression((False, 20), "features")

@@ -56,6 +56,12 @@ def test_fit_reaches_the_reference_optimum(name, layout, shared, regression, fit
     assert_allclose(model.intercept_, b, atol=1e-2)
 
 
+def test_caso_fits_the_model_of_ccmtl():
+    arguments, _ = draw("narrow", shared=True, regression=False)
+    caso, ccmtl = (make_learner(name, sharing=5).fit(*arguments) for name in ("caso", "ccmtl"))
+    assert_allclose(caso.coef_, ccmtl.coef_)
+
+
 def test_kang_finds_planted_groups():
     rng = np.random.default_rng(0)
     groups = np.arange(12) % 3

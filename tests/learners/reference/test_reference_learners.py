@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -126,6 +127,13 @@ def test_weights_are_in_the_units_given(name):
     assert_allclose(
         small.decision_function(X * 1e-6 + 1), large.decision_function(X * 1e6 - 1e9), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["independent", "pooled"])
+def test_a_solve_that_stops_short_is_reported(name, monkeypatch):
+    logistic = Mock(**{"return_value.solve.side_effect": [False, True, True]})
+    monkeypatch.setattr("lmtl.learners.reference.solvers.Logistic", logistic)
+    assert not make_learner(name).fit(*long_form(*draw(60, 5, regression=False))).converged_
 
 
 def test_trivial_gives_each_majority_and_the_overall_one_to_other_tasks():

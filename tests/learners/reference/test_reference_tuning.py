@@ -18,7 +18,7 @@ def draw_folds(form, problem="classification"):
     Y = X[:, :3] + X[:, 3:4] + rng.normal(size=(60, 3))
     Y = Y + 50 if problem == "regression" else (Y > 0).astype(float)
     Y[:, 2] = Y[0, 2]
-    Y[rng.random(Y.shape) < 0.15] = np.nan
+    Y[rng.random(Y.shape) < [0, 0.15, 0.15]] = np.nan  # the first task has every label
     X[:, 0] = 100 * X[:, 0] + 1000
     if "sparse" in form:
         words = sparse.random_array((60, 900), density=0.01, rng=rng)

@@ -1,6 +1,5 @@
 """Saved models: a zip of one JSON document and its NumPy arrays. Loading one runs no code."""
 
-import io
 import json
 import os
 from collections.abc import Mapping
@@ -77,9 +76,10 @@ def load_with_extras(path: str | os.PathLike[str]) -> tuple[Learner, dict[str, A
 
 def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict[str, Any]]:
     def read_array(number: int) -> AnyArray:
-        # Reading the whole member first verifies its checksum before the header is believed.
-        content = io.BytesIO(archive.read(f"{number}.npy"))
-        return np.lib.format.read_array(content, allow_pickle=False)
+        with archive.open(f"{number}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            member.read()  # only reaching a member's end verifies its checksum
+        return array
 
     model = decode(document["model"], read_array)
     if not isinstance(model, Learner):

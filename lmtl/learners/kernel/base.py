@@ -116,6 +116,14 @@ class KernelLearner(OnlineLearner):
             self.kernel, self.gamma, self.normalize, self.fit_intercept, self.scale
         )
 
+    def _reads_units(self) -> bool:
+        return bool(self.scale) or (self.kernel == "rbf" and self.gamma is None)
+
+    def _start_again(self, early: Samples, samples: Samples) -> None:
+        self._check_same_parameters()
+        super()._start_again(early, samples)
+        self.round_scores_: FloatArray = self.round_scores_[len(early.y) :]
+
     def _start(self, samples: Samples) -> None:
         if samples.X.shape[1] > MOST_FEATURES:
             raise InputError(
@@ -124,8 +132,10 @@ class KernelLearner(OnlineLearner):
             )
         self.features_ = FeatureMap.learn(samples.X, self._feature_settings())
         self.engine_ = self._assemble(FeatureSpace(self.features_))
+        self._built_with_ = self.get_params(deep=False)
 
     def _update(self, samples: Samples) -> None:
+        self._check_same_parameters()
         features, engine = self.features_, self.engine_
         self._check_size(samples, features, engine.sums.size)
         X = features.scaled(samples.X)
@@ -141,6 +151,15 @@ class KernelLearner(OnlineLearner):
         if tasks is None:
             return self.engine_.all_scores(rows, len(self.task_index_), None)
         return self.engine_.scores(rows, tasks, None)
+
+    def _check_same_parameters(self) -> None:
+        """The engine holds the parameters that it was built with, and would ignore a change."""
+        if not self._built_with_.items() <= vars(self).items():
+            name = next(n for n, value in self._built_with_.items() if getattr(self, n) != value)
+            raise InputError(
+                f"{name} was {self._built_with_[name]!r} when learning began, and partial_fit "
+                "cannot change it; set it back, or call fit"
+            )
 
     def _check_rows(self, X: Matrix, features: FeatureMap) -> None:
         """Refuse scaled rows that the algorithm cannot learn from."""

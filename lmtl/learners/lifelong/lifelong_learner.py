@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import copy, deepcopy
 from typing import Protocol, Self
 
 import numpy as np
@@ -17,7 +16,6 @@ from lmtl.learners.lifelong.summary_learner import SummaryLearner
 from lmtl.learners.online import OnlineLearner
 from lmtl.parameters import CountOrZero, Seed, parameters
 from lmtl.samples import Samples, distinct
-from lmtl.scaling import FEWEST_ROWS
 
 
 class Engine(Protocol):
@@ -77,12 +75,8 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         with self._sharing() as engine:
             engine.admit(self.summaries_.learned())
 
-    def _fit(self, samples: Samples) -> None:
-        #: All the samples so far, while they are too few to show the features' units.
-        self._early_: Samples | None = None
-        super()._fit(samples)
-        if self.scale and samples.X.shape[0] < FEWEST_ROWS:
-            self._early_ = deepcopy(samples)
+    def _reads_units(self) -> bool:
+        return bool(self.scale)
 
     def _start(self, samples: Samples) -> None:
         self._check_size(samples)
@@ -95,14 +89,6 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self._start_sharing()
 
     def _update(self, samples: Samples) -> None:
-        if self._early_ is None:
-            self._add(samples)
-        else:
-            afresh = copy(self)  # so that a refused call changes nothing
-            afresh._fit(self._early_.followed_by(samples))
-            self.__dict__ = afresh.__dict__
-
-    def _add(self, samples: Samples) -> None:
         self._check_size(samples)
         self.summaries_.make_room(samples.n_tasks)
         self._check_fitted()

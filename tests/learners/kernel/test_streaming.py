@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from lmtl import make_learner
+from lmtl import InputError, make_learner
 from lmtl.learners.kernel._blocks import BlockTable
 from lmtl.learners.kernel.features import FeatureMap
 from tests.learners.kernel.streams import BUDGETED, NAMES, related_stream, small, thin_rows
@@ -174,7 +174,9 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (sys.platform == "dar
 
 
 def test_a_thousand_tasks_over_a_hundred_thousand_features_fit_in_half_a_gigabyte(pytestconfig):
-    command = [sys.executable, "-c", WIDE_FIT]
+    # A child's peak starts at its parent's, so a small process must stand between.
+    relay = "import subprocess, sys; subprocess.run(sys.argv[1:], check=True)"
+    command = [sys.executable, "-c", relay, sys.executable, "-c", WIDE_FIT]
     assert int(subprocess.check_output(command, cwd=pytestconfig.rootpath)) < 5 * 10**8
 
 
@@ -199,3 +201,28 @@ def test_a_signal_stops_a_long_fit():
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, earlier)
     assert time.process_time() - start < 10
+
+
+@pytest.mark.filterwarnings("ignore:under 10 rows")
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_a_stream_of_single_rows_in_raw_units_reads_them_from_its_first_ten(kernel):
+    rng = np.random.default_rng(0)
+    plain, tasks = rng.normal(size=(600, 3)), np.arange(600) % 2
+    X, y = plain * [1e-4, 1e3, 1] + [0, 1e5, 50], np.sign(plain[:, 0] + plain[:, 1])
+    singly, at_once = (make_learner("ookla-sum", kernel=kernel) for _ in range(2))
+    for row in range(400):
+        singly.partial_fit(X[[row]], y[[row]], tasks[[row]], classes=[-1, 1])
+        assert singly.round_scores_.shape == (1,)
+    at_once.fit(X[:10], y[:10], tasks[:10]).partial_fit(X[10:400], y[10:400], tasks[10:400])
+    assert (singly.decision_function(X, tasks) == at_once.decision_function(X, tasks)).all()
+    assert np.mean(singly.predict(X[400:], tasks[400:]) == y[400:]) > 0.85
+
+
+@pytest.mark.filterwarnings("ignore:under 10 rows")
+@pytest.mark.parametrize("n_rows", [4, 12])
+def test_a_parameter_cannot_change_in_mid_stream(n_rows):
+    X, y = np.eye(12)[:n_rows], np.arange(n_rows) % 2
+    model = make_learner("rbp").fit(X, y).set_params(budget=5)
+    with pytest.raises(InputError, match="budget was 100 when learning began"):
+        model.partial_fit(X, y)
+    assert model.fit(X, y).partial_fit(X, y).n_support_ <= 5

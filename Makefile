@@ -15,6 +15,8 @@ BUILD_INPUTS := pyproject.toml setup.py \
 ALL := $(if $(filter inferred,$(PROFILE)),$(filter ookla-%,$(EXPERIMENTS)),$(EXPERIMENTS))
 run_folder = runs/$(1)$(if $(filter paper,$(PROFILE)),,-$(PROFILE))
 run = $(LMTL) run $(1) --profile $(PROFILE) --out $(call run_folder,$(1))
+extra = $$($(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb")) \
+	["project"]["optional-dependencies"]["$(1)"])')
 
 .PHONY: help install demo test lint all check-results bench $(EXPERIMENTS)
 # Each run uses every core already.
@@ -59,10 +61,17 @@ bench: $(VENV)/.installed-bench ## Time lmtl and its peers side by side
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.installed: $(BUILD_INPUTS) | $(BIN)/python
+# Seen from its parent, a checkout named lmtl is an empty package, which hides an editable install.
+# A package on sys.path wins over it.
+$(VENV)/packages: | $(BIN)/python
+	echo "$(abspath $@)" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/lmtl.pth"
+	mkdir $@ && ln -s "$(CURDIR)/lmtl" $@/lmtl
+
+$(VENV)/.installed: $(BUILD_INPUTS) | $(VENV)/packages
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.installed-%: $(BUILD_INPUTS) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
-	@touch $@ $(VENV)/.installed
+# An extra's packages alone: `pip install .[extra]` would compile everything again.
+$(VENV)/.installed-%: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet $(call extra,$*)
+	@touch $@

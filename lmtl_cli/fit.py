@@ -14,10 +14,10 @@ DEFAULT_LEARNER = "auto"
 
 
 @click.command()
-@click.option("--data", required=True, type=options.FILE, help="The file to learn from.")
+@options.single("--data", required=True, type=options.FILE, help="The file to learn from.")
 @options.file_columns
 @options.file_format
-@click.option(
+@options.single(
     "--learner",
     metavar="NAME[:k=v,...]",
     help=f"A name from `lmtl list learners`.  [default: {DEFAULT_LEARNER}]",

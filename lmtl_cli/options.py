@@ -23,21 +23,33 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def single(*names: str, **settings: Any) -> Callable[[Command], Command]:
+    """An option that looks as if it could be repeated. click would keep just the last value."""
+
+    def only(ctx: click.Context, param: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(values) > 1 and not ctx.resilient_parsing:
+            raise click.UsageError(f"{names[0]} takes one value, but was given {len(values)} times")
+        return values[0] if values else None
+
+    return click.option(*names, multiple=True, callback=only, **settings)
+
+
 def complete_experiment(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     return [name for name in experiment_names() if name.startswith(start)]
 
 
-def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int | float]:
+def _sizes(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[int | float]:
+    text = ",".join(texts)
     try:
         return (
             [float(part) if "." in part else int(part) for part in text.split(",")] if text else []
         )
     except ValueError:
-        raise click.BadParameter(f"{text!r} is not numbers with commas between") from None
+        raise click.BadParameter(f"{text!r} is not like 20, 0.7 or 5,10,20") from None
 
 
 file_columns = _together(
-    click.option("--task", metavar="COL", help="The column that names each row's task."),
+    single("--task", metavar="COL", help="The column that names each row's task."),
     click.option(
         "--target",
         multiple=True,
@@ -46,7 +58,7 @@ file_columns = _together(
     ),
     click.option("--text", multiple=True, metavar="COL", help="A column of free text."),
     click.option("--drop", multiple=True, metavar="COL", help="A column to leave out."),
-    click.option("--time", metavar="COL", help="A column of times: train on earlier rows."),
+    single("--time", metavar="COL", help="A column of times: train on earlier rows."),
     click.option("--categorical", multiple=True, metavar="COL", help="A column of categories."),
     click.option("--numeric", multiple=True, metavar="COL", help="A column of numbers."),
     click.option(
@@ -58,7 +70,7 @@ file_columns = _together(
         type=click.Choice(["day-first", "month-first"]),
         help="How --time writes its dates.",
     ),
-    click.option("--positive", metavar="LABEL", help="The positive class."),
+    single("--positive", metavar="LABEL", help="The positive class."),
     click.option(
         "--problem",
         type=click.Choice(["classification", "regression"]),
@@ -68,7 +80,7 @@ file_columns = _together(
 
 file_format = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    single("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The file's text encoding."),
 )
 
@@ -80,7 +92,7 @@ inputs = _together(
         metavar="NAME[:k=v,...]",
         help="A built-in dataset, alone or in place of the experiment's.",
     ),
-    click.option("--data", metavar="FILE", help="Your own data file."),
+    single("--data", metavar="FILE", help="Your own data file."),
     file_columns,
     file_format,
     click.option(
@@ -88,22 +100,28 @@ inputs = _together(
         "learners",
         multiple=True,
         metavar="NAME[:k=v,...]",
-        help="Replace the columns. NAME may be file.py::Class, and k=[a,b] gives a grid.",
+        help="A learner to run in place of the usual ones; repeat it for more. NAME may be "
+        "file.py::Class, and k=[a,b] gives a grid.",
     ),
     click.option(
         "--add-learner",
         "add_learners",
         multiple=True,
         metavar="NAME[:k=v,...]",
-        help="Add a column, named as for --learner.",
+        help="A learner to run beside the usual ones, named as for --learner.",
     ),
     click.option(
-        "--profile", default=DEFAULT_PROFILE, show_default=True, help="The spec's variant to run."
+        "--profile",
+        metavar="NAME",
+        default=DEFAULT_PROFILE,
+        show_default=True,
+        help="The spec's variant to run.",
     ),
     click.option("--splits", type=click.IntRange(1), help="The number of random splits."),
     click.option("--seed", type=click.IntRange(0), help="Seeds the splits and the learners."),
     click.option(
         "--train-size",
+        multiple=True,
         callback=_sizes,
         metavar="N[,N...]",
         help="Training rows a task, or a share. Several give a learning curve.",

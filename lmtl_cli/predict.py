@@ -1,3 +1,4 @@
+import csv
 import sys
 from pathlib import Path
 
@@ -8,8 +9,8 @@ from lmtl_cli import options
 
 
 @click.command()
-@click.option("--model", required=True, type=options.FILE, help="A file that `lmtl fit` wrote.")
-@click.option("--data", required=True, type=options.FILE, help="The rows to predict for.")
+@options.single("--model", required=True, type=options.FILE, help="A file that `lmtl fit` wrote.")
+@options.single("--data", required=True, type=options.FILE, help="The rows to predict for.")
 @options.file_format
 @click.option("--out", type=options.FILE, help="The CSV file to write.  [default: stdout]")
 def predict(model: Path, data: Path, out: Path | None, **file_format: str | None) -> None:
@@ -22,9 +23,8 @@ def predict(model: Path, data: Path, out: Path | None, **file_format: str | None
 
     if out is not None and out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".tsv", ".json"):
         raise InputError(f"predictions are written as CSV, so name {out.with_suffix('.csv')}")
-    for given in (model, data):
-        if out is not None and out.exists() and given.exists() and out.samefile(given):
-            raise InputError(f"--out would replace {given}; name another file")
+    if out is not None and out.is_file() and not _is_replaceable(out, data):
+        raise InputError(f"--out would replace {out}, which is not just predictions; name another")
     loaded = FileModel.load(model)
     predictions = loaded.predict(data, **file_format)
     for line in loaded.notes:
@@ -35,3 +35,17 @@ def predict(model: Path, data: Path, out: Path | None, **file_format: str | None
         with replacing(out) as temporary:
             write_csv(predictions, temporary)
         note(f"Wrote {len(predictions):,} predictions to {out}.")
+
+
+def _is_replaceable(out: Path, data: Path) -> bool:
+    """Whether it is empty or holds earlier predictions, to which no column has been added."""
+    if data.exists() and out.samefile(data):
+        return False
+    with out.open(encoding="utf-8", errors="replace") as file:
+        header = next(csv.reader([file.readline(csv.field_size_limit())]))
+    ours = ("prediction", "score", "probability")
+    return not out.stat().st_size or (
+        header[:1] == ["row"]
+        and any(name.endswith("prediction") for name in header)
+        and all(name == "task" or name.endswith(ours) for name in header[1:])
+    )

@@ -73,6 +73,8 @@ def test_an_unseen_task_gets_the_shared_model_or_a_refusal(lmtl, frame):
             "not an lmtl model",
         ),
         ("stl", "predict --model m.lmtl --data first.csv --out first.csv", "would replace"),
+        ("stl", "predict --model m.lmtl --data first.csv --out second.csv", "would replace"),
+        ("stl", "predict --model m.lmtl --data first.csv --out m.lmtl", "would replace"),
         ("stl", "predict --model first.csv --data first.csv", "not an lmtl model"),
     ],
 )
@@ -82,6 +84,17 @@ def test_a_refusal_changes_no_file(lmtl, frame, learner, line, message):
     done = lmtl(line)
     assert (done.code, message in done.err) == (2, True)
     assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+
+
+@pytest.mark.parametrize("columns", ["--task site --target outcome", "--target site"])
+def test_predictions_replace_earlier_ones_but_not_a_column_that_was_added(lmtl, frame, columns):
+    lmtl(f"fit --data first.csv {columns} --model m.lmtl --learner independent")
+    line = "predict --model m.lmtl --data first.csv --out out.csv"
+    Path("out.csv").touch()
+    assert lmtl(line).code == lmtl(line).code == 0
+    pd.read_csv("out.csv").assign(checked="yes").to_csv("out.csv", index=False)
+    assert lmtl(line).code == 2
+    assert "checked" in pd.read_csv("out.csv")
 
 
 def test_forgetting_update_does_not_lose_what_updates_taught(lmtl, frame):

@@ -73,8 +73,9 @@ def _is_ours(name: str) -> bool:
 def closure(name: str, source: Source, folder: str | None = None) -> dict[str, Source]:
     """The module and all that it imports, directly or not, looking in `folder` first.
 
-    Imports are followed through lmtl and uninstalled code. Any other installed
-    package is only stamped, unless lmtl imports it: keys hold those libraries' versions.
+    With a `folder`, the working folder is searched too, last. Imports are followed through lmtl
+    and uninstalled code. Any other installed package is only stamped, unless lmtl imports it:
+    keys hold those libraries' versions.
     """
     found, waiting = {name: source}, [name]
     while waiting:
@@ -106,6 +107,8 @@ def _locate(name: str, folder: str | None) -> ModuleSpec | None:
     spec = PathFinder.find_spec(top, [folder, *sys.path]) if folder else None
     if spec is None and top.isidentifier() and top != "__main__":
         spec = importlib.util.find_spec(top)
+    if spec is None and folder:  # a project's packages, for a file that lies inside one of them
+        spec = PathFinder.find_spec(top, [str(Path.cwd())])
     for part in rest:
         if spec is None or spec.submodule_search_locations is None:
             return None

@@ -77,12 +77,13 @@ def test_an_edited_data_file_recomputes_its_cells_alone():
         ("code/tools/deep.py", {"head": "from tools.front import SIGN"}),
         ("code/helper.py", {"fit": "global SIGN; from helper import SIGN"}),
         ("code/helper.py", {"head": "SIGN = __import__('helper').SIGN"}),
+        ("project/own.py", {"head": "from project.own import SIGN"}),
         (
             "lib/far.py",
             {"head": "import sys; sys.path.append(os.path.abspath('lib')); from far import SIGN"},
         ),
     ],
-    ids=["direct", "relative in a package", "inside a method", "by name", "on sys.path"],
+    ids=["direct", "relative in a package", "inside a method", "by name", "project", "on sys.path"],
 )
 def test_an_edited_helper_recomputes_its_learner_alone(helper, code, monkeypatch):
     monkeypatch.syspath_prepend("nowhere")  # restores sys.path afterwards

@@ -18,7 +18,9 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
     for item in _items(settings):
         key, has_value, value = item.partition("=")
         if not has_value or not key.strip():
-            raise InputError(f"in {text!r}, {item!r} should read key=value")
+            if name.endswith(".py"):
+                raise InputError(f"a learner in a file takes two colons: {name}::{settings}")
+            raise InputError(f"in {text!r}, {item!r} should read key=value or key=[a,b]")
         parsed[key.strip()] = _value(value.strip())
     return place + separator + name.strip(), parsed
 

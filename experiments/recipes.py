@@ -19,7 +19,7 @@ from lmtl.experiments.plugins import Plugin
 from lmtl.experiments.sources import module_digest
 from lmtl.experiments.spec import Params
 from lmtl.learners.base import Learner
-from lmtl.registry import learner_class
+from lmtl.registry import installed_learners, learner_class
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class Recipe:
         if name.endswith(".py"):
             raise InputError(f"name the learner in the file too, as {name}::Class")
         place = name.rpartition("::")[0]
+        if not place and name not in installed_learners():
+            if "," in name:
+                raise InputError(f"{name!r} is not one learner: repeat the option for each")
+            if "." in name:
+                raise InputError(f"a class takes two colons: {'::'.join(name.rsplit('.', 1))}")
         plugin = Plugin.read(Path(place).expanduser()) if place.endswith(".py") else None
         return cls(name, alone, plugin)
 
@@ -84,7 +89,9 @@ class Recipe:
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise InputError(f"cannot import {place}: {describe_failure(error)}") from error
+            file = Path(place.replace(".", "/") + ".py")
+            hint = f"; for the file, write {file}::{attribute}" if file.is_file() else ""
+            raise InputError(f"cannot import {place}: {describe_failure(error)}{hint}") from error
         if not hasattr(module, attribute):
             usable = [name for name, each in vars(module).items() if hasattr(each, "fit")]
             raise unknown_name(f"learner in {place}:", attribute, usable)

@@ -18,7 +18,7 @@ def fetch(names: tuple[str, ...], everything: bool) -> None:
 
     if everything:
         names += tuple(name for name, each in DATASETS.items() if each.in_all and each.files)
-    if not names:
+    if not names or "all" in names:
         raise InputError("name a dataset, or pass --all; `lmtl list datasets` shows them")
     datasets = {name: find_dataset(name) for name in names}
     unavailable = []

@@ -31,7 +31,9 @@ def run(
         from lmtl.experiments.render import terminal
         from lmtl.experiments.runner import run_request
         from lmtl_cli.console import note, results_console
+        from lmtl_cli.mix_ups import check_places
 
+        check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
         request = make_request(**inputs)
         out = out or request.default_folder
         finished = run_request(request, engine, out, export=export)

@@ -24,7 +24,9 @@ def tune(
         from lmtl.experiments.render import terminal
         from lmtl.experiments.searches import tune_request
         from lmtl_cli.console import note, results_console
+        from lmtl_cli.mix_ups import check_places
 
+        check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
         request = make_request(**inputs)
         out = out or request.default_folder
         tuned = tune_request(request, engine, out)

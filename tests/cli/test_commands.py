@@ -41,6 +41,22 @@ from tests.experiments.samples import frame_of, task_data, write
         ("run --data none.csv --target y", "none.csv"),
         ("run --data infinite.csv --task site --target outcome", "inf"),
         ("run table-4.1 --learner mine.py", "mine.py::Class"),
+        ("run table-4.1 --learner mine.py:Mine", "mine.py::Mine"),
+        ("run table-4.1 --learner code.mine::Mine", "write code/mine.py::Mine"),
+        ("run table-4.1 --learner sklearn.svm.SVC", "sklearn.svm::SVC"),
+        ("run table-4.1 --learner mtlf,mtlc0", "repeat the option"),
+        ("run --dataset digits --learner mtlf mtlc0", "write --learner mtlc0"),
+        ("run table-4.1 --learner mtlc0:n_groups=2,3", "key=[a,b]"),
+        ("run landmine", "write --dataset landmine"),
+        ("tune infinite.csv", "write --data infinite.csv"),
+        ("run --data landmine", "write --dataset landmine"),
+        ("run --dataset infinite.csv --task site --target outcome", "write --data infinite.csv"),
+        ("run --data a.csv --data b.csv", "--data takes one value"),
+        ("run --data infinite.csv --task site --task a", "--task takes one value"),
+        ("fit --data a.csv --data b.csv --model m", "--data takes one value"),
+        ("predict --data a.csv --data b.csv --model m", "--data takes one value"),
+        ("predict --model m", "Missing option '--data'"),
+        ("fetch all", "pass --all"),
         ("run table-4.3 --dataset animal", "no copy of"),
         ("run --dataset synthetic-groups --train-size 30", "the largest has 30"),
         ("run none.toml", "cannot read none.toml"),
@@ -56,6 +72,7 @@ def test_bad_input_gets_one_line_and_exit_code_2(lmtl, line, message):
     frame = frame_of(task_data())
     frame.loc[3, "b"] = float("inf")
     frame.to_csv("infinite.csv", index=False)
+    write("code/mine.py", "")
     done = lmtl(line)
     assert (done.code, done.out, done.err.count("\n")) == (2, "", 1)
     assert message in done.err
@@ -132,6 +149,12 @@ def test_a_file_goes_to_a_verdict_in_one_command(lmtl):
     assert "the positive class is 'yes'" in done.err
     assert "train_size=10: Sharing between tasks helps." in done.out
     assert set(read_run("runs/sites").curves["x"]) == {5, 10}
+
+
+def test_a_repeated_train_size_adds_to_the_curve(lmtl):
+    inputs = "--dataset synthetic-groups --learner trivial --splits 1 -j 1 --out out"
+    assert lmtl(f"run {inputs} --train-size 5 --train-size 10,15").code == 0
+    assert set(read_run("out").curves["x"]) == {5, 10, 15}
 
 
 def test_help_and_list_load_no_numerical_library():

@@ -1,6 +1,7 @@
 """Makes a learner of an estimator that is not one, or of a learner that must not share."""
 
 import inspect
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,25 @@ def changed_parameters(estimator: Any) -> set[str]:
 def tuning_grid(learner: Learner, n_tasks: int) -> Grid:
     """The learner's grid. One that wraps an estimator has that estimator's."""
     if not isinstance(learner, Alone | TakesTasks | PerTask):
-        return learner.tuning_grid(n_tasks)
+        return _checked_grid(learner, learner.tuning_grid(n_tasks))
     inner = learner.estimator
-    grid = tuning_grid(inner, 1) if isinstance(inner, Learner) else getattr(inner, "grid", {})
+    if isinstance(inner, Learner):
+        grid = tuning_grid(inner, 1)
+    else:
+        grid = _checked_grid(inner, getattr(inner, "grid", {}))
     return {f"estimator__{name}": values for name, values in grid.items()}
+
+
+def _checked_grid(owner: Any, grid: Any) -> Grid:
+    name = type(owner).__name__
+    if not isinstance(grid, Mapping) or not all(
+        isinstance(values, Collection) and not isinstance(values, str) and len(values)
+        for values in grid.values()
+    ):
+        raise InputError(f"{name}'s grid must map each parameter to a list of values, not {grid!r}")
+    if grid and isinstance(owner, Learner) and not owner.get_params():
+        raise InputError(f"{name} has a grid but no parameters: declare them under @parameters")
+    return grid
 
 
 @parameters

@@ -6,8 +6,11 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.given_data import checked
 from lmtl.experiments.records import Run
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.request import Request
@@ -82,6 +85,8 @@ def make_request(
         found = []
         for label, learner in _labelled(given):
             if isinstance(learner, str):
+                if label and learner in labels:
+                    raise InputError(f"{labels[learner]} and {label} are both {learner}")
                 found.append(learner)
                 labels.update({learner: label} if label else {})
                 continue
@@ -92,35 +97,48 @@ def make_request(
             found.append(label)
         return found
 
-    if file_options and data is None:
-        known = [*signature(make_request).parameters, *signature(read_task_data).parameters]
-        for name in file_options.keys() - set(known):
-            raise unknown_name("option", name, known)
+    known = [*signature(make_request).parameters, *signature(read_task_data).parameters]
+    for name in file_options.keys() - set(known):
+        raise unknown_name("option", name, known)
     datasets = _listed(dataset)
     if isinstance(data, TaskData):
-        objects["data"], datasets, data = data, [*datasets, "data"], None
+        objects["data"], datasets, data = checked(data), [*datasets, "data"], None
+    if not all(isinstance(name, str) for name in datasets):
+        raise InputError("dataset takes a built-in dataset's name; pass your own as data=")
     file_options = {"targets": _listed(target), **file_options}
     return Request(
-        experiment=None if experiment is None else os.fspath(experiment),
+        experiment=_path(experiment, "experiment takes a name or a spec file"),
         datasets=datasets,
-        file=None if data is None else os.fspath(data),
+        file=_path(data, "data takes a file, or lmtl.task_data.TaskData(X, y, tasks)"),
         file_options={k: v for k, v in file_options.items() if v not in (None, (), [])},
         learners=names(learners),
         add_learners=names(add_learners),
         profile=profile,
-        splits=splits,
-        seed=seed,
+        splits=_native(splits),
+        seed=_native(seed),
         train_sizes=_listed(train_size),
         search=search,
-        folds=folds,
-        params=None if params is None else os.fspath(params),
+        folds=_native(folds),
+        params=_path(params, "params takes the file that tune wrote"),
         objects=objects,
         labels=labels,
     )
 
 
+def _path(value: object, needed: str) -> str | None:
+    if not isinstance(value, str | os.PathLike | None):
+        raise InputError(f"{needed}, not a {type(value).__name__}")
+    return None if value is None else os.fspath(value)
+
+
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    value = _native(value)
+    return list(map(_native, value)) if isinstance(value, list | tuple | range) else [value]
+
+
+def _native(value: Any) -> Any:
+    """Python's own numbers and lists for NumPy's, which a spec cannot hold."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def _labelled(learners: Learners) -> list[tuple[str, Any]]:

@@ -71,7 +71,7 @@ class Recipe:
             made = clone(source) if hasattr(source, "fit") and not callable(source) else source()
         except (Exception, SystemExit) as error:
             reason = describe_failure(error)
-            raise InputError(f"cannot make {self.name} without arguments: {reason}") from error
+            raise InputError(f"cannot make {self.name}(): {reason}") from error
         learner = as_learner(made)
         learner = Alone(estimator=learner) if self.alone else learner
         learner.set_params(**params)

@@ -1,0 +1,56 @@
+"""What `run` takes from Python, beyond the command line's text."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import SVC
+
+from lmtl import InputError
+from lmtl.experiments import run
+from lmtl.learners.base import Learner
+from lmtl.task_data import TaskData
+from tests.experiments.samples import task_data, untimed
+
+pytestmark = pytest.mark.usefixtures("workspace")
+
+DATA = task_data()
+QUICK = {"learners": ["stl:alpha=1"], "splits": 2, "n_jobs": 1}
+
+
+def test_pandas_objects_and_numpy_numbers_give_the_scores_of_plain_ones():
+    table = pd.DataFrame(DATA.X).assign(y=DATA.y > 0, site=DATA.tasks).rename(lambda row: -row)
+    given = TaskData(table[list(range(5))], table["y"], table["site"].to_numpy())
+    found = run(data=given, seed=np.int64(3), train_size=np.array([5, 10]), **QUICK)
+    expected = run(data=DATA, seed=3, train_size=range(5, 11, 5), force=True, **QUICK)
+    assert set(found.curves["x"]) == {5, 10}
+    pd.testing.assert_frame_equal(untimed(found.scores), untimed(expected.scores))
+
+
+def with_grid(parent, grid):
+    methods = {"_fit": None, "_scores": None} if parent is Learner else {}
+    return {"data": DATA, "learners": [type("Mine", (parent,), {"grid": grid, **methods})]}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "message"),
+    [
+        ({"data": TaskData(DATA.X, DATA.y[:60], DATA.tasks[:60])}, "X has 120 rows"),
+        ({"data": TaskData(DATA.X, DATA.y, DATA.tasks[:60])}, "120"),
+        ({"data": TaskData(DATA.X, 2 * DATA.y - 1, DATA.tasks)}, "0 and 1.* holds -1"),
+        ({"data": TaskData(DATA.X, DATA.tasks, DATA.tasks)}, "0 and 1"),
+        ({"data": pd.DataFrame(DATA.X)}, "TaskData.*not a DataFrame"),
+        ({"dataset": DATA}, "as data="),
+        ({"experiment": DATA}, "not a TaskData"),
+        ({"data": DATA, "params": {"alpha": 1}}, "the file that tune wrote"),
+        ({"data": "sites.csv", "split": 2}, "did you mean 'splits'"),
+        ({"data": DATA, "learners": {"a": "stl", "b": "stl"}}, "a and b are both stl"),
+        (with_grid(SVC, {"C": 1}), "list of values"),
+        (with_grid(SVC, {"kernel": "rbf"}), "list of values"),
+        (with_grid(SVC, {"C": []}), "list of values"),
+        (with_grid(SVC, [{"C": [1]}]), "list of values"),
+        (with_grid(Learner, {"alpha": [1]}), "@parameters"),
+    ],
+)
+def test_a_wrong_input_is_refused_with_its_cause(inputs, message):
+    with pytest.raises(InputError, match=message):
+        run(**QUICK | inputs)

@@ -45,7 +45,7 @@ def _read_idx(path: Path) -> AnyArray:
     """An IDX file of bytes: its fourth byte counts the dimensions, whose sizes follow."""
     content = gzip.decompress(path.read_bytes())
     shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
-    return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape)
+    return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape.tolist())
 
 
 def _pool_kang_splits(files: Sequence[FetchedFile]) -> TaskData:

@@ -19,16 +19,23 @@ class LogTfIdf:
 
     def fit(self, inputs: Matrix) -> Self:
         n_rows, n_words = inputs.shape
-        n_with_word = np.bincount(inputs.indices, minlength=n_words)
+        n_with_word = np.bincount(_summed(inputs).indices, minlength=n_words)
         self.idf_ = np.where(n_with_word > 0, 1 + np.log((1 + n_rows) / (1 + n_with_word)), 0.0)
         return self
 
     def transform(self, inputs: Matrix) -> Matrix:
-        X = sparse.csr_array(inputs, dtype=np.float64, copy=True)
+        X = _summed(inputs)
         X.data = (1 + np.log(X.data)) * self.idf_[X.indices]
         X.eliminate_zeros()
         X.data /= np.repeat(np.sqrt(X.power(2).sum(axis=1)), np.diff(X.indptr))
         return X
+
+
+def _summed(counts: Matrix) -> Matrix:
+    """A copy in which each row lists a word once."""
+    copy = sparse.csr_array(counts, dtype=np.float64, copy=True)
+    copy.sum_duplicates()
+    return copy
 
 
 def preprocessor_for(features: TextFeatures) -> LogTfIdf | None:

@@ -80,7 +80,7 @@ def _time_rank(data: TaskData) -> IndexArray:
 
 def _period(time_rank: IndexArray, first_share: float, index: int) -> BoolArray:
     """Test rows that no other split has: shared ones would make chance look like a steady lead."""
-    cut = min(np.quantile(time_rank, first_share, method="lower"), time_rank.max() - 1)
+    cut = min(int(np.quantile(time_rank, first_share, method="lower")), int(time_rank.max()) - 1)
     later = np.flatnonzero(time_rank > max(cut, 0))
     if len(later) < PERIODS:
         raise InputError(f"chronological splits need at least {PERIODS} rows after the first times")

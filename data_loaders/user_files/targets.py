@@ -104,7 +104,8 @@ def code_target(table: Table, name: str, target: Target, keep_case: bool) -> Flo
         codes[value] = positions[key(value)]
     coded = table.mapped(name, codes, -1, np.intp)[:, None]
     wanted = range(len(positions)) if target.positive is None else positions[key(target.positive)]
-    return np.where(coded < 0, np.nan, coded == np.array(wanted))
+    labels: FloatArray = np.where(coded < 0, np.nan, coded == np.array(wanted))
+    return labels
 
 
 def _is_measured(table: Table, name: str) -> bool:

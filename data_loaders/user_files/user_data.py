@@ -33,7 +33,7 @@ class UserData:
         if self.data.task_codes is not None:
             sizes = np.bincount(self.data.task_codes)
             span = f"{sizes.min():,} to " if np.ptp(sizes) else ""
-            each = f"{span}{counted(sizes.max(), 'row')} each"
+            each = f"{span}{counted(int(sizes.max()), 'row')} each"
             return f"Tasks: the column {layout.task!r} ({names}), with {each}."
         if layout.form == "wide":
             n_gaps = int(np.isnan(self.data.y).sum())

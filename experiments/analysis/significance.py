@@ -30,7 +30,7 @@ def p_value(differences: FloatArray, overlap: float) -> float:
 def holm(p_values: Sequence[float]) -> list[bool]:
     """Which tests are significant at LEVEL, taken together."""
     significant = [False] * len(p_values)
-    for rank, index in enumerate(np.argsort(p_values, kind="stable")):
+    for rank, index in enumerate(np.argsort(p_values, kind="stable").tolist()):
         if p_values[index] > LEVEL / (len(p_values) - rank):
             break
         significant[index] = True

@@ -40,6 +40,13 @@ def test_log_tf_idf_equals_scikit_learns_on_the_training_vocabulary():
     assert np.array_equal(test.toarray(), counts[20:])
 
 
+def test_log_tf_idf_adds_up_a_word_that_a_row_lists_twice():
+    twice = sparse.csr_array(([1.0, 2.0, 2.0, 1.0], [0, 1, 0, 1], [0, 3, 4]), (2, 2))
+    once = sparse.csr_array([[3.0, 2.0], [0.0, 1.0]])
+    found, expected = (LogTfIdf().fit(X).transform(X).toarray() for X in (twice, once))
+    np.testing.assert_allclose(found, expected)
+
+
 def test_spam(publish):
     for inbox, file in enumerate(DATASETS["spam"].files):
         publish(file.name, f"1 1:2 {inbox + 2}:1\n-1 2:3\n".encode())

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from lmtl.arrays import as_matrix
 from lmtl.errors import InputError
@@ -13,7 +14,7 @@ from lmtl.task_ids import as_task_ids
 def checked(data: TaskData) -> TaskData:
     """With arrays in place of lists and pandas objects."""
     inputs = as_matrix(data.inputs) if data.preprocessor is None else data.inputs
-    n_rows = inputs.shape[0]
+    n_rows = inputs.shape[0] if sparse.issparse(inputs) else len(inputs)
     needed = 'y must hold 0 and 1, or with problem="regression", any numbers'
     try:
         y = np.asarray(data.y, dtype=np.float64)

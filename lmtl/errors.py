@@ -14,7 +14,7 @@ def unknown_name(kind: str, name: object, valid: Iterable[object]) -> InputError
     """The error for a name that is not among `valid`, with the nearest one that is."""
     names = [str(each) for each in valid]
     by_folded = {each.casefold(): each for each in names}
-    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.3)
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
     hint = f"; did you mean {by_folded[nearest[0]]!r}?" if nearest else "."
     if names and len(names) <= _MOST_LISTED:
         hint += f" Choose from: {', '.join(names)}."

@@ -10,7 +10,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array
+from lmtl.errors import InputError
 from lmtl.labels import Problem
 from lmtl.task_ids import TaskId, TaskIndex
 
@@ -53,9 +54,15 @@ class TaskData:
     sources: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.tasks is not None:
+            object.__setattr__(self, "tasks", as_array(self.tasks, "tasks"))
+        elif np.ndim(self.y) != 2:
+            raise InputError("TaskData needs tasks, or a y with one column for each task")
         if not self.task_names:
             index = TaskIndex()
-            index.add(np.arange(self.y.shape[1]) if self.tasks is None else self.tasks, sort=True)
+            index.add(
+                np.arange(np.shape(self.y)[1]) if self.tasks is None else self.tasks, sort=True
+            )
             object.__setattr__(self, "task_names", tuple(index.ids))
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ import pytest
 from sklearn.svm import SVC
 
 from lmtl import InputError
+from lmtl.data_loaders.user_files import read_task_data
 from lmtl.experiments import run
 from lmtl.learners.base import Learner
 from lmtl.task_data import TaskData
@@ -19,7 +20,7 @@ QUICK = {"learners": ["stl:alpha=1"], "splits": 2, "n_jobs": 1}
 
 def test_pandas_objects_and_numpy_numbers_give_the_scores_of_plain_ones():
     table = pd.DataFrame(DATA.X).assign(y=DATA.y > 0, site=DATA.tasks).rename(lambda row: -row)
-    given = TaskData(table[list(range(5))], table["y"], table["site"].to_numpy())
+    given = TaskData(table[list(range(5))], table["y"], table["site"])
     found = run(data=given, seed=np.int64(3), train_size=np.array([5, 10]), **QUICK)
     expected = run(data=DATA, seed=3, train_size=range(5, 11, 5), force=True, **QUICK)
     assert set(found.curves["x"]) == {5, 10}
@@ -54,3 +55,15 @@ def with_grid(parent, grid):
 def test_a_wrong_input_is_refused_with_its_cause(inputs, message):
     with pytest.raises(InputError, match=message):
         run(**QUICK | inputs)
+
+
+def test_a_file_that_was_read_in_python_can_be_run(examples):
+    columns = {"task": "clinic", "targets": ["recovered"]}
+    data = read_task_data("clinics.csv", **columns).data
+    scores = run(data=data, learners=["pooled"], splits=1, n_jobs=1).scores
+    assert scores.query("metric == 'auc'")["value"].item() > 0.7
+
+
+def test_labels_with_no_tasks_are_refused():
+    with pytest.raises(InputError, match="needs tasks"):
+        TaskData([[0.0], [1.0]], [0, 1])

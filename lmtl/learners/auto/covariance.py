@@ -32,11 +32,11 @@ class TaskCovariance:
         return self.own + float(np.vdot(self.factor, self.factor)) / len(self.factor)
 
     def matrix(self) -> FloatArray:
-        return self.own * np.eye(len(self.factor)) + self.factor @ self.factor.T
+        return np.asarray(self.own * np.eye(len(self.factor)) + self.factor @ self.factor.T)
 
     def times(self, values: FloatArray) -> FloatArray:
         """The product with `values`, which has a row for each task."""
-        return self.own * values + self.factor @ (self.factor.T @ values)
+        return np.asarray(self.own * values + self.factor @ (self.factor.T @ values))
 
 
 @dataclass(frozen=True)

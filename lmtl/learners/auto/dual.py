@@ -92,7 +92,7 @@ def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) ->
         table = as_dense(examples.table(alpha))
         scores = prior.slopes.times(table) @ kernel
         scores += prior.intercepts.times(table.sum(axis=1, keepdims=True))
-        return scores.take(cells)
+        return np.asarray(scores.take(cells))
 
     return product
 

@@ -120,4 +120,4 @@ class Block:
         )
 
     def _task_sums(self, between_examples: FloatArray) -> FloatArray:
-        return np.add.reduceat(between_examples @ self._members, self._starts)
+        return np.asarray(np.add.reduceat(between_examples @ self._members, self._starts))

@@ -61,4 +61,4 @@ def squared_distances(left: FloatArray, right: FloatArray) -> FloatArray:
     distances *= -2
     distances += row_squares(left)[:, None]
     distances += row_squares(right)
-    return np.maximum(distances, 0, out=distances)
+    return np.asarray(np.maximum(distances, 0, out=distances))

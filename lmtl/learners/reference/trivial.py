@@ -40,7 +40,7 @@ class Trivial(Learner):
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         if tasks is None:
             return np.tile(self.intercept_, (X.shape[0], 1))
-        return np.append(self.intercept_, self.shared_intercept_)[tasks]
+        return np.asarray(np.append(self.intercept_, self.shared_intercept_)[tasks])
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return np.asarray(expit(self._scores(X, tasks)))

@@ -32,4 +32,4 @@ def thin_rows(rng, n_rows, n_features, n_words, skew=3):
     columns = (n_features * rng.random(n_rows * n_words) ** skew).astype(np.int32)
     rows = np.repeat(np.arange(n_rows, dtype=np.int32), n_words)
     values = rng.uniform(0.1, 1, len(rows))
-    return sparse.csr_array((values, (rows, columns)), (n_rows, n_features))
+    return sparse.coo_array((values, (rows, columns)), (n_rows, n_features)).tocsr()

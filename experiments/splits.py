@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +31,7 @@ class SplitId:
         words = [self.seed, zlib.crc32(self.dataset.encode()), self.index]
         return np.random.default_rng(np.random.SeedSequence([*words, zlib.crc32(purpose.encode())]))
 
+    @lru_cache(maxsize=8)  # noqa: B019 (each learner of a split asks for the same one)
     def integer(self, purpose: str) -> int:
         return int(self.rng(purpose).integers(2**31))
 

@@ -19,13 +19,14 @@ def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator
     ordinary permissions, a replaced file keeps its own, and a symbolic link is written through.
     Unless `durable`, a power cut may leave the file empty.
     """
-    given = Path(path)
-    if given.is_dir():
-        raise InputError(f"cannot write {given}: it is a folder")
-    if given.exists() and not given.is_file():
-        yield given  # a pipe or a device must not be replaced by a file
-        return
-    target = given.resolve()
+    given = target = Path(path)
+    if os.path.lexists(given):
+        if given.is_dir():
+            raise InputError(f"cannot write {given}: it is a folder")
+        if given.exists() and not given.is_file():
+            yield given  # a pipe or a device must not be replaced by a file
+            return
+        target = given.resolve()
     temporary = target.with_name(f".{os.urandom(6).hex()}-{given.name[-_NAME_KEPT:]}")
     try:
         temporary.touch(exist_ok=False)
@@ -38,8 +39,9 @@ def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator
         if durable:
             flush_to_disk(temporary)
         temporary.replace(target)
-    finally:
+    except BaseException:
         temporary.unlink(missing_ok=True)
+        raise
 
 
 def flush_to_disk(path: Path) -> None:

@@ -68,6 +68,9 @@ def test_commands_run(page, lmtl, examples, two_splits, monkeypatch, tmp_path_fa
             case ["lmtl", *words]:
                 done = lmtl("", *words)
                 assert done.code == 0, f"{line}\n{done.err}"
+            case ["python", "-m", "benchmarks.auto_accuracy" as module, *_, last_dataset]:
+                command = [sys.executable, "-m", module, last_dataset, "--splits", "1"]
+                subprocess.run(command, cwd=ROOT, check=True)
             case ["python", *words]:
                 subprocess.run([sys.executable, *words], check=True)
             case ["dask", *words, "&"]:
@@ -80,7 +83,7 @@ def test_commands_run(page, lmtl, examples, two_splits, monkeypatch, tmp_path_fa
                 pytest.fail(f"this test cannot run {line!r}")
 
     with ExitStack() as background:
-        for line in with_free_ports("".join(blocks(page, "sh"))).splitlines():
+        for line in with_free_ports("".join(blocks(page, "sh"))).replace("\\\n", "").splitlines():
             run(line)
 
 

@@ -38,11 +38,10 @@ class Recipe:
         if name.endswith(".py"):
             raise InputError(f"name the learner in the file too, as {name}::Class")
         place = name.rpartition("::")[0]
-        if not place and name not in installed_learners():
+        if not place and ("," in name or "." in name) and name not in installed_learners():
             if "," in name:
                 raise InputError(f"{name!r} is not one learner: repeat the option for each")
-            if "." in name:
-                raise InputError(f"a class takes two colons: {'::'.join(name.rsplit('.', 1))}")
+            raise InputError(f"a class takes two colons: {'::'.join(name.rsplit('.', 1))}")
         plugin = Plugin.read(Path(place).expanduser()) if place.endswith(".py") else None
         return cls(name, alone, plugin)
 

@@ -83,11 +83,11 @@ class RunFolder:
         written = datetime.fromtimestamp((self.path / run_files.INFO).stat().st_mtime)
         place = self.path / "earlier" / f"{written:%Y-%m-%d_%H-%M-%S.%f}"
         with RunFolder.locked(place) as kept, kept.replacing(old) as staging:
-            self.copy_to(staging)
+            self.copy_to(staging, self.files())
         return place
 
-    def copy_to(self, staging: Path) -> None:
-        for name in self.files():
+    def copy_to(self, staging: Path, names: list[str]) -> None:
+        for name in names:
             with suppress(FileNotFoundError):
                 shutil.copyfile(self.path / name, staging / name)
 

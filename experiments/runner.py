@@ -98,8 +98,6 @@ def redraw(path: Path) -> tuple[Run, Path]:
         return partial, path / PARTIAL
     run = read_run(path)
     with RunFolder.locked(path) as folder, folder.replacing(run.info) as staging:
-        folder.copy_to(staging)
-        for figure in staging.glob("figure*"):
-            figure.unlink()
+        folder.copy_to(staging, [name for name in folder.files() if not name.startswith("figure")])
         write_renderings(run, staging)
     return run, path

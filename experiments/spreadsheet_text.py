@@ -21,11 +21,13 @@ def restore(text: Any) -> Any:
 
 
 def mapped(frame: pd.DataFrame, change: Any = protect) -> pd.DataFrame:
-    """The frame with `change` applied to its header and to each text."""
+    """The frame with `change` applied to its header and to each distinct text."""
     frame = frame.rename(columns=change)
     for position, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
             column = frame.iloc[:, position]
-            if any(change(text) is not text for text in column.unique()):
-                frame.isetitem(position, pd.array(list(map(change, column)), dtype=object))
+            changes = {text: change(text) for text in column.unique() if change(text) is not text}
+            if changes:  # Series.replace would scan the column once for each change
+                texts = [changes.get(text, text) for text in column]
+                frame.isetitem(position, pd.array(texts, dtype=object))
     return frame

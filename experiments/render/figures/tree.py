@@ -2,7 +2,6 @@
 
 import textwrap
 from collections import defaultdict
-from itertools import islice
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -68,6 +67,6 @@ def _draw_tree(axes: Axes, regions: list[Region]) -> None:
 def _names(tasks: list[str]) -> str:
     ordered = sorted(tasks, key=lambda task: (len(task) if task.isdigit() else 99, task))
     more = f" and {len(tasks) - _MOST_NAMES} more" if len(tasks) > _MOST_NAMES else ""
-    unbroken = (style.label(task).replace(" ", "\N{NO-BREAK SPACE}") for task in ordered)
-    text = ", ".join(islice(unbroken, _MOST_NAMES)) + more
+    names = map(style.label, ordered[:_MOST_NAMES])
+    text = ", ".join(name.replace(" ", "\N{NO-BREAK SPACE}") for name in names) + more
     return textwrap.fill(text, _LINE_WIDTH, max_lines=2, placeholder=f" … ({len(tasks)} in all)")

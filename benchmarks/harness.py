@@ -12,7 +12,8 @@ from unittest import mock
 
 from benchmarks.timing import report
 from lmtl.data_loaders.folders import cache_folder
-from lmtl.experiments import cells, run, tuning
+from lmtl.experiments import run
+from lmtl.experiments.evaluate import cells, tuning
 
 #: Of the tables with 100 splits, one of many quick fits and one of few slow ones.
 TABLES = ("table-7.2", "table-4.3")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lmtl.experiments.api import run, tune
-    from lmtl.experiments.run_folder import read_run
+    from lmtl.experiments.records.folder import read_run
 
 __all__ = ["read_run", "run", "tune"]
 
@@ -16,5 +16,5 @@ __all__ = ["read_run", "run", "tune"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "run_folder" if name == "read_run" else "api"
+    module = "records.folder" if name == "read_run" else "api"
     return getattr(import_module(f"{__name__}.{module}"), name)

@@ -10,13 +10,13 @@ import numpy as np
 
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.errors import InputError, unknown_name
-from lmtl.experiments.given_data import checked
-from lmtl.experiments.records import Run
+from lmtl.experiments.records.run import Run
 from lmtl.experiments.reporter import Reporter
-from lmtl.experiments.request import Request
 from lmtl.experiments.runner import run_request, start_engine
 from lmtl.experiments.searches import Tuned, tune_request
-from lmtl.experiments.spec_files import DEFAULT_PROFILE
+from lmtl.experiments.spec.files import DEFAULT_PROFILE
+from lmtl.experiments.spec.request import Request
+from lmtl.experiments.study.given_data import checked
 from lmtl.task_data import TaskData
 
 StrPath = str | os.PathLike[str]

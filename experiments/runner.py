@@ -6,22 +6,24 @@ from pathlib import Path
 
 from lmtl.data_loaders.folders import cache_folder
 from lmtl.errors import InputError
-from lmtl.experiments import params_file, provenance, run_files
-from lmtl.experiments.cluster import DaskWorkers
-from lmtl.experiments.engine import Engine
-from lmtl.experiments.export import write_exports
-from lmtl.experiments.plan import Plan
-from lmtl.experiments.records import FORMAT_VERSION, Run, RunInfo
+from lmtl.experiments.execute.cluster import DaskWorkers
+from lmtl.experiments.execute.engine import Engine
+from lmtl.experiments.execute.store import Store
+from lmtl.experiments.execute.workers import LocalWorkers
+from lmtl.experiments.records import files as run_files
+from lmtl.experiments.records import provenance
+from lmtl.experiments.records.export import write_exports
+from lmtl.experiments.records.folder import RunFolder, read_run
+from lmtl.experiments.records.run import FORMAT_VERSION, Run, RunInfo
+from lmtl.experiments.records.unfinished import PARTIAL, Unfinished, forget_unfinished, partial_run
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
-from lmtl.experiments.request import Request
-from lmtl.experiments.rows import RowLoader
-from lmtl.experiments.run_folder import RunFolder, read_run
-from lmtl.experiments.spec_files import experiment_names
-from lmtl.experiments.store import Store
-from lmtl.experiments.study import Study
-from lmtl.experiments.unfinished import PARTIAL, Unfinished, forget_unfinished, partial_run
-from lmtl.experiments.workers import LocalWorkers
+from lmtl.experiments.spec import params_file
+from lmtl.experiments.spec.files import experiment_names
+from lmtl.experiments.spec.request import Request
+from lmtl.experiments.study.datasets import RowLoader
+from lmtl.experiments.study.plan import Plan
+from lmtl.experiments.study.study import Study
 
 
 @contextmanager

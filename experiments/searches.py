@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from lmtl.errors import InputError
-from lmtl.experiments import params_file
-from lmtl.experiments.engine import Engine
-from lmtl.experiments.named_settings import plain
-from lmtl.experiments.request import Request
+from lmtl.experiments.evaluate.tuning import params_of
+from lmtl.experiments.execute.engine import Engine
 from lmtl.experiments.runner import prepare
-from lmtl.experiments.spec import Params
-from lmtl.experiments.tuning import params_of
+from lmtl.experiments.spec import params_file
+from lmtl.experiments.spec.request import Request
+from lmtl.experiments.spec.schema import Params
+from lmtl.experiments.spec.settings import plain
 
 COLUMNS = ["dataset", "learner", "params", "metric", "value", "chosen", "failure"]
 

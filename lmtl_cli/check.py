@@ -24,7 +24,7 @@ def check(
 
     It uses the recorded parameters and no stored cell. Without EXPERIMENTS, it checks them all.
     """
-    from lmtl.experiments.drift import check_results
+    from lmtl.experiments.publish.check import check_results
     from lmtl.terminal_text import printable
     from lmtl_cli.console import reporting
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from lmtl.experiments.engine import Engine
+    from lmtl.experiments.execute.engine import Engine
 
 
 @contextmanager

@@ -62,8 +62,8 @@ def fit(
 def _fitted(data: Path, learner: str, reading: dict[str, Any]) -> "FileModel":
     from lmtl import make_learner
     from lmtl.data_loaders.user_files import read_task_data
-    from lmtl.experiments import named_settings
     from lmtl.experiments.file_model import FileModel
+    from lmtl.experiments.spec import settings as named_settings
     from lmtl_cli.console import note
 
     name, params = named_settings.parse(learner)

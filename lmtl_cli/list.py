@@ -25,7 +25,7 @@ def _datasets() -> Listing:
 
 
 def _experiments() -> Listing:
-    from lmtl.experiments import spec_files
+    from lmtl.experiments.spec import files as spec_files
 
     for name in spec_files.experiment_names():
         document = spec_files.read_document(spec_files.find_spec(name))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lmtl.data_loaders.catalog import DATASETS
 from lmtl.errors import InputError
-from lmtl.experiments.spec_files import experiment_names
+from lmtl.experiments.spec.files import experiment_names
 from lmtl.registry import LEARNERS
 
 

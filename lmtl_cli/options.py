@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from lmtl.experiments.spec_files import DEFAULT_PROFILE, experiment_names
+from lmtl.experiments.spec.files import DEFAULT_PROFILE, experiment_names
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -13,7 +13,7 @@ def publish(folders: tuple[Path, ...], results: Path) -> None:
 
     Each goes to RESULTS/PROFILE/NAME, and RESULTS/README.md is written again.
     """
-    from lmtl.experiments.publishing import publish_runs
+    from lmtl.experiments.publish.publish import publish_runs
 
     for folder in publish_runs(folders, results):
         click.echo(f"Published in {folder}.", err=True)

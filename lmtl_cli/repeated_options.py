@@ -4,7 +4,7 @@ from typing import Any
 
 from lmtl import InputError, make_learner
 from lmtl.data_loaders.user_files import Layout
-from lmtl.experiments import named_settings
+from lmtl.experiments.spec import settings as named_settings
 from lmtl.learners.base import Learner
 
 _ROLES = {"text": "text", "categorical": "category", "numeric": "number"}

@@ -19,10 +19,10 @@ def tune(
     score of every candidate. Pass the file to `lmtl run --params`.
     """
     with resumable_engine(n_jobs, scheduler, force) as engine:
-        from lmtl.experiments import params_file
         from lmtl.experiments.api import make_request
         from lmtl.experiments.render import terminal
         from lmtl.experiments.searches import tune_request
+        from lmtl.experiments.spec import params_file
         from lmtl_cli.console import note, results_console
         from lmtl_cli.mix_ups import check_places
 

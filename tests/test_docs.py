@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from lmtl.experiments import api
-from lmtl.experiments.results_index import read_reports, scorecard
+from lmtl.experiments.publish.index import read_reports, scorecard
 from tests.processes import started
 
 ROOT = Path(__file__).parents[1]

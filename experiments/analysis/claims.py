@@ -9,9 +9,9 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.significance import signs
-from lmtl.experiments.metric_names import METRICS
-from lmtl.experiments.records import RowInfo
-from lmtl.experiments.spec import Claim
+from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.records.run import RowInfo
+from lmtl.experiments.spec.schema import Claim
 
 Decision = Literal["holds", "reversed", "no clear difference", "measured", "not tested"]
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.verdicts import Summary
-from lmtl.experiments.records import RowInfo, Run
+from lmtl.experiments.records.run import RowInfo, Run
 
 
 class Lookup:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from lmtl.experiments.analysis.lookup import Lookup, summarise
 from lmtl.experiments.analysis.significance import among_the_best
 from lmtl.experiments.analysis.verdicts import Summary, Verdict, verdict
-from lmtl.experiments.metric_names import METRICS, Metric
-from lmtl.experiments.records import DATA, RowInfo
-from lmtl.experiments.spec import Table
+from lmtl.experiments.evaluate.metric_names import METRICS, Metric
+from lmtl.experiments.records.run import DATA, RowInfo
+from lmtl.experiments.spec.schema import Table
 
 SPEED_UP = Metric("Speed-up", +1, "time")
 

@@ -8,8 +8,8 @@ from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.notes import notes
 from lmtl.experiments.analysis.panels import Panel, panels
 from lmtl.experiments.analysis.sharing import Advice, advice
-from lmtl.experiments.records import Run
-from lmtl.experiments.spec_files import DEFAULT_PROFILE
+from lmtl.experiments.records.run import Run
+from lmtl.experiments.spec.files import DEFAULT_PROFILE
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import pandas as pd
 from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.significance import signs
-from lmtl.experiments.metric_names import METRICS
-from lmtl.experiments.records import RowInfo
+from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.records.run import RowInfo
 
 _MOST_NAMED = 5
 _FEWEST_SPLITS = 3

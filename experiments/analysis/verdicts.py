@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from lmtl.experiments.metric_names import Metric
+from lmtl.experiments.evaluate.metric_names import Metric
 
 Verdict = Literal["matches", "close", "better", "worse", "differs", "other data", ""]
 

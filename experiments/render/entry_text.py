@@ -4,7 +4,7 @@ import math
 
 from lmtl.experiments.analysis.panels import Entry
 from lmtl.experiments.analysis.verdicts import Summary
-from lmtl.experiments.metric_names import Metric
+from lmtl.experiments.evaluate.metric_names import Metric
 
 
 def ours(entry: Entry) -> str:

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.records import Run
+from lmtl.experiments.records.files import write_csv
+from lmtl.experiments.records.run import Run
 from lmtl.experiments.render import html, latex, markdown, spreadsheet
-from lmtl.experiments.run_files import write_csv
 
 TABLE_FILES = ("table.md", "table.tex", "table.csv")
 

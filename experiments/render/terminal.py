@@ -11,7 +11,7 @@ from rich.text import Text
 
 from lmtl.experiments.analysis.panels import Entry, Panel
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render import entry_text
 from lmtl.terminal_text import printable
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from lmtl.experiments import spec
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.panels import tables_of
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.render.figures import lines, matrices, scores, style, tree
+from lmtl.experiments.spec import schema as spec
 
 #: Each kind's drawing function, which gives None if the run has nothing to show, and its caption.
 _KINDS: dict[str, tuple[Callable[[Lookup, spec.Figure], Figure | None], str]] = {

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lmtl.arrays import FloatArray
-from lmtl.experiments import spec
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
+from lmtl.experiments.spec import schema as spec
 
 _X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
 _MOST_MARKERS = 10

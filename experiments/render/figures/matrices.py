@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from lmtl.arrays import FloatArray
-from lmtl.experiments import spec
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.outcomes import Structure
-from lmtl.experiments.records import DATA
+from lmtl.experiments.evaluate.outcomes import Structure
+from lmtl.experiments.records.run import DATA
 from lmtl.experiments.render.figures import style
+from lmtl.experiments.spec import schema as spec
 
 _MOST_NAMES = 40
 _MOST_PANELS = 9

@@ -3,10 +3,10 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lmtl.experiments import spec
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
+from lmtl.experiments.spec import schema as spec
 
 _MOST_PANELS = 12
 _PUBLISHED = (style.COLOURS[1], "published")

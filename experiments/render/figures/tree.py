@@ -6,11 +6,11 @@ from collections import defaultdict
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lmtl.experiments import spec
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.outcomes import Region
+from lmtl.experiments.evaluate.outcomes import Region
 from lmtl.experiments.render.figures import style
 from lmtl.experiments.render.figures.matrices import structures
+from lmtl.experiments.spec import schema as spec
 
 _MOST_NAMES = 16
 _LINE_WIDTH = 46

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.assembly import assemble
-from lmtl.experiments.outcomes import Curve, Outcome
-from lmtl.experiments.records import PairInfo, RowInfo, RunInfo
-from lmtl.experiments.spec import Claim, Column, Dataset, Spec, Table
+from lmtl.experiments.evaluate.outcomes import Curve, Outcome
+from lmtl.experiments.records.assembly import assemble
+from lmtl.experiments.records.run import PairInfo, RowInfo, RunInfo
+from lmtl.experiments.spec.schema import Claim, Column, Dataset, Spec, Table
 
 
 def report_of(means, *, metric="error", slopes=None, fails=None, table=None, **claim):

@@ -1,7 +1,7 @@
 import pytest
 
 from lmtl.experiments.analysis.verdicts import Summary, verdict
-from lmtl.experiments.metric_names import METRICS
+from lmtl.experiments.evaluate.metric_names import METRICS
 
 
 @pytest.mark.parametrize(

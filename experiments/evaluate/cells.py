@@ -1,0 +1,166 @@
+"""The unit of work: one learner on one split, searched or fitted. Cells run in any process."""
+
+import hashlib
+import sys
+import warnings
+from abc import ABC, abstractmethod
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
+
+from lmtl.errors import InputError
+from lmtl.experiments.evaluate import tuning
+from lmtl.experiments.evaluate.failures import describe_failure
+from lmtl.experiments.evaluate.metrics import mean_of_defined
+from lmtl.experiments.evaluate.outcomes import Candidate, Outcome
+from lmtl.experiments.evaluate.protocols import PROTOCOLS, score_tasks
+from lmtl.experiments.evaluate.splits import Split, SplitId
+from lmtl.experiments.evaluate.structures import learned_structure
+from lmtl.experiments.execute.code_digests import module_digest
+from lmtl.experiments.execute.data_digests import library_versions
+from lmtl.experiments.spec.schema import Params, Tuning
+from lmtl.experiments.study.recipes import Recipe
+from lmtl.learners.base import Grid, Learner
+from lmtl.task_data import TaskData
+
+
+@dataclass(frozen=True)
+class Cell(ABC):
+    split: SplitId
+    recipe: Recipe
+    params: Params
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with anything that could change the outcome."""
+        code = (module_digest(__name__), self.recipe.digest, library_versions())
+        inputs = (self.split, sorted(self.params.items()), self._settings())
+        return hashlib.sha256(repr((code, inputs)).encode()).hexdigest()[:40]
+
+    def compute(self, data: TaskData) -> Outcome:
+        """Never raises: a failure is an outcome too."""
+        with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
+            warnings.simplefilter("always")
+            try:
+                learner = self._learner()
+                # One thread: sums then add up in one order, and times are comparable.
+                with _thread_pools(self.recipe.name).limit(limits=1):
+                    outcome = self._outcome(learner, _split(data, self.split))
+            except (Exception, SystemExit) as error:
+                is_refusal = isinstance(error, InputError)
+                return Outcome(failure=describe_failure(error), is_refusal=is_refusal)
+        for warning in caught:
+            text = " ".join(str(warning.message).split())
+            if issubclass(warning.category, ConvergenceWarning):
+                outcome.converged = False
+            elif text not in outcome.warnings:
+                outcome.warnings.append(text)
+        return outcome
+
+    @abstractmethod
+    def _settings(self) -> object: ...
+
+    @abstractmethod
+    def _outcome(self, learner: Learner, split: Split) -> Outcome: ...
+
+    def _learner(self) -> Learner:
+        learner = self.recipe.build(self.params)
+        unset = learner.get_params().keys() - self.params.keys()
+        seeds = [name for name in unset if name.rpartition("__")[2] == "random_state"]
+        learner.set_params(**dict.fromkeys(seeds, self.split.integer("learner")))
+        return learner
+
+
+@dataclass(frozen=True)
+class SearchCell(Cell):
+    grid: Grid
+    tuning: Tuning
+
+    def chosen(self, outcome: Outcome) -> Params:
+        return tuning.params_of(outcome.candidates[outcome.best].choice, self.grid)
+
+    def _settings(self) -> object:
+        return self.grid, self.tuning.search, self.tuning.folds, self.tuning.metric
+
+    def _outcome(self, learner: Learner, split: Split) -> Outcome:
+        if (folds := split.folds(self.tuning.folds)) is None:
+            warnings.warn("no task has two training rows, so nothing was tuned", stacklevel=1)
+            return Outcome(candidates=[Candidate({}, None)])
+        return tuning.search(learner, self.grid, folds, self.tuning.search, self.tuning.metric)
+
+
+@dataclass(frozen=True)
+class FitCell(Cell):
+    protocol: str
+    keeps_predictions: bool = False
+    #: A search on this split's training rows, whose choice the fit uses.
+    search: SearchCell | None = None
+    #: The parameters that the search may set; it can be another learner's.
+    adopts: tuple[str, ...] = ()
+    #: Keeps other experiments from sharing the cell.
+    owner: str = ""
+
+    def _settings(self) -> object:
+        search = self.search and self.search.key
+        return self.protocol, self.keeps_predictions, search, self.adopts, self.owner
+
+    def _outcome(self, learner: Learner, split: Split) -> Outcome:
+        if self.search is None:
+            return self._fit(learner, split)
+        found = self.search._outcome(self.search._learner(), split)
+        chosen = {n: value for n, value in self.search.chosen(found).items() if n in self.adopts}
+        outcome = self._fit(learner.set_params(**chosen), split)
+        outcome.candidates = [found.candidates[found.best]]
+        return outcome
+
+    def _fit(self, learner: Learner, split: Split) -> Outcome:
+        trial = PROTOCOLS[self.protocol](learner, split)
+        picked = split.answers.pick(np.asarray(trial.outputs, dtype=np.float64))
+        by_task = score_tasks(learner, split, picked)
+        scores = {metric: mean_of_defined(values) for metric, values in by_task.items()}
+        if split.answers.is_regression:
+            scores |= split.answers.pooled(picked)
+        elif np.isnan(by_task["auc"]).mean() > 0.25:
+            scores["pooled_auc"] = split.answers.pooled_auc(picked)
+        if (n_support := getattr(learner, "n_support_", None)) is not None:
+            scores["support_vectors"] = float(n_support)
+        scores |= trial.scores
+        if np.isinf(list(scores.values())).any():
+            raise FloatingPointError("the model's errors are too large to add up")
+        order = np.argsort(split.task_order)
+        outcome = Outcome(
+            converged=bool(learner.converged_),
+            scores={metric: value for metric, value in scores.items() if not np.isnan(value)},
+            tasks=[str(split.data.task_names[code]) for code in split.task_order[order]],
+            task_scores={metric: values[order].tolist() for metric, values in by_task.items()},
+            curves=trial.curves,
+            structure=learned_structure(learner, split) if self.split.index == 0 else None,
+        )
+        if self.keeps_predictions:
+            outcome.predictions = picked.tobytes(), learner.is_positive(picked).tobytes()
+        return outcome
+
+
+@cache
+def _thread_pools(learner_name: str) -> ThreadpoolController:
+    """Finding the pools is slow, so look again only for a new learner, which may load its own."""
+    return ThreadpoolController()
+
+
+_latest_split: list[Split] = []
+
+
+def _split(data: TaskData, identity: SplitId) -> Split:
+    """Cells of one split come in a row, so keeping the last lets learners share its preparation."""
+    if not (_latest_split and _latest_split[0].identity == identity):
+        forget_split()
+        _latest_split.append(Split(data, identity))
+    return _latest_split[0]
+
+
+def forget_split() -> None:
+    _latest_split.clear()

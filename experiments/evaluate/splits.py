@@ -1,0 +1,153 @@
+"""One split of a dataset, as every learner sees it."""
+
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import sparse
+
+from lmtl.arrays import IndexArray, Matrix, as_matrix
+from lmtl.experiments.evaluate.metrics import Answers
+from lmtl.experiments.evaluate.sampling import SplitRule, draw_folds, draw_rows
+from lmtl.folds import Folds
+from lmtl.task_data import Preprocessor, TaskData
+from lmtl.task_ids import TaskId
+
+
+@dataclass(frozen=True)
+class SplitId:
+    """All that a split depends on, so that no worker, order or other learner can change it."""
+
+    data_digest: str
+    dataset: str
+    rule: SplitRule
+    seed: int
+    index: int
+    #: A stream is one shuffle of all rows. Otherwise tasks first appear in the task order.
+    is_stream: bool
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        words = [self.seed, zlib.crc32(self.dataset.encode()), self.index]
+        return np.random.default_rng(np.random.SeedSequence([*words, zlib.crc32(purpose.encode())]))
+
+    @lru_cache(maxsize=8)  # noqa: B019 (each learner of a split asks for the same one)
+    def integer(self, purpose: str) -> int:
+        return int(self.rng(purpose).integers(2**31))
+
+
+class Split:
+    """Training and test rows. Learners know a task by its place in this split's task order."""
+
+    def __init__(self, data: TaskData, identity: SplitId) -> None:
+        self.identity = identity
+        self.data = data.redraw(identity.integer("data")) if data.redraw else data
+        train_rows, test_rows = draw_rows(
+            self.data, identity.rule, identity.index, identity.rng("rows")
+        )
+        codes = self.data.task_codes
+        trained = np.arange(self.data.n_tasks) if codes is None else np.unique(codes[train_rows])
+        #: The position in `data.task_names` of the first task, the second, and so on.
+        self.task_order: IndexArray = identity.rng("task order").permutation(trained)
+        self._place = np.zeros(self.data.n_tasks, np.intp)
+        self._place[self.task_order] = np.arange(len(trained))
+        self.train_rows = self._in_training_order(train_rows)
+        self.test_rows = test_rows if codes is None else test_rows[self._by_place(test_rows)]
+        self._folds: dict[int, Folds] = {}
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.task_order)
+
+    @property
+    def task_names(self) -> list[TaskId]:
+        return [self.data.task_names[code] for code in self.task_order]
+
+    @cached_property
+    def train(self) -> TaskData:
+        return self._part(self.train_rows)
+
+    @property
+    def test_X(self) -> Matrix:
+        """The rows to score: the test rows task by task, or all rows if that saves a copy."""
+        return _read_only(self.data.inputs) if self._scores_all_rows else self._test.X
+
+    @property
+    def test_tasks(self) -> IndexArray | None:
+        return None if self.data.tasks is None else self._test.tasks
+
+    @property
+    def scored_rows(self) -> IndexArray:
+        """The row of the dataset behind each row of `test_X`."""
+        return np.arange(self.data.n_rows) if self._scores_all_rows else self.test_rows
+
+    @cached_property
+    def answers(self) -> Answers:
+        if self._scores_all_rows:
+            y = self.data.y.take(self.task_order, axis=1)
+            y[np.isin(self.scored_rows, self.test_rows, invert=True)] = np.nan
+        else:
+            y = self._test.y
+        tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
+        return Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
+
+    def folds(self, n_folds: int) -> Folds | None:
+        """Folds of the training rows, less tasks of one row; None if that leaves nothing."""
+        if n_folds not in self._folds:
+            data = self.train
+            if data.tasks is not None:
+                has_company = np.bincount(data.tasks)[data.tasks] > 1
+                if not has_company.all():
+                    data = replace(data.take(np.flatnonzero(has_company)), task_names=())
+            if data.n_rows < 2:
+                return None
+            rng, chronological = self.identity.rng("folds"), self.identity.rule.chronological
+            self._folds[n_folds] = Folds(data, draw_folds(data, n_folds, chronological, rng))
+        return self._folds[n_folds]
+
+    @property
+    def _scores_all_rows(self) -> bool:
+        is_plain = self.data.tasks is None and self.data.preprocessor is None
+        return is_plain and len(self.test_rows) > 0.8 * self.data.n_rows
+
+    @cached_property
+    def _test(self) -> TaskData:
+        return self._part(self.test_rows)
+
+    @cached_property
+    def _fitted(self) -> Preprocessor | None:
+        return self.data.fit_preprocessor(self.train_rows) if self.data.preprocessor else None
+
+    def _part(self, rows: IndexArray) -> TaskData:
+        part, codes = self.data.take(rows, self._fitted), self.data.task_codes
+        y = part.y.take(self.task_order, axis=1) if codes is None else part.y
+        tasks = None if codes is None else self._place[codes[rows]]
+        names = tuple(range(self.n_tasks))
+        return replace(
+            part, inputs=_read_only(part.X), y=y, tasks=tasks, task_names=names, truth={}
+        )
+
+    def _by_place(self, rows: IndexArray) -> IndexArray:
+        assert self.data.task_codes is not None
+        return np.argsort(self._place[self.data.task_codes[rows]], kind="stable")
+
+    def _in_training_order(self, rows: IndexArray) -> IndexArray:
+        rows = self.identity.rng("row order").permutation(rows)
+        if self.identity.is_stream:
+            time = self.data.time if self.identity.rule.chronological else None
+            return rows if time is None else rows[np.argsort(time[rows], kind="stable")]
+        if self.data.task_codes is None:
+            return rows
+        firsts = np.unique(self._place[self.data.task_codes[rows]], return_index=True)[1]
+        return np.concatenate([rows[firsts], np.delete(rows, firsts)])
+
+
+def _read_only(X: Matrix) -> Matrix:
+    """Learners share a split, so one that wrote to it would change the scores of the next."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(as_matrix(X))
+        X.data = _read_only(X.data)
+        return X
+    view = np.asarray(X).view()
+    view.flags.writeable = False
+    return view

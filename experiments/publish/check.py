@@ -1,0 +1,169 @@
+"""`lmtl check`: are the published results still what the code computes?"""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from lmtl.arrays import FloatArray
+from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.analysis.lookup import Lookup, summarise
+from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.execute.engine import Engine
+from lmtl.experiments.publish import index as results_index
+from lmtl.experiments.publish.publish import is_as_specified
+from lmtl.experiments.records.folder import read_run
+from lmtl.experiments.records.run import DATA, Run
+from lmtl.experiments.render.files import TABLE_FILES, write_tables
+from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.runner import start_engine
+from lmtl.experiments.spec.files import experiment_names
+from lmtl.experiments.study.datasets import RowLoader
+from lmtl.experiments.study.plan import Plan
+from lmtl.experiments.study.study import Study
+
+#: The largest median difference over splits. Rounding on another CPU can send a mistake-driven
+#: learner another way on one split, but not on most. Above 1, it is a share of the value.
+TOLERANCE = 0.002
+#: How far means may differ when the data's bytes are not the recorded ones.
+STANDARD_ERRORS = 3
+
+
+@dataclass
+class Checked:
+    name: str
+    n_compared: int = 0
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def check_results(
+    results: Path,
+    experiments: Sequence[str],
+    profile: str | None,
+    n_splits: int,
+    n_jobs: int | None,
+    reporter: Reporter,
+) -> Iterator[Checked]:
+    folders = _chosen(results, experiments, profile)
+    loader = RowLoader(reporter, {})
+    # Tables that share fits share them here too, but only those computed by this check.
+    with (
+        tempfile.TemporaryDirectory(prefix="lmtl-check-") as store,
+        start_engine(reporter, n_jobs=n_jobs, store=Path(store)) as engine,
+    ):
+        for folder in folders:
+            checked = Checked(f"{folder.parent.name}/{folder.name}")
+            try:
+                recorded = read_run(folder)
+                checked.problems += _stale_tables(recorded, folder) + _stale_spec(recorded)
+                _compare(recorded, _rerun(recorded, n_splits, loader, engine), checked)
+            except InputError as error:
+                checked.problems.append(str(error))
+            yield checked
+    if not experiments and (problems := _stale_pages(results)):
+        yield Checked("pages", problems=problems)
+
+
+def _chosen(results: Path, experiments: Sequence[str], profile: str | None) -> list[Path]:
+    folders = results_index.published_folders(results)
+    if not folders:
+        raise InputError(f"{results} holds no results; run this in a checkout, or pass --results")
+    profiles = {folder.parent.name: None for folder in folders}
+    if profile not in (None, *profiles):
+        raise unknown_name("profile", profile, profiles)
+    folders = [folder for folder in folders if profile in (None, folder.parent.name)]
+    names = {folder.name: None for folder in folders}
+    for name in experiments:
+        if name not in names:
+            raise unknown_name(f"experiment in {results}:", name, names)
+    return [folder for folder in folders if not experiments or folder.name in experiments]
+
+
+def _stale_tables(recorded: Run, folder: Path) -> list[str]:
+    with tempfile.TemporaryDirectory() as fresh:
+        write_tables(Report.of(recorded), Path(fresh))
+        return [
+            f"{name} disagrees with the scores beside it"
+            for name in TABLE_FILES
+            if _text(folder / name) != _text(Path(fresh, name))
+        ]
+
+
+def _stale_pages(results: Path) -> list[str]:
+    try:
+        pages = results_index.pages(results_index.read_reports(results))
+    except InputError as error:
+        return [str(error)]
+    return [
+        f"{n} disagrees with the scores" for n, text in pages.items() if _text(results / n) != text
+    ]
+
+
+def _stale_spec(recorded: Run) -> list[str]:
+    info = recorded.info
+    if info.name not in experiment_names() or is_as_specified(info):
+        return []
+    return [
+        f"the spec has changed since these results; run `make {info.name} PROFILE={info.profile}`"
+    ]
+
+
+def _text(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
+
+
+def _rerun(recorded: Run, n_splits: int, loader: RowLoader, engine: Engine) -> Run:
+    info = recorded.info
+    spec = replace(info.spec, splits=min(n_splits, info.spec.splits))
+    study = Study.prepare(spec, loader, {})
+    given = {pair: info.pairs.get(pair[0], {}).get(pair[1]) for pair in study.setups}
+    chosen = {pair: each.chosen if each else [] for pair, each in given.items()}
+    fresh = replace(info, spec=spec, rows=study.row_infos, pairs={}, failures=[])
+    return Plan.make(study, fresh, engine, chosen).execute(engine)[0]
+
+
+def _compare(recorded: Run, rerun: Run, checked: Checked) -> None:
+    old, new = Lookup(recorded), Lookup(rerun)
+    failed = {(each.dataset, each.learner): each.reason for each in rerun.info.failures}
+    checked.problems += [
+        f"{row}, {learner}: now fails: {why}" for (row, learner), why in failed.items()
+    ]
+    for row, current in zip(old.rows, new.rows, strict=True):
+        is_same_data = row.sources == current.sources
+        if not is_same_data:
+            checked.notes.append(
+                f"{row.label}: the data's digest is not the recorded one, so means are compared "
+                f"within {STANDARD_ERRORS} standard errors"
+            )
+        for learner in [*old.spec.columns, DATA]:
+            for metric in (name for name, each in METRICS.items() if each.kind != "time"):
+                before, now = old.values(row, learner, metric), new.values(row, learner, metric)
+                if before is not None and (row.label, learner) not in failed:
+                    checked.n_compared += 1
+                    if movement := _movement(before, now, is_same_data):
+                        checked.problems.append(f"{row.label}, {learner}, {metric}: {movement}")
+
+
+def _movement(before: FloatArray, now: FloatArray | None, is_same_data: bool) -> str:
+    """How a cell has moved, or nothing if it has not."""
+    if now is None:
+        return "is no longer computed"
+    old, new = summarise(before), summarise(now)
+    tolerance = TOLERANCE * max(1.0, abs(old.mean))
+    if is_same_data:
+        before = before[: len(now)]
+        gaps = np.nan_to_num(np.abs(now - before), nan=np.inf)[~(np.isnan(now) & np.isnan(before))]
+        if (gap := np.median(gaps)) <= tolerance:
+            return ""
+        means = f"{np.nanmean(before):.4g} to {new.mean:.4g}"
+        return f"moved from {means} (median difference {gap:.2g}, allowed {tolerance:.2g})"
+    # The recorded splits are many, so their spread is the better estimate for both sides.
+    allowed = max(tolerance, STANDARD_ERRORS * (old.std or 0) * np.sqrt(1 / old.n + 1 / new.n))
+    if abs(new.mean - old.mean) <= allowed:
+        return ""
+    return f"moved from {old.mean:.4g} to {new.mean:.4g} (allowed {allowed:.2g})"

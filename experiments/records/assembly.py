@@ -1,0 +1,72 @@
+"""Gathers cells' outcomes into a run's records."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lmtl.experiments.evaluate.outcomes import Outcome, Structure
+from lmtl.experiments.records.run import DATA, FRAME_COLUMNS, Failure, Run, RunInfo
+
+#: Row, column and split.
+Place = tuple[str, str, int]
+_Group = tuple[tuple[Any, ...], tuple[list[Any], ...]]
+
+
+def assemble(
+    info: RunInfo, outcomes: Mapping[Place, Outcome], planted: Mapping[str, Structure]
+) -> Run:
+    """The records come in the table's order, whatever order the cells finished in."""
+    info = deepcopy(info)
+    rows = {row.label: row for row in info.rows}
+    order = (
+        {label: i for i, label in enumerate(rows)},
+        {c: i for i, c in enumerate([*info.spec.columns, DATA])},
+    )
+    structures = {row: {DATA: structure} for row, structure in planted.items()}
+    scores: list[tuple[Any, ...]] = []
+    by_task: list[_Group] = []
+    curves: list[_Group] = []
+    for place in sorted(outcomes, key=lambda p: (order[0][p[0]], order[1][p[1]], p[2])):
+        (row, column, split), outcome = place, outcomes[place]
+        if outcome.failure:
+            info.failures.append(Failure(row, column, split, outcome.failure))
+            continue
+        scores += [(*place, metric, value) for metric, value in outcome.scores.items()]
+        for metric, values in outcome.task_scores.items():
+            by_task.append(((*place, metric), (values, outcome.tasks)))
+        for curve in outcome.curves:
+            names = [curve.x_name] * len(curve.x)
+            curves.append(((*place, curve.metric), (curve.values, names, curve.x)))
+        if (sweep := info.spec.datasets[rows[row].dataset].sweep) is not None:
+            for metric, value in outcome.scores.items():
+                point = ([value], [sweep.name], [rows[row].x])
+                curves.append(((rows[row].dataset, column, split, metric), point))
+        if outcome.structure is not None:
+            structures.setdefault(row, {})[column] = outcome.structure
+        if column != DATA:
+            pair = info.pairs[row][column]
+            pair.capped += not outcome.converged
+            pair.warnings = list(dict.fromkeys(pair.warnings + outcome.warnings))[:3]
+    return Run(
+        info,
+        pd.DataFrame(scores, columns=FRAME_COLUMNS["scores"]),
+        _spread(by_task, FRAME_COLUMNS["task_scores"]),
+        _spread(curves, FRAME_COLUMNS["curves"]),
+        structures,
+    )
+
+
+def _spread(groups: list[_Group], names: list[str]) -> Any:
+    """A frame from groups of (fixed values, lists that vary), less the undefined values."""
+    if not groups:
+        return pd.DataFrame(columns=names)
+    fixed, varying = zip(*groups, strict=True)
+    n_fixed = len(fixed[0])
+    repeats = np.repeat(np.arange(len(fixed)), [len(lists[0]) for lists in varying])
+    frame = pd.DataFrame(list(fixed), columns=names[:n_fixed]).take(repeats)
+    for name, lists in zip(names[n_fixed:], zip(*varying, strict=True), strict=True):
+        frame[name] = [item for each in lists for item in each]
+    return frame.dropna(subset="value").reset_index(drop=True)

@@ -1,0 +1,60 @@
+"""Splits, task orders and predictions as CSV files, for use in other tools."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from lmtl.experiments.evaluate.outcomes import Outcome
+from lmtl.experiments.evaluate.splits import Split
+from lmtl.experiments.records.assembly import Place
+from lmtl.experiments.records.files import write_csv
+from lmtl.experiments.study.study import Study
+
+
+def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path) -> None:
+    for label, row in study.rows.items():
+        for index in range(study.spec.splits):
+            split = Split(row.data, replace(row.first_split, index=index))
+            frames = [("splits", _rows(split)), ("task_orders", _task_order(split))]
+            for column in study.spec.columns:
+                outcome = outcomes.get((label, column, index))
+                if outcome is not None and outcome.predictions is not None:
+                    frames.append(
+                        ("predictions", _predictions(split, column, *outcome.predictions))
+                    )
+            for name, frame in frames:
+                if row.row_numbers is not None and "row" in frame:
+                    frame["row"] = row.row_numbers[frame["row"]]
+                frame.insert(0, "dataset", label)
+                frame.insert(1, "split", index)
+                write_csv(frame, folder / f"{name}.csv", append=True)
+
+
+def _rows(split: Split) -> pd.DataFrame:
+    """Training rows come in the order that learners saw them."""
+    parts = np.repeat(["train", "test"], [len(split.train_rows), len(split.test_rows)])
+    return pd.DataFrame({"part": parts, "row": np.r_[split.train_rows, np.sort(split.test_rows)]})
+
+
+def _task_order(split: Split) -> pd.DataFrame:
+    return pd.DataFrame({"position": np.arange(split.n_tasks) + 1, "task": split.task_names})
+
+
+def _predictions(split: Split, learner: str, scores: bytes, positive: bytes) -> pd.DataFrame:
+    answers = split.answers
+    outputs_per_row = split.n_tasks if split.test_tasks is None else 1
+    score = np.frombuffer(scores)
+    frame = pd.DataFrame(
+        {
+            "learner": learner,
+            "row": split.scored_rows[answers.positions // outputs_per_row],
+            "task": np.repeat(np.array(split.task_names, dtype=object), answers.sizes),
+            "target": answers.y,
+            "score": score,
+            "prediction": score if answers.is_regression else np.frombuffer(positive, np.uint8),
+        }
+    )
+    return frame.sort_values("row", kind="stable")

@@ -1,0 +1,99 @@
+"""A run's results: tidy frames of scores, and what `run.json` says about them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from msgspec import Struct
+
+from lmtl.experiments.evaluate.outcomes import Structure
+from lmtl.experiments.spec.schema import Params, Spec
+
+FORMAT_VERSION = 1
+
+SCORE_COLUMNS = ["dataset", "learner", "split", "metric", "value"]
+FRAME_COLUMNS = {
+    "scores": SCORE_COLUMNS,
+    "task_scores": [*SCORE_COLUMNS, "task"],
+    "curves": [*SCORE_COLUMNS, "x_name", "x"],
+}
+#: The learner column of records that describe the data, and the key of what was planted in it.
+DATA = "(data)"
+
+
+class RowInfo(Struct, kw_only=True, omit_defaults=True):
+    #: The `dataset` column of the records: the spec's key, and the value of its sweep.
+    label: str
+    dataset: str
+    x: int | float | None = None
+    problem: str = ""
+    n_tasks: int = 0
+    #: Test rows over training rows, at most 1; 0 if each split is a fresh dataset.
+    overlap: float = 0.0
+    sources: dict[str, str] = {}
+    substitute: str = ""
+    description: list[str] = []
+    #: Notes on what was done to the data.
+    caveats: list[str] = []
+    unavailable: str = ""
+
+
+class Failure(Struct):
+    dataset: str
+    learner: str
+    split: int
+    reason: str
+
+
+class PairInfo(Struct, kw_only=True, omit_defaults=True):
+    """One learner in one row."""
+
+    params: Params = {}
+    #: False if the learner fits each task alone.
+    shares: bool = True
+    #: What tuning chose: one entry for all splits, or one for each.
+    chosen: list[Params] = []
+    #: The number of fits that stopped at an iteration cap.
+    capped: int = 0
+    warnings: list[str] = []
+
+
+class RunInfo(Struct, kw_only=True):
+    format_version: int
+    name: str
+    profile: str
+    command: str
+    spec: Spec
+    rows: list[RowInfo]
+    pairs: dict[str, dict[str, PairInfo]] = {}
+    failures: list[Failure] = []
+    is_complete: bool = True
+    packages: dict[str, str] = {}
+    hardware: dict[str, str] = {}
+    #: The files of the run's folder that are lmtl's to replace.
+    files: list[str] = []
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    info: RunInfo
+    #: One row for each dataset, learner, split and metric.
+    scores: pd.DataFrame
+    task_scores: pd.DataFrame
+    curves: pd.DataFrame
+    #: By row and learner: what the first split's model learned about its tasks.
+    structures: dict[str, dict[str, Structure]]
+
+    def __repr__(self) -> str:
+        info = self.info
+        return f"<Run of {info.name}: {len(self.scores)} scores, {len(info.failures)} failed fits>"
+
+    def row_title(self, row: RowInfo) -> str:
+        entry = self.info.spec.datasets[row.dataset]
+        title = entry.title or row.dataset
+        if entry.sweep is None:
+            return title
+        setting = f"{entry.sweep.name}={row.x}"
+        return setting if len(self.info.spec.datasets) == 1 else f"{title}, {setting}"
+
+    def column_title(self, label: str) -> str:
+        return self.info.spec.learners[label].title or label

@@ -1,0 +1,85 @@
+"""Finds spec files, and merges what they extend and the chosen profile."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from lmtl.errors import InputError, unknown_name
+
+FOLDER = Path(__file__).parents[1] / "specs"
+DEFAULT_PROFILE = "paper"
+
+Document = dict[str, Any]
+
+
+def experiment_names() -> list[str]:
+    """The built-in experiments, in the order of the two documents."""
+
+    def position(name: str) -> tuple[bool, str, bool]:
+        is_paper = name.startswith("ookla")
+        chapter = "" if is_paper else name.partition("-")[2][:1]
+        return is_paper, chapter, "figure" in name
+
+    return sorted(sorted(path.stem for path in FOLDER.glob("[!_]*.toml")), key=position)
+
+
+def find_spec(experiment: str, beside: Path = Path()) -> Path:
+    """The file of a built-in experiment, or a path that ends in .toml."""
+    if experiment.lower().endswith(".toml"):
+        return beside / experiment
+    if not (path := FOLDER / f"{experiment}.toml").is_file():
+        raise unknown_name("experiment", experiment, experiment_names())
+    return path
+
+
+def read_toml(path: Path) -> Document:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from None
+
+
+def read_document(path: Path, _extenders: tuple[Path, ...] = ()) -> Document:
+    """The file's keys over those of the spec that it extends."""
+    if path.resolve() in _extenders:
+        raise InputError(f"{path} extends itself")
+    document = read_toml(path)
+    _anchor_paths(document, path.parent)
+    if (parent := document.pop("extends", None)) is None:
+        return document
+    base = read_document(find_spec(str(parent), path.parent), (*_extenders, path.resolve()))
+    return merge(base, document)
+
+
+def profile_names(document: Document) -> list[str]:
+    return list(dict.fromkeys([DEFAULT_PROFILE, *document.get("profiles", {})]))
+
+
+def with_profile(document: Document, profile: str) -> Document:
+    profiles = document.get("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(p, dict) for p in profiles.values()):
+        raise InputError("profiles: each profile is a table, such as [profiles.best]")
+    if profile not in profile_names(document):
+        raise unknown_name("profile", profile, profile_names(document))
+    plain = {key: value for key, value in document.items() if key != "profiles"}
+    return merge(plain, profiles.get(profile, {}))
+
+
+def merge(base: Document, overrides: Document) -> Document:
+    """Tables merge key by key. Any other value replaces the old one, as does an empty table."""
+    merged = dict(base)
+    for key, value in overrides.items():
+        both_tables = value and isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = merge(base[key], value) if both_tables else value
+    return merged
+
+
+def _anchor_paths(table: Document, folder: Path) -> None:
+    """A data file or a learner's file is named from the folder of the spec that names it."""
+    for key, value in table.items():
+        if isinstance(value, dict) and key not in ("options", "params", "notes"):
+            _anchor_paths(value, folder)
+        elif isinstance(value, str) and (key == "file" or (key == "name" and ".py::" in value)):
+            table[key] = str(folder / Path(value).expanduser())

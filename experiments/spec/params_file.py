@@ -1,0 +1,48 @@
+"""params.toml: the parameters that `lmtl tune` chose, as a table for each dataset and learner."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomli_w
+
+from lmtl.atomic import replacing
+from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.spec.files import read_toml
+from lmtl.experiments.spec.schema import Params
+from lmtl.experiments.spec.settings import plain
+from lmtl.experiments.spec.validation import convert
+from lmtl.experiments.study.study import Study
+
+NAME = "params.toml"
+
+
+def write(path: Path, chosen: Mapping[tuple[str, str], Params]) -> None:
+    """Entries for other datasets and learners stay as they are."""
+    earlier = read_toml(path) if path.exists() else {}
+    document = convert(earlier, dict[str, dict[str, Params]], str(path))
+    for (row, column), params in chosen.items():
+        document.setdefault(row, {})[column] = plain(params)
+    with replacing(path) as temporary:
+        temporary.write_text(tomli_w.dumps(document), encoding="utf-8")
+
+
+def read(path: Path, study: Study, reporter: Reporter) -> dict[tuple[str, str], list[Params]]:
+    """The entries that this study can use. Parameters that it fixes itself stay as they are."""
+    given, document = {}, read_toml(path)
+    try:
+        for row, columns in convert(document, dict[str, dict[str, Params]]).items():
+            for column, params in columns.items():
+                if (row, column) in study.setups:
+                    entrant, fixed = study.entrants[column], study.spec.learners[column].params
+                    params = entrant.named(params) | entrant.named(fixed)
+                    entrant.recipe.build(study.setups[row, column].params | params).check_params()
+                    given[row, column] = [params]
+                else:
+                    reporter.note(f"{path}: this run has no {column} on {row}, so that is unused")
+        if not given:
+            pairs = [f"{row}.{column}" for row, columns in document.items() for column in columns]
+            raise unknown_name("entry", "".join(pairs[:1]), map(".".join, study.setups))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return given

@@ -1,0 +1,103 @@
+import pytest
+
+from lmtl import InputError
+from lmtl.experiments.spec import files as spec_files
+from lmtl.experiments.spec.request import Request
+from lmtl.experiments.spec.settings import parse
+from lmtl.experiments.study.columns import Entrant
+from tests.experiments.samples import write
+
+BUILT_IN = [
+    (name, profile)
+    for name in spec_files.experiment_names()
+    for profile in spec_files.profile_names(spec_files.read_document(spec_files.find_spec(name)))
+]
+
+
+@pytest.mark.parametrize(("name", "profile"), BUILT_IN)
+def test_built_in_specs_name_only_what_exists(name, profile):
+    spec = Request(experiment=name, profile=profile).spec()
+    for label, column in spec.learners.items():
+        Entrant(label, column, spec)
+    rows = {
+        f"{label}:{entry.sweep.name}={value}" if entry.sweep else label
+        for label, entry in spec.datasets.items()
+        for value in (entry.sweep.values if entry.sweep else [None])
+    }
+    for table in spec.tables:
+        assert table.published.keys() <= rows
+        for figures in table.published.values():
+            assert figures.keys() <= {*spec.columns, *table.metrics}
+    assert all({claim.learner, *claim.rivals} <= set(spec.columns) for claim in spec.claims)
+    if "table" in name and spec.protocol != "sizes":
+        assert {"trivial", "independent", "pooled"} <= set(spec.columns)
+        assert ("auto" in spec.columns) == (profile == "best")
+
+
+@pytest.mark.parametrize(
+    ("name", "profile"),
+    [
+        each
+        for each in BUILT_IN
+        if each[0] in ("table-4.3", "table-6.2", "ookla-table-1", "ookla-table-2")
+    ],
+)
+def test_shared_parameters_reach_a_learner(name, profile):
+    spec = Request(experiment=name, profile=profile).spec()
+    entrants = [Entrant(label, column, spec) for label, column in spec.learners.items()]
+    reached = {key for entrant in entrants for key in entrant.accepted(spec.shared_params)}
+    assert spec.shared_params.keys() - reached <= {"refresh", "floor"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("split = 3", "unknown key 'split'; did you mean 'splits'"),
+        ("splits = 0", "splits: Expected `int` >= 1"),
+        ("protocol = 'hold-out'", "unknown protocol 'hold-out'; did you mean 'holdout'"),
+        ("[datasets.digits]\ntrain_size = 'ten'", "datasets.digits.train_size: Expected"),
+        ("[learners.stl]\nparam = {}", "did you mean 'learners.stl.params'"),
+        ("[tuning]\nfolds = 1", "tuning.folds"),
+        ("[[tables]]\nmetrics = ['acuracy']", "tables[0].metrics entry 'acuracy'"),
+        ("[[tables]]\ntitle = 'x'", "tables[0]: Object missing required field `metrics`"),
+        ("[[tables]]\nmetrics = ['auc']\npublished.digit.stl = 1", "did you mean 'digits'"),
+        ("[[claims]]\ntext = ''\nmetrics = ['auc']\nlearner = 'sttl'", "claims[0]: 'sttl'"),
+        ("[learners.stll]", "did you mean 'stl'"),
+        ("datasets.digits.sweep = {name = 'train_size', of = 'split', values = [0]}", "train_size"),
+        ("extends = 'mine.toml'", "extends itself"),
+        ("splits = ", "not valid TOML"),
+    ],
+)
+def test_a_wrong_spec_names_its_key(workspace, text, message):
+    write("mine.toml", f"rows = ['digits']\ncolumns = ['stl']\n{text}")
+    with pytest.raises(InputError) as error:
+        Request(experiment="mine.toml").spec()
+    assert message in str(error.value)
+    assert "mine.toml" in str(error.value)
+
+
+def test_a_spec_saved_by_notepad_reads_the_same(workspace):
+    text = "rows = ['digits']\ncolumns = ['stl']\ntitle = 'Zürich'\n"
+    (workspace / "mine.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert Request(experiment="mine.toml").spec().title == "Zürich"
+
+
+def test_profiles_and_options_override_in_turn():
+    spec = Request(
+        experiment="table-4.3", profile="best", splits=3, learners=["mtlc0:n_groups=2"]
+    ).spec()
+    assert (spec.splits, spec.tuning.when, spec.columns) == (3, "each-split", ["mtlc0"])
+    assert spec.shared_params == {"fit_intercept": True, "scale": "auto", "n_groups": 3}
+    assert spec.learners["mtlc0"].params == {"n_groups": 2}
+
+
+def test_a_second_variant_of_a_learner_gets_its_own_label():
+    spec = Request(experiment="table-4.1", add_learners=["mtlc0:assignment=hard", "caso"]).spec()
+    assert spec.columns[3] == "mtlc0"
+    assert spec.columns[-2:] == ["mtlc0:assignment=hard", "caso"]
+
+
+def test_settings_are_typed_as_written():
+    text = r"C:\a.py::B:x=1,y=1e-3,z=[1,inf,auto],scale=false,rule=thesis,sizes=(3,4),k=None"
+    settings = {"x": 1, "y": 0.001, "z": [1, float("inf"), "auto"], "scale": False}
+    assert parse(text) == (r"C:\a.py::B", settings | {"rule": "thesis", "sizes": (3, 4), "k": None})

@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import importlib.util
-import site
 import sys
 import sysconfig
 import uuid
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-_INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,9 @@ def digest_of(sources: dict[str, Source]) -> str:
 
 
 def is_installed(path: str) -> bool:
-    return path.startswith(_INSTALLED)
+    """In this environment, or in another one that is on the import path."""
+    is_package = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)
+    return is_package or path.startswith(_STANDARD_LIBRARY)
 
 
 def module_digest(name: str) -> str:

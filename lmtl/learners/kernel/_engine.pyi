@@ -1,7 +1,7 @@
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.kernel._evictions import Eviction
 from lmtl.learners.kernel._relations import Relation
-from lmtl.learners.kernel._rows import Rows
+from lmtl.learners.kernel._rows import KernelRows
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel._sums import Sums
 
@@ -11,8 +11,12 @@ class Engine:
         self, sums: Sums, step: PerceptronStep, relation: Relation, eviction: Eviction | None
     ) -> None: ...
     def learn(
-        self, rows: Rows, numbers: IndexArray, codes: IndexArray, y: FloatArray, n_codes: int
+        self, rows: KernelRows, numbers: IndexArray, codes: IndexArray, y: FloatArray, n_codes: int
     ) -> FloatArray: ...
-    def scores(self, rows: Rows, codes: IndexArray, numbers: IndexArray | None) -> FloatArray: ...
-    def all_scores(self, rows: Rows, n_codes: int, numbers: IndexArray | None) -> FloatArray: ...
+    def scores(
+        self, rows: KernelRows, codes: IndexArray, numbers: IndexArray | None
+    ) -> FloatArray: ...
+    def all_scores(
+        self, rows: KernelRows, n_codes: int, numbers: IndexArray | None
+    ) -> FloatArray: ...
     def relations(self, n_codes: int) -> FloatArray: ...

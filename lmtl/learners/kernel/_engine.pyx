@@ -10,7 +10,7 @@ from cpython.time cimport monotonic
 from lmtl.learners.kernel._evictions cimport Eviction
 from lmtl.learners.kernel._part cimport all_within, grown, require
 from lmtl.learners.kernel._relations cimport Relation
-from lmtl.learners.kernel._rows cimport Round, Row, Rows
+from lmtl.learners.kernel._rows cimport KernelRows, Round, Row
 from lmtl.learners.kernel._steps cimport PerceptronStep
 from lmtl.learners.kernel._sums cimport Sums, SupportSet
 
@@ -89,7 +89,7 @@ cdef class Engine:
         return self.places[code] if 0 <= code < self.n_codes else -1
 
     cdef inline void look_ahead(
-        self, Rows rows, Py_ssize_t next_row, Py_ssize_t next_code, Py_ssize_t later_row
+        self, KernelRows rows, Py_ssize_t next_row, Py_ssize_t next_code, Py_ssize_t later_row
     ) noexcept nogil:
         cdef Row row, later
         rows.peek(next_row, &row)
@@ -117,7 +117,7 @@ cdef class Engine:
 
     def learn(
         self,
-        Rows rows not None,
+        KernelRows rows not None,
         const Py_ssize_t[:] numbers,
         const Py_ssize_t[:] codes,
         const double[:] y,
@@ -151,7 +151,9 @@ cdef class Engine:
                     self.relation.finish(&now)
         return result
 
-    def scores(self, Rows rows not None, const Py_ssize_t[:] codes, const Py_ssize_t[:] numbers):
+    def scores(
+        self, KernelRows rows not None, const Py_ssize_t[:] codes, const Py_ssize_t[:] numbers
+    ):
         """The score of each numbered row (None: each row) for its task."""
         cdef Py_ssize_t t, task
         cdef Row row
@@ -173,7 +175,9 @@ cdef class Engine:
                 scores[t] = self.score(task)
         return result
 
-    def all_scores(self, Rows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers):
+    def all_scores(
+        self, KernelRows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers
+    ):
         """The scores of the numbered rows (None: all rows) by tasks."""
         result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
         require(rows.n_features == self.sums.table.n_features)
@@ -187,7 +191,7 @@ cdef class Engine:
         return result
 
     cdef int fill_all_scores(
-        self, Rows rows, const Py_ssize_t[:] numbers, double[:, ::1] scores
+        self, KernelRows rows, const Py_ssize_t[:] numbers, double[:, ::1] scores
     ) except -1:
         cdef Py_ssize_t t, code, n_tasks = self.relation.n_tasks
         cdef Row row

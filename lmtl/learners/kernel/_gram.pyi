@@ -1,4 +1,4 @@
 from lmtl.arrays import FloatArray
-from lmtl.learners.kernel._rows import Rows
+from lmtl.learners.kernel._rows import KernelRows
 
-def gram_matrix(rows: Rows, gamma: float) -> FloatArray: ...
+def gram_matrix(rows: KernelRows, gamma: float) -> FloatArray: ...

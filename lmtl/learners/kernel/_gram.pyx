@@ -8,7 +8,7 @@ an inverted index, which visits only the pairs of rows that share them.
 from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memset
 
-from lmtl.learners.kernel._rows cimport Row, Rows
+from lmtl.learners.kernel._rows cimport KernelRows, Row
 from lmtl.learners.kernel._sums cimport rbf
 from lmtl.learners.kernel._vectors cimport combine
 
@@ -20,7 +20,7 @@ cdef enum:
 cdef double COMMON_SHARE = 0.08  # of the rows
 
 
-def gram_matrix(Rows rows not None, double gamma):
+def gram_matrix(KernelRows rows not None, double gamma):
     """κ of each pair of rows. A `gamma` of 0 means the linear kernel."""
     cdef Py_ssize_t start, stop, i
     cdef Builder builder = Builder(rows, gamma)
@@ -38,7 +38,7 @@ def gram_matrix(Rows rows not None, double gamma):
 cdef class Builder:
     """`keys` and `values` hold first each row's common features, then each rare feature's rows."""
 
-    cdef Rows rows
+    cdef KernelRows rows
     cdef double gamma
     cdef double[:, ::1] gram, tile
     cdef int[::1] line_of  # a common feature's line in the tile, else 0
@@ -46,7 +46,7 @@ cdef class Builder:
     cdef double[::1] values, squared_norms
     cdef Py_ssize_t[::1] row_starts, feature_starts, feature_stops
 
-    def __init__(self, Rows rows, double gamma):
+    def __init__(self, KernelRows rows, double gamma):
         cdef Py_ssize_t i, j, n = rows.n_rows
         cdef Row row
         counts = np.zeros(rows.n_features, np.intp)

@@ -9,7 +9,7 @@ cdef struct Row:
     Py_ssize_t number
 
 
-cdef class Rows:
+cdef class KernelRows:
     cdef readonly Py_ssize_t n_rows, n_features
     cdef void load(self, Py_ssize_t number, Row* row) noexcept nogil
     cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil

@@ -1,11 +1,11 @@
 from lmtl.arrays import FloatArray, Matrix
 
-class Rows:
+class KernelRows:
     n_rows: int
     n_features: int
 
-class MatrixRows(Rows):
+class MatrixRows(KernelRows):
     def __init__(self, X: Matrix, intercept: bool, normalize: bool, is_rbf: bool) -> None: ...
 
-class GramRows(Rows):
+class GramRows(KernelRows):
     def __init__(self, gram: FloatArray) -> None: ...

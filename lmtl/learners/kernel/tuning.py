@@ -11,7 +11,7 @@ from lmtl.folds import Folds
 from lmtl.labels import is_labelled
 from lmtl.learners.base import Learner
 from lmtl.learners.kernel._engine import Engine
-from lmtl.learners.kernel._rows import GramRows, Rows
+from lmtl.learners.kernel._rows import GramRows, KernelRows
 from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Sharing
 from lmtl.learners.kernel.spaces import FeatureSpace, GramSpace, Space
 from lmtl.samples import Samples
@@ -47,7 +47,7 @@ class Fold:
         _, test_tasks = blank._query(X[test], None if tasks is None else tasks[test])
         return cls(features, stream, test, test_tasks)
 
-    def held_out_scores(self, engine: Engine, rows: Rows) -> FloatArray:
+    def held_out_scores(self, engine: Engine, rows: KernelRows) -> FloatArray:
         stream = self.stream
         engine.learn(rows, stream.rows, stream.tasks, stream.y, stream.n_tasks)
         if self.test_tasks is None:
@@ -73,7 +73,7 @@ class SharedFolds:
         )
         self.settings = settings
 
-    def space(self, index: int, sharing: Sharing, *, is_budgeted: bool) -> tuple[Space, Rows]:
+    def space(self, index: int, sharing: Sharing, *, is_budgeted: bool) -> tuple[Space, KernelRows]:
         """The faster place for a fold's engine to work, and the rows to feed it there."""
         fold = self.folds[index]
         if not self._gram_pays(fold, sharing, is_budgeted):

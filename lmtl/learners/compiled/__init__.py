@@ -1,0 +1,1 @@
+"""What the families' compiled loops share: one row interface, and BLAS."""

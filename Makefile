@@ -61,13 +61,7 @@ bench: $(VENV)/.installed-bench ## Time lmtl and its peers side by side
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
-# Seen from its parent, a checkout named lmtl is an empty package, which hides an editable install.
-# A package on sys.path wins over it.
-$(VENV)/packages: | $(BIN)/python
-	echo "$(abspath $@)" > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/lmtl.pth"
-	mkdir $@ && ln -s "$(CURDIR)/lmtl" $@/lmtl
-
-$(VENV)/.installed: $(BUILD_INPUTS) | $(VENV)/packages
+$(VENV)/.installed: $(BUILD_INPUTS) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 

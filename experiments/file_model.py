@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from lmtl import model_file
 from lmtl.arrays import AnyArray, FloatArray, Matrix
 from lmtl.data_loaders.user_files import Layout, Rows, Target, UserData, read_rows
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
+from lmtl.saving import model_file
 from lmtl.task_data import Preprocessor, TaskData
 
 StrPath = str | os.PathLike[str]

@@ -11,14 +11,14 @@ __all__ = ["InputError", "check_learner", "load", "load_with_extras", "make_lear
 
 _MODULE_OF = {
     "check_learner": "lmtl.checks",
-    "load": "lmtl.model_file",
-    "load_with_extras": "lmtl.model_file",
-    "save": "lmtl.model_file",
+    "load": "lmtl.saving.model_file",
+    "load_with_extras": "lmtl.saving.model_file",
+    "save": "lmtl.saving.model_file",
 }
 
 if TYPE_CHECKING:
     from lmtl.checks import check_learner
-    from lmtl.model_file import load, load_with_extras, save
+    from lmtl.saving.model_file import load, load_with_extras, save
 else:
 
     def __getattr__(name: str) -> object:

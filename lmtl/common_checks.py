@@ -15,8 +15,8 @@ from sklearn.base import clone
 from lmtl.check_assertions import require, require_refusal, require_same, require_same_future
 from lmtl.check_data import N_TASKS, Case
 from lmtl.learners.online import OnlineLearner
-from lmtl.model_file import load, save
-from lmtl.model_state import can_save
+from lmtl.saving.encoding import can_save
+from lmtl.saving.model_file import load, save
 
 Check: TypeAlias = Callable[[Case], None]
 

@@ -14,7 +14,7 @@ from scipy.io import savemat
 
 from lmtl import InputError
 from lmtl.data_loaders.user_files import limits, read_task_data
-from lmtl.model_state import can_save
+from lmtl.saving.encoding import can_save
 
 ROWS = [
     ["t", "dose", "colour", "y"],

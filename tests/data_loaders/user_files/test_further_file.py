@@ -3,7 +3,7 @@ import pytest
 
 from lmtl import InputError
 from lmtl.data_loaders.user_files import read_rows
-from lmtl.model_state import decode, encode
+from lmtl.saving.encoding import decode, encode, mapped, restore
 
 FIRST = "t,x,colour,s,y\nBern,1,red,good film,Yes\n7,2,blue,bad film,No\nBern,4,red,so so,No\n"
 
@@ -21,7 +21,7 @@ def further(write):
 def test_a_saved_layout_and_preprocessor_read_a_rearranged_file(first, write):
     arrays = []
     saved = encode([first.layout, first.data.fit_preprocessor(np.arange(3))], arrays, "")
-    layout, fitted = decode(saved, arrays.__getitem__)
+    layout, fitted = mapped(decode(saved, arrays.__getitem__), restore)
     assert layout == first.layout
     content = "Title\nS;extra;Colour;X;T\nso so;?;RED;4,0;bern\nbad film;x;blue;ND;7.0\n"
     rows = read_rows(write(content), layout, labelled=False)

@@ -14,10 +14,9 @@ from lmtl.arrays import AnyArray
 from lmtl.atomic import replacing
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
-from lmtl.model_state import decode, encode
-
-#: Raise it whenever the layout of the file, or of any class's saved state, changes.
-FORMAT_VERSION = 1
+from lmtl.saving.encoding import decode, encode, mapped, restore
+from lmtl.saving.migrations import MODEL_FORMAT, NewerFormat, model_upgrade
+from lmtl.saving.names import UnknownClass
 
 _DOCUMENT = "lmtl-model.json"
 _NAME_OFFSET = 30  # where a zip file spells the name of its first member
@@ -31,7 +30,7 @@ def save(
         raise InputError(f"save takes an lmtl learner and then a path, not {type(model).__name__}")
     model._check_fitted()
     arrays: list[AnyArray] = []
-    document = {"format_version": FORMAT_VERSION, "lmtl_version": __version__}
+    document = {"format_version": MODEL_FORMAT, "lmtl_version": __version__}
     for name, value in [("model", model), ("extras", dict(extras or {}))]:
         try:
             document[name] = encode(value, arrays, name)
@@ -62,16 +61,19 @@ def load_with_extras(path: str | os.PathLike[str]) -> tuple[Learner, dict[str, A
         try:
             with ZipFile(file) as archive:
                 document = json.loads(archive.read(_DOCUMENT))
-                if document["format_version"] == FORMAT_VERSION:
-                    return _contents(document, archive)
-                writer, version = document["lmtl_version"], document["format_version"]
+                return _contents(document, archive)
+        except NewerFormat as error:
+            raise InputError(f"cannot read {path}: {error}") from None
+        except UnknownClass as error:
+            raise InputError(
+                f"{path} holds a {error.args[0]!r}, which lmtl {__version__} does not have; it "
+                f"was written by lmtl {document.get('lmtl_version')}: upgrade lmtl to read it"
+            ) from None
+        except MemoryError:
+            raise InputError(f"{path} needs more memory than there is, or is damaged") from None
         except Exception as error:  # damage can surface in zip, JSON, NumPy or a class's own checks
             reason = " ".join(str(error).split())
             raise InputError(f"{path} is a cut or damaged model file ({reason})") from error
-    raise InputError(
-        f"{path} has model format {version!r}, but lmtl {__version__} reads format "
-        f"{FORMAT_VERSION}; load it with the version that wrote it, {writer!r}"
-    )
 
 
 def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict[str, Any]]:
@@ -81,8 +83,11 @@ def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict
             member.read()  # only reaching a member's end verifies its checksum
         return array
 
-    model = decode(document["model"], read_array)
+    upgrade = model_upgrade(document)
+    model, extras = (
+        mapped(upgrade(decode(document[part], read_array)), restore) for part in ("model", "extras")
+    )
     if not isinstance(model, Learner):
         raise ValueError("it holds no learner")
     model._check_fitted()
-    return model, dict(decode(document["extras"], read_array))
+    return model, dict(extras)

@@ -1,5 +1,5 @@
 """Files that a released version wrote still open. Never rewrite them; add a folder for a new
-format with `python -m tests.test_stored_formats tests/stored/format-N`."""
+format with `python -m tests.saving.test_stored_formats tests/stored/format-N`."""
 
 import sys
 from pathlib import Path
@@ -9,24 +9,28 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from lmtl import make_learner, model_file
+from lmtl import make_learner
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.experiments import read_run, run
 from lmtl.experiments.file_model import FileModel
 from lmtl.experiments.render.files import write_renderings
 from lmtl.registry import LEARNERS
+from lmtl.saving import model_file
+from lmtl.saving.migrations import MODEL_FORMAT
 
-STORED = Path(__file__).with_name("stored")
-FOLDERS = sorted(STORED.glob("format-*"))
-
-
-def test_the_present_format_has_samples():
-    assert STORED / f"format-{model_file.FORMAT_VERSION}" in FOLDERS
+STORED = Path(__file__).parents[1] / "stored"
+FOLDERS = sorted(STORED.glob("format-?"))
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/learners/*.lmtl")), ids=lambda p: p.stem)
-def test_a_model_scores_as_it_did_and_keeps_learning(path):
+def test_every_earlier_format_has_samples():
+    assert {STORED / f"format-{number}" for number in range(1, MODEL_FORMAT)} <= set(FOLDERS)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("format-*/*/*.lmtl")), ids=lambda p: p.stem)
+def test_a_model_scores_as_it_did_and_keeps_learning(path, tmp_path):
     model, then = model_file.load_with_extras(path)
+    model_file.save(model, tmp_path / "again.lmtl")
+    model = model_file.load(tmp_path / "again.lmtl")
     assert_allclose(model.decision_function(then["X"], then["tasks"]), then["scores"], atol=1e-6)
     if hasattr(model, "partial_fit"):
         assert model.partial_fit(then["X"], then["y"], "new").tasks_[-1] == "new"

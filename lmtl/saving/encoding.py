@@ -1,7 +1,7 @@
 """Objects to JSON values and arrays, and back without running any code but lmtl's own."""
 
 from collections.abc import Callable
-from importlib import import_module
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray
 from lmtl.errors import InputError
+from lmtl.saving.names import class_named, name_of
 
 _PLAIN = (type(None), bool, int, float, str)
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
@@ -16,6 +17,15 @@ _SPARSE = {kind.__name__: kind for kind in (sparse.csr_array, sparse.csr_matrix)
 _BIT_GENERATORS = {
     name: getattr(np.random, name) for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 }
+
+
+@dataclass(eq=False)
+class Saved:
+    """An object as a file holds it, before its class is looked up. Migrations rewrite these."""
+
+    name: str
+    #: Usually its attributes by name. The objects among them are `Saved` too.
+    state: Any
 
 
 def encode(value: Any, arrays: list[AnyArray], where: str) -> Any:
@@ -43,18 +53,14 @@ def encode(value: Any, arrays: list[AnyArray], where: str) -> Any:
         return [kind.__name__, *each(value.shape, value.data, value.indices, value.indptr)]
     if kind is np.random.Generator:
         return ["generator", *each(value.bit_generator.state, value.bit_generator.seed_seq.state)]
-    name = f"{kind.__module__}:{kind.__qualname__}"
-    if _own_class(name) is not kind:
+    if (name := name_of(kind)) is None:
         raise InputError(
             f"cannot save {where}: it is a {kind.__module__}.{kind.__qualname__}, and a model "
-            "file holds only lmtl's own classes, so that loading runs no code; use pickle instead"
+            "file holds only lmtl's own models and data, so that loading runs no code; use pickle "
+            "instead"
         )
-    if isinstance(value, tuple):
-        return ["named_tuple", name, *each(*value)]
-    state = value.__getstate__()
-    if state is None and not hasattr(value, "__dict__"):
-        raise InputError(f"cannot save {where}: {name} has no __getstate__")
-    return ["object", name, *each(state)]
+    has_fields = hasattr(value, "_asdict")
+    return ["object", name, *each(value._asdict() if has_fields else value.__getstate__())]
 
 
 def can_save(value: Any) -> bool:
@@ -66,7 +72,7 @@ def can_save(value: Any) -> bool:
 
 
 def decode(node: Any, read_array: Callable[[int], AnyArray]) -> Any:
-    """The inverse of `encode`. A malformed node raises whatever its first bad part does."""
+    """Undo `encode`, but leave objects as `Saved`. A malformed node raises what its part does."""
     if type(node) in _PLAIN:
         return node
 
@@ -96,41 +102,39 @@ def decode(node: Any, read_array: Callable[[int], AnyArray]) -> Any:
             source = _BIT_GENERATORS[state["bit_generator"]](np.random.SeedSequence(**seeds))
             source.state = state
             return np.random.Generator(source)
-        case "named_tuple":
-            return _required_class(parts[0])._make(each(parts[1:]))
         case "object":
-            return _restore(_required_class(parts[0]), *each(parts[1:]))
+            return Saved(*each(parts))
+        case "named_tuple":  # format 1 only
+            return Saved(parts[0], each(parts[1:]))
     raise ValueError(f"unknown kind of value {kind!r}")
 
 
-def _own_class(name: str) -> Any:
-    """The class of this name if it is defined inside the lmtl package, else None."""
-    module, _, class_name = name.partition(":")
-    # Importing a `__main__` would run it.
-    if not module.startswith("lmtl.") or "__" in module:
-        return None
-    try:
-        found = getattr(import_module(module), class_name, None)
-    except ModuleNotFoundError:
-        return None
-    return found if isinstance(found, type) and found.__module__ == module else None
+def mapped(value: Any, change: Callable[[Saved], Any]) -> Any:
+    """The decoded value with `change` applied to each object in it, innermost first."""
+    if isinstance(value, Saved):
+        return change(Saved(value.name, mapped(value.state, change)))
+    if type(value) in _COLLECTIONS.values():
+        return type(value)(mapped(item, change) for item in value)
+    if type(value) is dict:
+        return {mapped(key, change): mapped(item, change) for key, item in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.fromiter((mapped(item, change) for item in value.flat), object).reshape(
+            value.shape
+        )
+    return value
 
 
-def _required_class(name: str) -> Any:
-    if (found := _own_class(name)) is None:
-        raise ValueError(f"{name!r} is not a class of this version of lmtl")
-    return found
-
-
-def _restore(cls: Any, state: Any) -> Any:
-    instance = cls.__new__(cls)
-    if hasattr(instance, "__setstate__"):
-        instance.__setstate__(state or {})
-        return instance
-    # The default state is a dictionary or, with slots, a pair of them; either may be None.
-    attributes, slots = state if isinstance(state, tuple) else (state, None)
-    if attributes:
-        vars(instance).update(attributes)
-    for name, value in (slots or {}).items():
-        object.__setattr__(instance, name, value)
+def restore(saved: Saved) -> Any:
+    """An instance. Its `_check_state` must refuse what compiled code could not safely trust."""
+    cls = class_named(saved.name)
+    if issubclass(cls, tuple):
+        instance = cls(**saved.state)
+    else:
+        instance = cls.__new__(cls)
+        if hasattr(instance, "__setstate__"):
+            instance.__setstate__(saved.state or {})
+        else:
+            vars(instance).update(saved.state or {})
+    if hasattr(instance, "_check_state"):
+        instance._check_state()
     return instance

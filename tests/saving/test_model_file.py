@@ -152,23 +152,21 @@ def test_other_files_are_refused(path, model):
 
 def test_a_newer_format_names_the_version_to_use(path):
     rewrite(path, format_version=99, lmtl_version="7.0")
-    with pytest.raises(InputError, match=r"format 99.*7\.0"):
+    with pytest.raises(InputError, match=r"newer lmtl \(7\.0\).*format 99"):
         load(path)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "fractions:Fraction",
-        "lmtl.atomic:Path",
-        "lmtl.atomic:replacing",
-        "lmtl.__main__:Main",
-        "lmtl.absent:Learner",
-    ],
-)
-def test_only_classes_defined_in_lmtl_are_made(path, name):
-    rewrite(path, model=["object", name, None])
-    with pytest.raises(InputError, match="not a class of this version of lmtl"):
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", ["fractions:Fraction", "lmtl.atomic:Path", "lmtl.__main__:Main"])
+def test_only_classes_of_the_table_are_made(path, name, version):
+    rewrite(path, model=["object", name, None], format_version=version)
+    with pytest.raises(InputError, match="does not have"):
+        load(path)
+
+
+def test_a_learner_of_a_later_release_is_not_called_damage(path):
+    rewrite(path, model=["object", "yet-to-come", None], lmtl_version="7.0")
+    with pytest.raises(InputError, match=r"'yet-to-come'.*7\.0: upgrade"):
         load(path)
 
 

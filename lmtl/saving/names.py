@@ -1,0 +1,89 @@
+"""The classes that a model file can hold, and the names that it knows them by.
+
+A name never changes: when its class moves or is renamed, only the right-hand side does.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from lmtl.registry import LEARNERS
+
+#: Each name's "module:Class", under lmtl. A learner is saved under its name in the registry.
+CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} | {
+    "core.Scaling": "scaling:Scaling",
+    "core.Samples": "samples:Samples",
+    "core.TaskIndex": "task_ids:TaskIndex",
+    "core.TaskData": "task_data:TaskData",
+    "core.Entry": "registry:Entry",
+    "reference.PerTask": "learners.reference.per_task:PerTask",
+    "auto.TaskCovariance": "learners.auto.covariance:TaskCovariance",
+    "auto.Centred": "learners.auto.encoders:Centred",
+    "auto.NormalScores": "learners.auto.encoders:NormalScores",
+    "auto.Scaled": "learners.auto.encoders:Scaled",
+    "auto.Kernel": "learners.auto.kernel:Kernel",
+    "auto.View": "learners.auto.kernel:View",
+    "auto.Predictor": "learners.auto.predictor:Predictor",
+    "auto.TextRows": "learners.auto.text_rows:TextRows",
+    "auto.TaskWeights": "learners.auto.weights:TaskWeights",
+    "kernel.AlignedRelation": "learners.kernel._alignment:AlignedRelation",
+    "kernel.BlockTable": "learners.kernel._blocks:BlockTable",
+    "kernel.ColumnTable": "learners.kernel._blocks:ColumnTable",
+    "kernel.DeferredTable": "learners.kernel._deferred:DeferredTable",
+    "kernel.Engine": "learners.kernel._engine:Engine",
+    "kernel.Eviction": "learners.kernel._evictions:Eviction",
+    "kernel.RandomEviction": "learners.kernel._evictions:RandomEviction",
+    "kernel.ShrinkingEviction": "learners.kernel._evictions:ShrinkingEviction",
+    "kernel.ScoredEviction": "learners.kernel._evictions:ScoredEviction",
+    "kernel.ListTable": "learners.kernel._lists:ListTable",
+    "kernel.EntryListTable": "learners.kernel._lists:EntryListTable",
+    "kernel.AllTasksEviction": "learners.kernel._margins:AllTasksEviction",
+    "kernel.OwnTaskEviction": "learners.kernel._margins:OwnTaskEviction",
+    "kernel.ProjectingEviction": "learners.kernel._projection:ProjectingEviction",
+    "kernel.ExpRelation": "learners.kernel._relations:ExpRelation",
+    "kernel.Gradient": "learners.kernel._relations:Gradient",
+    "kernel.Relation": "learners.kernel._relations:Relation",
+    "kernel.SumRelation": "learners.kernel._relations:SumRelation",
+    "kernel.AttentionRelation": "learners.kernel._spreading:AttentionRelation",
+    "kernel.CovarianceRelation": "learners.kernel._spreading:CovarianceRelation",
+    "kernel.PassiveAggressiveStep": "learners.kernel._steps:PassiveAggressiveStep",
+    "kernel.PerceptronStep": "learners.kernel._steps:PerceptronStep",
+    "kernel.Sums": "learners.kernel._sums:Sums",
+    "kernel.SupportSet": "learners.kernel._sums:SupportSet",
+    "kernel.SpreadSupportSet": "learners.kernel._sums:SpreadSupportSet",
+    "kernel.UnsharedSupportSet": "learners.kernel._sums:UnsharedSupportSet",
+    "kernel.TwoStageEviction": "learners.kernel._two_stage:TwoStageEviction",
+    "kernel.FeatureMap": "learners.kernel.features:FeatureMap",
+    "lifelong.BasisState": "learners.lifelong.basis:BasisState",
+    "lifelong.MeanTreeState": "learners.lifelong.regions:MeanTreeState",
+    "lifelong.Region": "learners.lifelong.regions:Region",
+    "lifelong.SplitTreeState": "learners.lifelong.regions:SplitTreeState",
+    "lifelong.Reservoir": "learners.lifelong.reservoir:Reservoir",
+    "lifelong.Summaries": "learners.lifelong.summaries:Summaries",
+    "files.LogTfIdf": "data_loaders.tf_idf:LogTfIdf",
+    "files.RawInputs": "data_loaders.user_files.inputs:RawInputs",
+    "files.Layout": "data_loaders.user_files.layout:Layout",
+    "files.Target": "data_loaders.user_files.layout:Target",
+    "files.SparseScaler": "data_loaders.user_files.preprocessing:SparseScaler",
+    "files.Standardiser": "data_loaders.user_files.preprocessing:Standardiser",
+    "files.TablePreprocessor": "data_loaders.user_files.preprocessing:TablePreprocessor",
+    "files.Vocabulary": "data_loaders.user_files.preprocessing:Vocabulary",
+    "files.UserData": "data_loaders.user_files.user_data:UserData",
+}
+
+
+class UnknownClass(LookupError):
+    """A file holds a name that is not in the table."""
+
+
+def class_named(name: str) -> Any:
+    if name not in CLASSES:
+        raise UnknownClass(name)
+    module, _, class_name = CLASSES[name].partition(":")
+    return getattr(import_module(f"lmtl.{module}"), class_name)
+
+
+@cache
+def name_of(cls: type) -> str | None:
+    path = f"{cls.__module__}:{cls.__qualname__}"
+    return next((name for name, each in CLASSES.items() if f"lmtl.{each}" == path), None)

@@ -88,7 +88,7 @@ def _explained() -> Iterator[None]:
         raise SourceFailed("no trusted secure connection", may_recover=False) from None
     except requests.exceptions.ChunkedEncodingError:
         raise SourceFailed("the transfer was cut", may_recover=True) from None
-    except (requests.ConnectionError, requests.Timeout):
+    except requests.ConnectionError, requests.Timeout:
         reason = f"no connection, or no answer for {TIMEOUT:g} s"
         raise SourceFailed(reason, may_recover=True) from None
     except (requests.RequestException, ValueError) as error:

@@ -14,7 +14,7 @@ from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records import provenance
 from lmtl.experiments.records.export import write_exports
 from lmtl.experiments.records.folder import RunFolder, read_run
-from lmtl.experiments.records.run import FORMAT_VERSION, Run, RunInfo
+from lmtl.experiments.records.run import Run, RunInfo
 from lmtl.experiments.records.unfinished import PARTIAL, Unfinished, forget_unfinished, partial_run
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
@@ -24,6 +24,7 @@ from lmtl.experiments.spec.request import Request
 from lmtl.experiments.study.datasets import RowLoader
 from lmtl.experiments.study.plan import Plan
 from lmtl.experiments.study.study import Study
+from lmtl.saving.migrations import RUN_FORMAT
 
 
 @contextmanager
@@ -55,7 +56,7 @@ def run_request(request: Request, engine: Engine, out: Path | None, *, export: b
             "first split, other splits test on some of those rows, which can flatter them."
         )
     info = RunInfo(
-        format_version=FORMAT_VERSION,
+        format_version=RUN_FORMAT,
         name=request.name,
         profile=request.profile,
         command=request.command,

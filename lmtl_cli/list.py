@@ -50,6 +50,6 @@ def list_names(kind: str | None) -> None:
     for listing, header in [_LISTINGS[kind]] if kind else _LISTINGS.values():
         rows = [header, *listing()]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
         blocks.append("\n".join([click.style(lines[0], bold=True), *lines[1:]]))
     click.echo("\n\n".join(blocks))

@@ -60,7 +60,7 @@ def main() -> None:
         _fail(" ".join(error.format_message().split()), error.exit_code)
     except InputError as error:
         _fail(str(error), BAD_INPUT)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except MemoryError as error:
         _fail(f"out of memory. {error}", FAILED)

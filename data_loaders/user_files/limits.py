@@ -31,7 +31,7 @@ def reading(source: str, kind: str) -> Iterator[None]:
     """Libraries raise nearly anything on a cut or foreign file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split()) or type(error).__name__

@@ -47,7 +47,7 @@ def read_svmlight(source: str, text: str) -> Table:
                 values.append(float(value))
                 indices.append(int(index))
                 is_valid = 0 <= indices[-1] < MOST_FEATURES
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 is_valid = False
             if not is_valid:
                 raise InputError(

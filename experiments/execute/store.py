@@ -19,7 +19,7 @@ class Store:
         """The stored outcome. A damaged file counts as missing."""
         try:
             return _DECODER.decode(self._path(key).read_bytes())
-        except (OSError, ValueError, msgspec.DecodeError):
+        except OSError, ValueError, msgspec.DecodeError:
             return None
 
     def put(self, key: str, outcome: Outcome) -> None:

@@ -11,8 +11,9 @@ import pandas as pd
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.records import spreadsheet_text
-from lmtl.experiments.records.run import FORMAT_VERSION, FRAME_COLUMNS, Run, RunInfo
+from lmtl.experiments.records.run import FRAME_COLUMNS, Run, RunInfo
 from lmtl.experiments.spec.settings import plain
+from lmtl.saving.migrations import upgrade_run
 
 T = TypeVar("T")
 
@@ -57,9 +58,8 @@ def encode(value: Any) -> str:
 def decode(path: Path, kind: type[T]) -> T:
     try:
         document = json.loads(path.read_bytes())
-        version = document.get("format_version", FORMAT_VERSION) if path.name == INFO else 0
-        if version > FORMAT_VERSION:
-            raise InputError(f"its format version is {version}; upgrade lmtl to read it")
+        if path.name == INFO:
+            upgrade_run(document)
         return msgspec.convert(document, kind)
     except (ValueError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise InputError(f"cannot read {path} as part of an lmtl run: {error}") from None

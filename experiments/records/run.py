@@ -8,8 +8,6 @@ from msgspec import Struct
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.spec.schema import Params, Spec
 
-FORMAT_VERSION = 1
-
 SCORE_COLUMNS = ["dataset", "learner", "split", "metric", "value"]
 FRAME_COLUMNS = {
     "scores": SCORE_COLUMNS,

@@ -55,5 +55,5 @@ def _value(text: str) -> Any:
         return [_value(item.strip()) for item in _items(text[1:-1])]
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

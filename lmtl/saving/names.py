@@ -3,7 +3,6 @@
 A name never changes: when its class moves or is renamed, only the right-hand side does.
 """
 
-from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -70,6 +69,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.Vocabulary": "data_loaders.user_files.preprocessing:Vocabulary",
     "files.UserData": "data_loaders.user_files.user_data:UserData",
 }
+_NAMES = {f"lmtl.{path}": name for name, path in CLASSES.items()}
 
 
 class UnknownClass(LookupError):
@@ -83,7 +83,5 @@ def class_named(name: str) -> Any:
     return getattr(import_module(f"lmtl.{module}"), class_name)
 
 
-@cache
 def name_of(cls: type) -> str | None:
-    path = f"{cls.__module__}:{cls.__qualname__}"
-    return next((name for name, each in CLASSES.items() if f"lmtl.{each}" == path), None)
+    return _NAMES.get(f"{cls.__module__}:{cls.__qualname__}")

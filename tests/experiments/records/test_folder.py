@@ -107,5 +107,5 @@ def test_a_newer_format_is_refused_by_name():
     run_into_out(1)
     info = json.loads((OUT / "run.json").read_text())
     (OUT / "run.json").write_text(json.dumps(info | {"format_version": 99}))
-    with pytest.raises(InputError, match="format version is 99"):
+    with pytest.raises(InputError, match="a newer lmtl wrote it, in format 99"):
         read_run(OUT)

@@ -7,13 +7,10 @@ from typing import Annotated, Any
 import numpy as np
 
 from lmtl.arrays import AnyArray, FloatArray
-from lmtl.errors import InputError
 from lmtl.labels import Problem
+from lmtl.memory import check_memory
 from lmtl.parameters import Count, CountOrZero, Range
 from lmtl.task_data import TaskData
-
-#: 8 GB of features.
-MOST_VALUES = 10**9
 
 _THESIS_MEANS = np.array(
     [
@@ -82,12 +79,12 @@ def _redraw(generate: Callable[..., TaskData], seed: int, **options: Any) -> Tas
 
 
 def _check_size(n_tasks: int, n_samples: int, n_features: int) -> None:
-    n_values = int(n_tasks) * int(n_samples) * int(n_features)
-    if n_values > MOST_VALUES:
-        raise InputError(
-            f"{n_tasks:,} tasks of {n_samples:,} samples and {n_features:,} features need "
-            f"{8 * n_values // 10**9:,} GB, over the limit of {8 * MOST_VALUES // 10**9} GB"
-        )
+    check_memory(
+        8 * int(n_tasks) * int(n_samples) * int(n_features),
+        "this dataset",
+        f"{n_tasks:,} tasks of {n_samples:,} samples and {n_features:,} features",
+        "ask for fewer",
+    )
 
 
 def _scores(X: FloatArray, coef: FloatArray) -> FloatArray:

@@ -42,6 +42,17 @@ def workspace(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def leave_memory(monkeypatch):
+    """Call it with the number of bytes that are to seem available."""
+
+    def leave(n_bytes):
+        monkeypatch.setattr("lmtl.memory.available_memory", lambda: n_bytes)
+        monkeypatch.setattr("lmtl.memory._NEGLIGIBLE", 0)
+
+    return leave
+
+
+@pytest.fixture
 def examples(workspace, pytestconfig):
     """The workspace holds the examples, and the files that they make."""
     shutil.copytree(pytestconfig.rootpath / "examples", "examples")

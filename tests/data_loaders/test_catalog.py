@@ -55,7 +55,7 @@ def test_the_manual_names_every_dataset_and_option():
         ("synthetic-groups", {"n_features": 7}, r"n_features must be an integer in \[8"),
         ("synthetic-groups", {"seed": -1}, "seed must be"),
         ("synthetic-groups", {"n_samples": 2.5}, "n_samples must be an integer"),
-        ("synthetic-groups", {"n_samples": 10**9}, "need 1,024 GB"),
+        ("synthetic-groups", {"n_samples": 10**9}, "need about 1,024.0 GB"),
         ("grouped-stream", {"problem": "regresion"}, "did you mean 'regression'"),
     ],
 )

@@ -14,12 +14,12 @@ from lmtl.learners.batch.penalties import Penalty
 from lmtl.learners.lbfgs import N_VECTORS, minimise
 from lmtl.learners.linear_model import LinearModel, constant_scores, has_both_classes
 from lmtl.learners.reduction import reduce_features
+from lmtl.memory import check_memory
 from lmtl.parameters import Count, Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
 
 _DEFAULT_GROUPS = 3
-_MOST_BYTES = 16e9
 
 
 @parameters
@@ -82,12 +82,12 @@ class PenalisedLearner(LinearModel):
         return solution
 
     def _check_size(self, n_tasks: int, n_features: int) -> None:
-        need = 8 * N_VECTORS * n_tasks * n_features
-        if need > _MOST_BYTES:
-            raise InputError(
-                f"{type(self).__name__} would need about {need / 1e9:.0f} GB for {n_tasks:,} tasks "
-                f"by {n_features:,} features; use fewer features, or the learner pooled"
-            )
+        check_memory(
+            8 * N_VECTORS * n_tasks * n_features,
+            type(self).__name__,
+            f"{n_tasks:,} tasks by {n_features:,} features",
+            "use fewer features, or the learner pooled",
+        )
 
 
 @cache

@@ -6,13 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import IndexArray, Matrix
-from lmtl.errors import InputError
 from lmtl.learners.ep._packing import Packer
 from lmtl.learners.ep._sites import aligned_zeros
 from lmtl.learners.ep._sweep import LANES
+from lmtl.memory import check_memory
 from lmtl.samples import Samples
-
-_MOST_BYTES = 16e9
 
 #: With a smaller share of the labels present, lanes of tasks would mostly idle.
 _LEAST_LABELLED = 0.25
@@ -73,7 +71,12 @@ class Layout:
         vectors = 2 * n_copies * n_entries + 4 * self.n_blocks * self.n_slots
         need = (vectors * self.n_lanes + (n_entries << shift)) * np.dtype(dtype).itemsize
         per_task = (1 + prior_arrays) * self.n_weights + 4 * samples.X.shape[1]
-        _check_size(need + 4 * n_entries + 8 * self.n_tasks * per_task, samples)
+        check_memory(
+            need + 4 * n_entries + 8 * self.n_tasks * per_task,
+            "EP",
+            f"{self.n_tasks:,} tasks, {samples.X.shape[1]:,} features and {X.shape[0]:,} rows",
+            "use fewer of them, or the learner 'pooled'",
+        )
 
         if is_shared:
             self.labels = np.zeros((X.shape[0], self.n_blocks * self.n_lanes), np.int8)
@@ -97,13 +100,3 @@ class Layout:
             order = order[owners.argsort(kind="stable")]
         for start in range(0, len(order), self._rows_at_once):
             yield order[start : start + self._rows_at_once]
-
-
-def _check_size(n_bytes: int, samples: Samples) -> None:
-    if n_bytes > _MOST_BYTES:
-        n_rows, n_features = samples.X.shape
-        raise InputError(
-            f"EP would need about {n_bytes / 1e9:.0f} GB for {samples.n_tasks} tasks, "
-            f"{n_features} features and {n_rows} rows, over its limit of "
-            f"{_MOST_BYTES / 1e9:.0f} GB; use fewer of them, or the learner 'pooled'"
-        )

@@ -7,6 +7,7 @@ from lmtl.learners.kernel._sums import Sums
 
 class Engine:
     sums: Sums
+    n_codes: int
     def __init__(
         self, sums: Sums, step: PerceptronStep, relation: Relation, eviction: Eviction | None
     ) -> None: ...

@@ -39,7 +39,8 @@ cdef class Engine:
     cdef readonly Relation relation
     cdef readonly Eviction eviction
     cdef Py_ssize_t[::1] places
-    cdef Py_ssize_t n_codes, n_slots
+    cdef readonly Py_ssize_t n_codes
+    cdef Py_ssize_t n_slots
     cdef cython.pymutex lock  # scoring writes to scratch arrays, and threads may share a model
 
     def __init__(

@@ -15,6 +15,7 @@ from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Kernel, S
 from lmtl.learners.kernel.spaces import FeatureSpace, Space
 from lmtl.learners.kernel.tuning import SharedFolds, can_share
 from lmtl.learners.online import OnlineLearner
+from lmtl.memory import check_memory
 from lmtl.parameters import NonNegative, Positive, Range, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale
@@ -25,7 +26,6 @@ Share: TypeAlias = Annotated[float, Range(0, 1, "[]")]
 Moderate: TypeAlias = Annotated[float, Range(1e-12, 1e12, "[]")]
 Size: TypeAlias = Annotated[int, Range(1, 1e15, "[]")]
 
-MOST_BYTES = 8e9
 MOST_FEATURES = 2**28
 MOST_RBF_ROWS = 1_000_000
 #: Eviction scores grow as the sixth power of a row's length.
@@ -105,7 +105,7 @@ class KernelLearner(OnlineLearner):
             shared.prepare(folds, clone(self), settings)
         result = np.empty(folds.data.y.shape)
         for index, fold in enumerate(shared.folds):
-            self._check_size(fold.stream, fold.features, 0)
+            self._check_size(fold.stream, fold.features, 0, 0)
             self._check_rows(fold.stream.X, fold.features)
             space, rows = shared.space(index, self._sharing, is_budgeted=self._most_entries() > 0)
             result[fold.test_rows] = fold.held_out_scores(self._assemble(space), rows)
@@ -137,7 +137,7 @@ class KernelLearner(OnlineLearner):
     def _update(self, samples: Samples) -> None:
         self._check_same_parameters()
         features, engine = self.features_, self.engine_
-        self._check_size(samples, features, engine.sums.size)
+        self._check_size(samples, features, engine.n_codes, engine.sums.size)
         X = features.scaled(samples.X)
         self._check_rows(X, features)
         self.round_scores_ = engine.learn(
@@ -169,20 +169,22 @@ class KernelLearner(OnlineLearner):
         """The budget, or 0 for a learner that has none."""
         return int(getattr(self, "budget", 0))
 
-    def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
+    def _n_values(self, X: Matrix, features: FeatureMap, n_tasks: int, n_entries: int) -> int:
         """How many numbers the model may come to hold, of those that can outgrow the data."""
         n_slots = min(self._most_entries(), n_entries)
-        return self._task_matrices * samples.n_tasks**2 + self._budget_matrices * n_slots**2
+        return self._task_matrices * n_tasks**2 + self._budget_matrices * n_slots**2
 
-    def _check_size(self, samples: Samples, features: FeatureMap, n_stored: int) -> None:
+    def _check_size(
+        self, samples: Samples, features: FeatureMap, n_known_tasks: int, n_stored: int
+    ) -> None:
         n_rounds = len(samples.y)
-        n_bytes = 8 * self._n_values(samples, features, n_stored + n_rounds)
-        if n_bytes > MOST_BYTES:
-            raise InputError(
-                f"{type(self).__name__} could need {n_bytes / 1e9:.3g} GB for {samples.n_tasks:,} "
-                f"tasks and {n_rounds:,} examples; use foml, or rbp for a budget, whose memory "
-                "grows only with what they store"
-            )
+        most = self._n_values(samples.X, features, samples.n_tasks, n_stored + n_rounds)
+        check_memory(
+            8 * (most - self._n_values(samples.X, features, n_known_tasks, n_stored)),
+            type(self).__name__,
+            f"{samples.n_tasks:,} tasks and {n_rounds:,} examples",
+            "use foml, or rbp for a budget, whose memory grows only with what they store",
+        )
         if n_rounds > MOST_RBF_ROWS and features.gamma and not self._most_entries():
             raise InputError(
                 f"an RBF kernel with no budget could need {n_rounds**2 / 2:.2g} kernel values for "
@@ -196,12 +198,12 @@ class SpreadingLearner(KernelLearner):
 
     _sharing = "updates"
 
-    def _n_values(self, samples: Samples, features: FeatureMap, n_entries: int) -> int:
+    def _n_values(self, X: Matrix, features: FeatureMap, n_tasks: int, n_entries: int) -> int:
         n_lines = n_entries
         if not features.gamma:
-            row_size = -(-samples.X.size // max(1, samples.X.shape[0]))
+            row_size = -(-X.size // max(1, X.shape[0]))
             n_lines = min(features.n_features, n_entries * row_size)
-        return super()._n_values(samples, features, n_entries) + n_lines * samples.n_tasks
+        return super()._n_values(X, features, n_tasks, n_entries) + n_lines * n_tasks
 
 
 def _check_magnitude(X: Matrix, features: FeatureMap) -> None:

@@ -3,17 +3,15 @@
 from copy import copy
 
 import numpy as np
-from scipy import sparse
 
 from lmtl.arrays import FloatArray
-from lmtl.errors import InputError
 from lmtl.learners.lifelong._basis import Basis
 from lmtl.learners.lifelong._lasso import Lasso
 from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong.basis import BasisState
-from lmtl.learners.lifelong.limits import MOST_BYTES
 from lmtl.learners.lifelong.summaries import Summaries
 from lmtl.learners.lifelong.summarising import transposed
+from lmtl.memory import check_memory
 from lmtl.samples import Samples
 
 _STEP_LENGTHS = 0.5 ** np.arange(30)
@@ -157,10 +155,8 @@ def _dense_rows(samples: Samples) -> list[tuple[int, FloatArray, FloatArray]]:
     n_rows, n_features = samples.X.shape
     counts = np.bincount(samples.tasks)
     need = 8 * n_features * (int(counts[counts < n_rows].sum()) + n_rows * (n_rows in counts))
-    if need > MOST_BYTES and (sparse.issparse(samples.X) or samples.shared):
-        raise InputError(
-            f"GOMTL would need about {need / 2**30:,.1f} GiB for a dense copy of each task's rows, "
-            f"over the limit of {MOST_BYTES / 2**30:g} GiB; use ella, which keeps only summaries"
-        )
+    check_memory(
+        need, "GOMTL", "a dense copy of each task's rows", "use ella, which keeps only summaries"
+    )
     whole = transposed(samples.X) if n_rows in counts else np.empty(0)
     return [(t, whole if X is samples.X else transposed(X), y) for t, X, y in samples.by_task()]

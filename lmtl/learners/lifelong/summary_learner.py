@@ -90,8 +90,11 @@ class SummaryLearner(Learner):
         )
 
     def _check_size(self, samples: Samples) -> None:
-        shared = self._shared_entries(samples.n_tasks)
-        check_size(type(self).__name__, samples, shared, regression=self.classes_ is None)
+        n_held = len(self.summaries_.n_samples) if "summaries_" in vars(self) else 0
+        n_tasks = max(samples.n_tasks, n_held)
+        shared = self._shared_entries(n_tasks) - (n_held and self._shared_entries(n_held))
+        name, is_regression = type(self).__name__, self.classes_ is None
+        check_size(name, samples, n_tasks - n_held, shared, regression=is_regression)
 
     def _weights(self, tasks: IndexArray) -> tuple[FloatArray, FloatArray]:
         """Slopes and intercepts in the user's units. Tasks without samples get the shared model."""

@@ -179,9 +179,10 @@ class TestEdges:
         monkeypatch.setattr(conjugate_gradients, "_MOST_ITERATIONS", 1)
         assert not Auto().fit(self.X, self.y > 0, self.tasks).converged_
 
-    def test_data_too_large_is_refused(self):
+    def test_data_too_large_is_refused(self, leave_memory):
+        leave_memory(32e9)
         X, Y = np.eye(2, 50_000) + 1, np.eye(2, 5000)
-        with pytest.raises(InputError, match=r"about 40 GB.*'pooled'"):
+        with pytest.raises(InputError, match=r"about 40\.\d GB.*'pooled'"):
             Auto().fit(X, Y)
 
 

@@ -137,9 +137,10 @@ def test_number_of_groups():
 
 @pytest.mark.parametrize(
     ("name", "n_tasks", "n_features", "message"),
-    [("ccmtl", 2000, 50_000, "22 GB.*pooled"), ("kang", 4000, 4000, "operations.*ccmtl")],
+    [("ccmtl", 2000, 50_000, "22.4 GB.*pooled"), ("kang", 4000, 4000, "operations.*ccmtl")],
 )
-def test_oversized_problems_are_refused(name, n_tasks, n_features, message):
+def test_oversized_problems_are_refused(name, n_tasks, n_features, message, leave_memory):
+    leave_memory(16e9)
     X, y = sparse.eye_array(n_features), np.arange(n_features) / n_features
     with pytest.raises(InputError, match=message):
         make_learner(name, scale=False).fit(X, y, np.arange(n_features) % n_tasks)

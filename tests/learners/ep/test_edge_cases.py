@@ -97,9 +97,10 @@ def test_extreme_inclusion_prior(name, inclusion_prior):
     assert_allclose(model.inclusion_probabilities_, round(inclusion_prior), atol=1e-6)
 
 
-def test_a_fit_beyond_the_memory_limit_is_refused():
+def test_a_fit_beyond_the_memory_limit_is_refused(leave_memory):
+    leave_memory(16e9)
     X = sparse.eye_array(2000, 1_000_000, format="csr")
-    with pytest.raises(InputError, match=r"about \d+ GB for 1000 tasks.*'pooled'"):
+    with pytest.raises(InputError, match=r"GB of memory for 1,000 tasks.*'pooled'"):
         make_learner("mtlf", scale=False).fit(X, np.arange(2000) % 2, np.arange(2000) // 2)
 
 

@@ -75,12 +75,13 @@ def test_unsuitable_rows_are_refused_and_change_nothing(name, params, factor, wo
     ("name", "params", "n_rows", "n_tasks", "words"),
     [
         ("ookla-sum", {}, 40_000, 40_000, "25.6 GB"),
-        ("projectron", {"budget": 10**6}, 100_000, 2, "80 GB"),
+        ("projectron", {"budget": 10**6}, 100_000, 2, "80.0 GB"),
         ("osmtl", {"kernel": "rbf"}, 500_000, 5000, "20.2 GB"),
         ("pa", {"kernel": "rbf"}, 1_000_002, 2, "no budget"),
     ],
 )
-def test_what_would_not_fit_is_refused_up_front(name, params, n_rows, n_tasks, words):
+def test_what_would_not_fit_is_refused_up_front(name, params, n_rows, n_tasks, words, leave_memory):
+    leave_memory(8e9)
     numbers = np.arange(n_rows)
     with pytest.raises(InputError, match=words):
         make_learner(name, **params).fit(np.ones((n_rows, 1)), numbers % 2, numbers % n_tasks)

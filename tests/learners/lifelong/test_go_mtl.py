@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from lmtl import InputError
 from lmtl.learners import GOMTL, STL
-from lmtl.learners.lifelong import alternation, go_mtl
+from lmtl.learners.lifelong import go_mtl
 from lmtl.learners.lifelong._basis import Basis
 
 PLAIN = {"code_penalty": 0.02, "basis_penalty": 0.01, "task_penalty": np.inf, "scale": False}
@@ -52,9 +52,9 @@ def test_the_basis_has_no_more_vectors_than_tasks():
     assert GOMTL(n_basis=10**6).fit(*draw(False)).basis_.shape == (5, 6)
 
 
-def test_sparse_rows_too_many_to_make_dense_are_refused(monkeypatch):
-    monkeypatch.setattr(alternation, "MOST_BYTES", 1000)
-    X, Y = draw(True)
+def test_sparse_rows_too_many_to_make_dense_are_refused(leave_memory):
+    leave_memory(50_000)
+    X, Y = (np.tile(each, (100, 1)) for each in draw(True))
     with pytest.raises(InputError, match="use ella"):
         GOMTL().fit(sparse.csr_array(X), Y)
 

@@ -11,7 +11,6 @@ from sklearn.base import clone
 
 from lmtl import InputError, load, make_learner, save
 from lmtl.checks import check_learner
-from lmtl.learners.lifelong import limits
 from lmtl.learners.lifelong.regions import Region
 
 TREES = ["tree", "lilelopam", "supervised-partition", "kmeans-partition"]
@@ -71,16 +70,16 @@ def test_a_stream_of_single_rows_reads_the_units_from_its_first_ten(name):
 
 
 @pytest.mark.filterwarnings("ignore:under 10 rows")
-def test_early_calls_may_differ_in_form_be_refused_and_be_saved(tmp_path, monkeypatch):
+def test_early_calls_may_differ_in_form_be_refused_and_be_saved(tmp_path, leave_memory):
     X, y, _ = draw()
     X, Y = X[:12] * 100, np.column_stack([y[:12], -y[:12]])
     Y[3:5, 0] = np.nan
     model = make_learner("lilelopam").fit(X[:3], Y[:3], ["a", "b"])
     model.partial_fit(sparse.csr_array(X[3:5]), Y[3:5, 1], "b").partial_fit(X[:1], [np.nan], "a")
-    monkeypatch.setattr(limits, "MOST_BYTES", 10)
-    with pytest.raises(InputError, match="GiB"):
+    leave_memory(10)
+    with pytest.raises(InputError, match="of memory"):
         model.partial_fit(X, y[:12], "c")
-    monkeypatch.undo()
+    leave_memory(1e9)
     save(model, tmp_path / "model")
     model = load(tmp_path / "model").partial_fit(X[5:], Y[5:], ["a", "b"])
     assert_allclose(model.coef_, make_learner("lilelopam").fit(X, Y).coef_)
@@ -145,22 +144,23 @@ def test_the_tree_lists_each_task_once_in_its_region(name):
 @pytest.mark.parametrize("name", ALL)
 def test_a_job_too_wide_is_refused_with_its_need_and_another_learner(name):
     X = sparse.eye_array(20, 100_000, format="csr")
-    with pytest.raises(InputError, match=r"need about [\d,.]+ GiB.*100,000 × 100,000.*ookla-sum"):
+    with pytest.raises(InputError, match=r"need about [\d,.]+ GB.*100,000 × 100,000.*ookla-sum"):
         make_learner(name).fit(X, np.arange(20) % 2)
 
 
 @pytest.mark.parametrize("name", ["stl", "ella", "go-mtl"])
-def test_a_job_that_fits_in_memory_but_would_take_hours_is_refused(name):
+def test_a_job_that_fits_in_memory_but_would_take_hours_is_refused(name, leave_memory):
+    leave_memory(1e12)
     X = sparse.eye_array(1_000_000, 4000, format="csr")
     with pytest.raises(InputError, match=r"1.6e\+13 products.*1,000,000 examples.*ookla-sum"):
         make_learner(name).fit(X, np.arange(1_000_000) % 2)
 
 
-def test_growing_past_the_limit_is_refused_and_changes_nothing(monkeypatch):
+def test_growing_past_the_limit_is_refused_and_changes_nothing(leave_memory):
     X, y, tasks = draw()
     model = make_learner("lilelopam").fit(X, y, tasks)
     before = model.coef_
-    monkeypatch.setattr(limits, "MOST_BYTES", 10_000)
+    leave_memory(10_000)
     with pytest.raises(InputError, match="180 tasks"):
         model.partial_fit(X, y, np.arange(180))
     assert (model.coef_ == before).all()

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from lmtl import InputError, check_learner
-from lmtl.check_data import Case
+from lmtl.checks.case import Case
 from lmtl.learners import PerTask
 
 

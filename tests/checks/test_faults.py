@@ -6,9 +6,10 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.svm import SVC
 
-from lmtl import InputError, check_learner, common_checks
+from lmtl import InputError, check_learner
 from lmtl.arrays import as_dense
-from lmtl.check_data import Case
+from lmtl.checks import common
+from lmtl.checks.case import Case
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.online import OnlineLearner
 from lmtl.parameters import Positive, parameters
@@ -123,11 +124,11 @@ def test_a_sound_learner_passes():
 def test_a_check_catches_its_fault(name, members):
     broken = type("Broken", (Sound,), members)
     with pytest.raises((AssertionError, ValueError)):
-        getattr(common_checks, name)(Case.draw(broken(), "classification"))
+        getattr(common, name)(Case.draw(broken(), "classification"))
 
 
 def test_every_check_has_a_fault_above():
-    assert {check.__name__ for check in common_checks.CHECKS} == {name for name, _ in FAULTS}
+    assert {check.__name__ for check in common.CHECKS} == {name for name, _ in FAULTS}
 
 
 def test_the_error_lists_each_failed_check():

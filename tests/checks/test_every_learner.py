@@ -3,8 +3,8 @@
 import pytest
 
 from lmtl import make_learner
-from lmtl.check_data import Case
-from lmtl.common_checks import CHECKS
+from lmtl.checks.case import Case
+from lmtl.checks.common import CHECKS
 from lmtl.registry import LEARNERS
 
 

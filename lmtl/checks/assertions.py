@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lmtl.check_data import Case
+from lmtl.checks.case import Case
 from lmtl.errors import InputError
 from lmtl.learners.online import OnlineLearner
 

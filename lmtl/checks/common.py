@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from lmtl.check_assertions import require, require_refusal, require_same, require_same_future
-from lmtl.check_data import N_TASKS, Case
+from lmtl.checks.assertions import require, require_refusal, require_same, require_same_future
+from lmtl.checks.case import N_TASKS, Case
 from lmtl.learners.online import OnlineLearner
 from lmtl.saving.encoding import can_save
 from lmtl.saving.model_file import load, save

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from lmtl.check_data import Case
-from lmtl.common_checks import CHECKS
+from lmtl.checks.case import Case
+from lmtl.checks.common import CHECKS
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 

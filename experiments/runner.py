@@ -1,79 +1,61 @@
-"""From a request to a run's folder, and from a folder back to fresh tables and figures."""
+"""From a run's options to a run's folder, and from a folder back to fresh tables and figures."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 
-from lmtl.data_loaders.folders import cache_folder
 from lmtl.errors import InputError
-from lmtl.experiments.execute.cluster import DaskWorkers
-from lmtl.experiments.execute.engine import Engine
-from lmtl.experiments.execute.store import Store
-from lmtl.experiments.execute.workers import LocalWorkers
+from lmtl.experiments.execute.executor import Executor
+from lmtl.experiments.execute.fits import run_fits
 from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records import provenance
 from lmtl.experiments.records.export import write_exports
 from lmtl.experiments.records.folder import RunFolder, read_run
 from lmtl.experiments.records.run import Run, RunInfo
-from lmtl.experiments.records.unfinished import PARTIAL, Unfinished, forget_unfinished, partial_run
+from lmtl.experiments.records.unfinished import PARTIAL, forget_unfinished, partial_run
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec import params_file
 from lmtl.experiments.spec.files import experiment_names
-from lmtl.experiments.spec.request import Request
-from lmtl.experiments.study.datasets import RowLoader
-from lmtl.experiments.study.plan import Plan
+from lmtl.experiments.spec.options import Options
+from lmtl.experiments.study.datasets import DatasetLoader
 from lmtl.experiments.study.study import Study
 from lmtl.saving.migrations import RUN_FORMAT
 
 
-@contextmanager
-def start_engine(
-    reporter: Reporter,
-    *,
-    n_jobs: int | None = None,
-    scheduler: str | None = None,
-    force: bool = False,
-    store: Path | None = None,
-) -> Iterator[Engine]:
-    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(n_jobs)) as workers:
-        yield Engine(workers, Store(store or cache_folder() / "cells"), reporter, force)
-
-
-def prepare(request: Request, reporter: Reporter) -> Study:
-    study = Study.prepare(request.spec(), RowLoader(reporter, request.objects), request.objects)
-    if not request.learners and request.experiment not in experiment_names():
+def prepare(options: Options, reporter: Reporter) -> Study:
+    study = Study.prepare(options.spec(), DatasetLoader(reporter, options.objects), options.objects)
+    if not options.learners and options.experiment not in experiment_names():
         study.check_settings_are_used()
     return study
 
 
-def run_request(request: Request, engine: Engine, out: Path | None, *, export: bool = False) -> Run:
-    study = prepare(request, engine.reporter)
-    given = params_file.read(Path(request.params), study, engine.reporter) if request.params else {}
+def run_experiment(
+    options: Options, executor: Executor, out: Path | None, *, export: bool = False
+) -> Run:
+    study = prepare(options, executor.reporter)
+    given = (
+        params_file.read(Path(options.params), study, executor.reporter) if options.params else {}
+    )
     if given:
         study.spec.notes["params"] = (
-            f"Parameters come from {Path(str(request.params)).name}. If they were tuned on the "
+            f"Parameters come from {Path(str(options.params)).name}. If they were tuned on the "
             "first split, other splits test on some of those rows, which can flatter them."
         )
     info = RunInfo(
         format_version=RUN_FORMAT,
-        name=request.name,
-        profile=request.profile,
-        command=request.command,
+        name=options.name,
+        profile=options.profile,
+        command=options.command,
         spec=study.spec,
-        rows=study.row_infos,
+        datasets=study.infos,
         packages=provenance.packages(),
         hardware=provenance.hardware(),
     )
     if out is None:
-        return Plan.make(study, info, engine, given).execute(engine)[0]
+        return run_fits(study, info, executor, given)[0]
     with RunFolder.locked(out) as folder:
         folder.check_free()
-        plan = Plan.make(study, info, engine, given, export=export)
-        cells = [(*place, cell.key) for place, cell in plan.cells.items()]
-        Unfinished(info, str(engine.store.folder), cells, plan.planted).leave_in(folder)
         try:
-            run, outcomes = plan.execute(engine)
+            run, outcomes = run_fits(study, info, executor, given, export=export, folder=folder)
         except InputError:
             forget_unfinished(folder)  # a refused run cannot be resumed
             raise
@@ -83,7 +65,7 @@ def run_request(request: Request, engine: Engine, out: Path | None, *, export: b
                 write_exports(study, outcomes, staging)
             write_renderings(run, staging)
             if kept := folder.keep_unless_repeated(run.info):
-                engine.reporter.note(f"Moved the different run that was in {out} to {kept}.")
+                executor.reporter.note(f"Moved the different run that was in {out} to {kept}.")
         forget_unfinished(folder)
     return run
 

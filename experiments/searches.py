@@ -7,10 +7,10 @@ import pandas as pd
 
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.tuning import params_of
-from lmtl.experiments.execute.engine import Engine
+from lmtl.experiments.execute.executor import Executor
 from lmtl.experiments.runner import prepare
 from lmtl.experiments.spec import params_file
-from lmtl.experiments.spec.request import Request
+from lmtl.experiments.spec.options import Options
 from lmtl.experiments.spec.schema import Params
 from lmtl.experiments.spec.settings import plain
 
@@ -29,21 +29,21 @@ class Tuned:
         return len(self.chosen) < len(self.candidates.groupby(["dataset", "learner"]))
 
 
-def tune_request(request: Request, engine: Engine, out: Path | None) -> Tuned:
+def tune_experiment(options: Options, executor: Executor, out: Path | None) -> Tuned:
     """Tune each learner that has a grid, even one that the spec runs at its defaults."""
-    study = prepare(request, engine.reporter)
-    cells = {pair: cell for pair in study.setups if (cell := study.search(*pair)) is not None}
+    study = prepare(options, executor.reporter)
+    cells = {pair: cell for pair in study.searches if (cell := study.search(*pair)) is not None}
     if not cells:
         raise InputError("no learner here has a parameter to tune; give a grid, as name:key=[1,2]")
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)
     chosen = {}
     rows: list[tuple[object, ...]] = []
-    for pair, outcome in engine.outcomes("Tuning", cells, study.datasets).items():
+    for pair, outcome in executor.outcomes("Tuning", cells, study.data_by_digest).items():
         if outcome.failure:
             rows.append((*pair, {}, "", None, False, outcome.failure))
             continue
-        chosen[pair] = study.entrants[pair[1]].adopted(cells[pair].chosen(outcome))
+        chosen[pair] = study.columns[pair[1]].adopted(cells[pair].chosen(outcome))
         for number, each in enumerate(outcome.candidates):
             params = plain(params_of(each.choice, cells[pair].grid))
             is_best = number == outcome.best

@@ -1,4 +1,4 @@
-"""Starts the engine for a command, and tells the user how to go on if it is stopped."""
+"""Starts the executor for a command, and tells the user how to go on if it is stopped."""
 
 import signal
 from collections.abc import Iterator
@@ -8,22 +8,24 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from lmtl.experiments.execute.engine import Engine
+    from lmtl.experiments.execute.executor import Executor
 
 
 @contextmanager
-def resumable_engine(n_jobs: int | None, scheduler: str | None, force: bool) -> Iterator["Engine"]:
+def resumable_executor(
+    n_jobs: int | None, scheduler: str | None, force: bool
+) -> Iterator["Executor"]:
     # A batch system stops a job with SIGTERM; treat that as Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from lmtl.experiments.runner import start_engine
+        from lmtl.experiments.execute.executor import start_executor
         from lmtl_cli.console import reporting
 
         with (
             reporting() as reporter,
-            start_engine(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as engine,
+            start_executor(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as executor,
         ):
-            yield engine
+            yield executor
     except KeyboardInterrupt:
         again = "the same command without --force" if force else "the same command again"
         click.echo(f"Interrupted. Finished cells are kept: run {again} to resume.", err=True)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from lmtl_cli import options
-from lmtl_cli.execution import resumable_engine
+from lmtl_cli.execution import resumable_executor
 
 
 @click.command()
@@ -25,20 +25,20 @@ def run(
     EXPERIMENT is a name from `lmtl list experiments`, or a TOML spec. Without one, give --dataset
     or --data, and lmtl picks the learners and says whether sharing between tasks helps.
     """
-    with resumable_engine(n_jobs, scheduler, force) as engine:
+    with resumable_executor(n_jobs, scheduler, force) as executor:
         from lmtl.experiments.analysis.report import Report
-        from lmtl.experiments.api import make_request
         from lmtl.experiments.render import terminal
-        from lmtl.experiments.runner import run_request
+        from lmtl.experiments.runner import run_experiment
+        from lmtl.experiments.spec.options import Options
         from lmtl_cli.console import note, results_console
         from lmtl_cli.mix_ups import check_places
 
         check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
-        request = make_request(**inputs)
-        out = out or request.default_folder
-        finished = run_request(request, engine, out, export=export)
+        asked = Options.of(**inputs)
+        out = out or asked.default_folder
+        finished = run_experiment(asked, executor, out, export=export)
     terminal.show(Report.of(finished), results_console())
-    note(f"Computed {engine.n_computed} cells and reused {engine.n_reused}.")
+    note(f"Computed {executor.n_computed} cells and reused {executor.n_reused}.")
     note(f"Tables, figures and scores are in {out}; open {out / 'report.html'}.")
     if failures := finished.info.failures:
         first = failures[0]

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from lmtl_cli import options
-from lmtl_cli.execution import resumable_engine
+from lmtl_cli.execution import resumable_executor
 
 
 @click.command()
@@ -18,18 +18,18 @@ def tune(
     It takes the inputs of `lmtl run`, uses the first split's training rows alone, and shows the
     score of every candidate. Pass the file to `lmtl run --params`.
     """
-    with resumable_engine(n_jobs, scheduler, force) as engine:
-        from lmtl.experiments.api import make_request
+    with resumable_executor(n_jobs, scheduler, force) as executor:
         from lmtl.experiments.render import terminal
-        from lmtl.experiments.searches import tune_request
+        from lmtl.experiments.searches import tune_experiment
         from lmtl.experiments.spec import params_file
+        from lmtl.experiments.spec.options import Options
         from lmtl_cli.console import note, results_console
         from lmtl_cli.mix_ups import check_places
 
         check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
-        request = make_request(**inputs)
-        out = out or request.default_folder
-        tuned = tune_request(request, engine, out)
+        asked = Options.of(**inputs)
+        out = out or asked.default_folder
+        tuned = tune_experiment(asked, executor, out)
     terminal.show_candidates(tuned.candidates, results_console())
     if tuned.chosen:
         note(f"The chosen parameters (*) are in {out / params_file.NAME}.")

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from lmtl.experiments import api
 from lmtl.experiments.publish.index import read_reports, scorecard
+from lmtl.experiments.spec.options import Options
 from tests.processes import started
 
 ROOT = Path(__file__).parents[1]
@@ -33,10 +33,8 @@ def pages_with(language):
 
 @pytest.fixture
 def two_splits(monkeypatch):
-    whole = api.make_request
-    monkeypatch.setattr(
-        api, "make_request", lambda *args, **inputs: whole(*args, **inputs | {"splits": 2})
-    )
+    whole = Options.of
+    monkeypatch.setattr(Options, "of", lambda **inputs: whole(**inputs | {"splits": 2}))
 
 
 def with_free_ports(commands):
@@ -47,7 +45,7 @@ def with_free_ports(commands):
     return commands
 
 
-def recipe(target):
+def factory(target):
     """The commands of a make target, less the install."""
     command = ["make", "--dry-run", "--silent", "--old-file=install", "LMTL=lmtl", target]
     printed = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
@@ -78,7 +76,7 @@ def test_commands_run(page, lmtl, examples, two_splits, monkeypatch, tmp_path_fa
             case ["make", "test" | "check-results" as target]:
                 assert f"\nmake {target}\n" in text_of(ROOT / ".ci/run")
             case ["make", target]:
-                assert [run(each) for each in recipe(target)]
+                assert [run(each) for each in factory(target)]
             case _:
                 pytest.fail(f"this test cannot run {line!r}")
 

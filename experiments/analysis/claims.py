@@ -10,7 +10,7 @@ from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.significance import signs
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.records.run import RowInfo
+from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.spec.schema import Claim
 
 Decision = Literal["holds", "reversed", "no clear difference", "measured", "not tested"]
@@ -33,28 +33,31 @@ def findings(lookup: Lookup) -> Iterator[Finding]:
         if not {claim.learner, *claim.rivals} <= set(lookup.spec.columns):
             continue
         if claim.kind == "beats":
-            for row in lookup.rows:
-                if row.unavailable or lookup.metric(row, claim.metrics):
+            for dataset in lookup.datasets:
+                if dataset.unavailable or lookup.metric(dataset, claim.metrics):
                     yield Finding(
                         claim.text,
-                        lookup.run.row_title(row),
-                        *_beats(lookup, claim, row),
-                        bool(row.substitute),
+                        lookup.run.dataset_title(dataset),
+                        *_beats(lookup, claim, dataset),
+                        bool(dataset.substitute),
                     )
         else:
-            for name, row in lookup.rows_of_series().items():
-                title = lookup.series_title(name, row)
+            for name, dataset in lookup.datasets_of_series().items():
+                title = lookup.series_title(name, dataset)
                 yield Finding(
-                    claim.text, title, *_trend(lookup, claim, name, row), bool(row.substitute)
+                    claim.text,
+                    title,
+                    *_trend(lookup, claim, name, dataset),
+                    bool(dataset.substitute),
                 )
 
 
-def _beats(lookup: Lookup, claim: Claim, row: RowInfo) -> tuple[Decision, str]:
+def _beats(lookup: Lookup, claim: Claim, dataset: DatasetInfo) -> tuple[Decision, str]:
     """It holds if the learner clearly beats every rival; reversed if any clearly beats it."""
-    if row.unavailable:
+    if dataset.unavailable:
         return "not tested", "data not available"
-    name = str(lookup.metric(row, claim.metrics))
-    found = {label: lookup.values(row, label, name) for label in [claim.learner, *claim.rivals]}
+    name = str(lookup.metric(dataset, claim.metrics))
+    found = {label: lookup.values(dataset, label, name) for label in [claim.learner, *claim.rivals]}
     values = {label: each for label, each in found.items() if each is not None}
     if len(values) < len(found) or np.isnan(sum(values.values())).all():
         return "not tested", "fits failed or are missing"
@@ -64,7 +67,7 @@ def _beats(lookup: Lookup, claim: Claim, row: RowInfo) -> tuple[Decision, str]:
         speeds = [f"{ratio:.3g}× as fast as {title(rival)}" for rival, ratio in ratios.items()]
         return "measured", ", ".join(speeds)
     leads = np.array([METRICS[name].sign * (own - values[rival]) for rival in claim.rivals])
-    clear = signs(list(leads + claim.margin), row.overlap)
+    clear = signs(list(leads + claim.margin), dataset.overlap)
     worst = (leads + claim.margin).min(axis=0)
     hardest = int(np.nanmean(leads, axis=1).argmin())
     lead = float(np.nanmean(leads[hardest]))
@@ -78,11 +81,11 @@ def _beats(lookup: Lookup, claim: Claim, row: RowInfo) -> tuple[Decision, str]:
     return _DECISIONS[min(clear)], evidence
 
 
-def _trend(lookup: Lookup, claim: Claim, dataset: str, row: RowInfo) -> tuple[Decision, str]:
+def _trend(lookup: Lookup, claim: Claim, curve: str, dataset: DatasetInfo) -> tuple[Decision, str]:
     """Whether the score, or the lead over the first rival, gets better as x grows."""
-    name, series = lookup.series(dataset, claim.learner, claim.metrics)
+    name, series = lookup.series(curve, claim.learner, claim.metrics)
     if claim.rivals and name:
-        series = series - lookup.series(dataset, claim.rivals[0], [name])[1]
+        series = series - lookup.series(curve, claim.rivals[0], [name])[1]
     series = series.dropna(axis="columns", how="all").dropna()
     if series.shape[0] < 1 or series.shape[1] < 2:
         return "not tested", "fits failed or are missing"
@@ -98,7 +101,7 @@ def _trend(lookup: Lookup, claim: Claim, dataset: str, row: RowInfo) -> tuple[De
         f"improved in {np.sum(gains > 0)} of {len(gains)} splits; "
         f"{gains.mean():+.2g} from {x[0]:g} to {x[-1]:g} on a fitted line"
     )
-    return _DECISIONS[signs([gains], row.overlap)[0]], evidence
+    return _DECISIONS[signs([gains], dataset.overlap)[0]], evidence
 
 
 def _slopes(x: FloatArray, y: FloatArray) -> FloatArray:

@@ -26,7 +26,7 @@ def notes(lookup: Lookup) -> list[str]:
 def _state(lookup: Lookup) -> Iterator[str]:
     if not lookup.run.info.is_complete:
         done = len(lookup.run.scores.drop_duplicates(["dataset", "learner", "split"]))
-        planned = lookup.spec.splits * sum(map(len, lookup.run.info.pairs.values()))
+        planned = lookup.spec.splits * sum(map(len, lookup.run.info.columns.values()))
         yield f"This run is partial: {done} of {planned} fits are done. Run it again to finish."
 
 
@@ -34,37 +34,40 @@ def _omissions(lookup: Lookup) -> Iterator[str]:
     spec = lookup.spec
     wanted = [table.metrics for table in spec.tables] + [claim.metrics for claim in spec.claims]
     for metrics in wanted if len(lookup.run.scores) and not spec.source else ():
-        if not any(lookup.metric(row, metrics) for row in lookup.rows):
+        if not any(lookup.metric(dataset, metrics) for dataset in lookup.datasets):
             yield f"No dataset here has {' or '.join(metrics)}, so what asks for it is left out."
 
 
 def _data(lookup: Lookup) -> Iterator[str]:
     has_published = any(table.published for table in lookup.spec.tables)
-    for row in lookup.rows:
-        title = lookup.spec.datasets[row.dataset].title or row.dataset
-        if row.unavailable:
-            yield f"{title}: {row.unavailable}"
-        yield from (f"{title}: {caveat}" for caveat in row.caveats)
-        if row.substitute and (has_published or lookup.spec.source):
-            yield f"{title} is substitute data. {row.substitute}"
+    for dataset in lookup.datasets:
+        title = lookup.spec.datasets[dataset.entry].title or dataset.entry
+        if dataset.unavailable:
+            yield f"{title}: {dataset.unavailable}"
+        yield from (f"{title}: {caveat}" for caveat in dataset.caveats)
+        if dataset.substitute and (has_published or lookup.spec.source):
+            yield f"{title} is substitute data. {dataset.substitute}"
 
 
 def _coverage(lookup: Lookup) -> Iterator[str]:
     """Tasks of a user's data that a mean over tasks leaves out."""
     scores = lookup.run.task_scores
-    for row in lookup.rows if lookup.spec.sharing and len(scores) else ():
-        title, mine = lookup.run.row_title(row), scores[scores["dataset"] == row.label]
-        if 0 < (tested := mine["task"].nunique()) < row.n_tasks:
+    for dataset in lookup.datasets if lookup.spec.sharing and len(scores) else ():
+        title, mine = lookup.run.dataset_title(dataset), scores[scores["dataset"] == dataset.label]
+        if 0 < (tested := mine["task"].nunique()) < dataset.n_tasks:
             yield (
-                f"{title}: {row.n_tasks - tested} of {row.n_tasks} tasks were never scored, since "
-                "no split gave them both training and test rows."
+                f"{title}: {dataset.n_tasks - tested} of {dataset.n_tasks} tasks were never "
+                "scored, since no split gave them both training and test rows."
             )
-        if row.problem == "classification" and 0 < (share := lookup.auc_coverage(row)) < 0.95:
+        if (
+            dataset.problem == "classification"
+            and 0 < (share := lookup.auc_coverage(dataset)) < 0.95
+        ):
             yield f"{title}: AUC needs both classes, which {share:.0%} of tasks' test sets have."
 
 
 def _tuning(lookup: Lookup) -> Iterator[str]:
-    tuning, pairs = lookup.spec.tuning, lookup.run.info.pairs
+    tuning, pairs = lookup.spec.tuning, lookup.run.info.columns
     tuned = [c for c in lookup.spec.columns if any(c in r and r[c].chosen for r in pairs.values())]
     if not tuned or "params" in lookup.spec.notes:
         return
@@ -73,7 +76,7 @@ def _tuning(lookup: Lookup) -> Iterator[str]:
     if tuning.when == "each-split":
         yield f"Tuned inside each split, on its training rows, by {how}: {names}."
     else:
-        overlaps = any(row.overlap for row in lookup.rows)
+        overlaps = any(dataset.overlap for dataset in lookup.datasets)
         caveat = " Other splits test on some of those rows, which can flatter these learners."
         yield (
             f"Tuned once, on the first split's training rows, by {how}, and kept for all "
@@ -90,7 +93,7 @@ def _trouble(lookup: Lookup) -> Iterator[str]:
         yield f"{run.column_title(learner)} failed {len(reasons)} times on {dataset}: {reasons[0]}"
     capped = []
     for learner in lookup.spec.columns:
-        pairs = [row[learner] for row in run.info.pairs.values() if learner in row]
+        pairs = [dataset[learner] for dataset in run.info.columns.values() if learner in dataset]
         if count := sum(pair.capped for pair in pairs):
             capped.append(
                 f"{run.column_title(learner)} {count} of {len(pairs) * lookup.spec.splits}"
@@ -106,7 +109,7 @@ def _trouble(lookup: Lookup) -> Iterator[str]:
 def _legend(lookup: Lookup) -> Iterator[str]:
     spec = lookup.spec
     if spec.protocol != "sizes":
-        overlaps = any(row.overlap for row in lookup.rows)
+        overlaps = any(dataset.overlap for dataset in lookup.datasets)
         overlap = ", Nadeau-Bengio variance for overlapping splits" if overlaps else ""
         yield (
             f"Mean ± standard deviation over {spec.splits} splits. Bold marks the best learner on "

@@ -10,7 +10,7 @@ from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.significance import signs
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.records.run import RowInfo
+from lmtl.experiments.records.run import DatasetInfo
 
 _MOST_NAMED = 5
 _FEWEST_SPLITS = 3
@@ -27,24 +27,28 @@ class Advice:
 
 def advice(lookup: Lookup) -> Iterator[Advice]:
     sharing = lookup.spec.sharing
-    for row in lookup.rows if sharing else ():
+    for dataset in lookup.datasets if sharing else ():
         assert sharing is not None
         # A mean over tasks must not rest on the few that have both classes to test on.
-        aucs = ["auc", "pooled_auc"] if lookup.auc_coverage(row) >= 0.5 else ["pooled_auc", "auc"]
-        metric = lookup.metric(row, [*aucs, "rmse", "accuracy"])
+        aucs = (
+            ["auc", "pooled_auc"] if lookup.auc_coverage(dataset) >= 0.5 else ["pooled_auc", "auc"]
+        )
+        metric = lookup.metric(dataset, [*aucs, "rmse", "accuracy"])
         merits = {
             label: METRICS[metric].sign * values
             for label in lookup.spec.columns
-            if metric and (values := lookup.values(row, label, metric)) is not None
+            if metric and (values := lookup.values(dataset, label, metric)) is not None
         }
         if metric and {sharing.floor, sharing.baseline} < merits.keys():
-            yield _Comparison(lookup, row, metric, merits, sharing.floor, sharing.baseline).advice()
+            yield _Comparison(
+                lookup, dataset, metric, merits, sharing.floor, sharing.baseline
+            ).advice()
 
 
 @dataclass(frozen=True)
 class _Comparison:
     lookup: Lookup
-    row: RowInfo
+    dataset: DatasetInfo
     metric: str
     #: Each learner's score on each split, signed so that more is better.
     merits: dict[str, FloatArray]
@@ -52,7 +56,7 @@ class _Comparison:
     baseline: str
 
     def advice(self) -> Advice:
-        title = self.lookup.run.row_title(self.row)
+        title = self.lookup.run.dataset_title(self.dataset)
         if np.sum(~np.isnan(self.merits[self.floor])) < _FEWEST_SPLITS:
             return Advice(title, f"No verdict: it takes at least {_FEWEST_SPLITS} splits.", [])
         learners = [label for label in self.merits if label != self.floor]
@@ -67,9 +71,11 @@ class _Comparison:
         controls = self._controls()
         sharers = [label for label in learners if label not in (self.baseline, *controls.values())]
         sharers = [
-            label for label in sharers if self.lookup.run.info.pairs[self.row.label][label].shares
+            label
+            for label in sharers
+            if self.lookup.run.info.columns[self.dataset.label][label].shares
         ]
-        if not sharers or self.row.n_tasks < 2:
+        if not sharers or self.dataset.n_tasks < 2:
             return Advice(title, "No verdict: it takes two tasks, and a learner that shares.", [])
         clear = self._signs([(label, self.baseline) for label in sharers] + list(controls.items()))
         winners = [label for label in sharers if clear[label, self.baseline] > 0]
@@ -104,7 +110,7 @@ class _Comparison:
 
     def _signs(self, pairs: list[tuple[str, str]]) -> dict[tuple[str, str], int]:
         leads = [self.merits[a] - self.merits[b] for a, b in pairs]
-        return dict(zip(pairs, signs(leads, self.row.overlap), strict=True))
+        return dict(zip(pairs, signs(leads, self.dataset.overlap), strict=True))
 
     def _best(self, labels: list[str]) -> str:
         return max(labels, key=lambda label: float(np.nanmean(self.merits[label])))
@@ -120,7 +126,7 @@ class _Comparison:
     def _task_gains(self, learner: str) -> pd.DataFrame | None:
         scores = self.lookup.run.task_scores
         metric = "accuracy" if self.metric == "pooled_auc" else self.metric
-        scores = scores[(scores["dataset"] == self.row.label) & (scores["metric"] == metric)]
+        scores = scores[(scores["dataset"] == self.dataset.label) & (scores["metric"] == metric)]
         own, other = (
             scores[scores["learner"] == label].pivot(index="task", columns="split", values="value")
             for label in (learner, self.baseline)
@@ -134,7 +140,7 @@ class _Comparison:
                 "learner": learner,
                 "metric": metric,
                 "gain": gains.mean(axis=1).to_numpy(),
-                "clear": np.array(signs(list(gains.to_numpy()), self.row.overlap)) != 0,
+                "clear": np.array(signs(list(gains.to_numpy()), self.dataset.overlap)) != 0,
             }
         )
         return frame.sort_values("gain", ascending=False, kind="stable", ignore_index=True)

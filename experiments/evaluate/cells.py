@@ -23,7 +23,7 @@ from lmtl.experiments.evaluate.structures import learned_structure
 from lmtl.experiments.execute.code_digests import module_digest
 from lmtl.experiments.execute.data_digests import library_versions
 from lmtl.experiments.spec.schema import Params, Tuning
-from lmtl.experiments.study.recipes import Recipe
+from lmtl.experiments.study.factory import LearnerFactory
 from lmtl.learners.base import Grid, Learner
 from lmtl.task_data import TaskData
 
@@ -31,13 +31,13 @@ from lmtl.task_data import TaskData
 @dataclass(frozen=True)
 class Cell(ABC):
     split: SplitId
-    recipe: Recipe
+    factory: LearnerFactory
     params: Params
 
     @cached_property
     def key(self) -> str:
         """Changes with anything that could change the outcome."""
-        code = (module_digest(__name__), self.recipe.digest, library_versions())
+        code = (module_digest(__name__), self.factory.digest, library_versions())
         inputs = (self.split, sorted(self.params.items()), self._settings())
         return hashlib.sha256(repr((code, inputs)).encode()).hexdigest()[:40]
 
@@ -48,7 +48,7 @@ class Cell(ABC):
             try:
                 learner = self._learner()
                 # One thread: sums then add up in one order, and times are comparable.
-                with _thread_pools(self.recipe.name).limit(limits=1):
+                with _thread_pools(self.factory.name).limit(limits=1):
                     outcome = self._outcome(learner, _split(data, self.split))
             except (Exception, SystemExit) as error:
                 is_refusal = isinstance(error, InputError)
@@ -68,7 +68,7 @@ class Cell(ABC):
     def _outcome(self, learner: Learner, split: Split) -> Outcome: ...
 
     def _learner(self) -> Learner:
-        learner = self.recipe.build(self.params)
+        learner = self.factory.build(self.params)
         unset = learner.get_params().keys() - self.params.keys()
         seeds = [name for name in unset if name.rpartition("__")[2] == "random_state"]
         learner.set_params(**dict.fromkeys(seeds, self.split.integer("learner")))
@@ -118,8 +118,8 @@ class FitCell(Cell):
         return outcome
 
     def _fit(self, learner: Learner, split: Split) -> Outcome:
-        trial = PROTOCOLS[self.protocol](learner, split)
-        picked = split.answers.pick(np.asarray(trial.outputs, dtype=np.float64))
+        fit = PROTOCOLS[self.protocol](learner, split)
+        picked = split.answers.pick(np.asarray(fit.outputs, dtype=np.float64))
         by_task = score_tasks(learner, split, picked)
         scores = {metric: mean_of_defined(values) for metric, values in by_task.items()}
         if split.answers.is_regression:
@@ -128,7 +128,7 @@ class FitCell(Cell):
             scores["pooled_auc"] = split.answers.pooled_auc(picked)
         if (n_support := getattr(learner, "n_support_", None)) is not None:
             scores["support_vectors"] = float(n_support)
-        scores |= trial.scores
+        scores |= fit.scores
         if np.isinf(list(scores.values())).any():
             raise FloatingPointError("the model's errors are too large to add up")
         order = np.argsort(split.task_order)
@@ -137,7 +137,7 @@ class FitCell(Cell):
             scores={metric: value for metric, value in scores.items() if not np.isnan(value)},
             tasks=[str(split.data.task_names[code]) for code in split.task_order[order]],
             task_scores={metric: values[order].tolist() for metric, values in by_task.items()},
-            curves=trial.curves,
+            curves=fit.curves,
             structure=learned_structure(learner, split) if self.split.index == 0 else None,
         )
         if self.keeps_predictions:

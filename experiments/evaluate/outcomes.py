@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Region(Struct):
+class TreeNode(Struct):
     id: int
     parent: int | None
     tasks: list[str]
@@ -16,7 +16,7 @@ class Structure(Struct, omit_defaults=True):
     coef: list[list[float]] | None = None
     groups: list[int] | None = None
     relations: list[list[float]] | None = None
-    tree: list[Region] | None = None
+    tree: list[TreeNode] | None = None
 
 
 class Curve(Struct):

@@ -18,7 +18,7 @@ CURVE_POINTS = 50
 
 
 @dataclass
-class Trial:
+class Fit:
     """A fitted model, its outputs for the split's `test_X`, and what was measured on the way."""
 
     model: Learner
@@ -27,7 +27,7 @@ class Trial:
     curves: list[Curve] = field(default_factory=list)
 
 
-def holdout(model: Learner, split: Split) -> Trial:
+def holdout(model: Learner, split: Split) -> Fit:
     """One fit on the training rows, one scoring of the test rows."""
     train, test_X, test_tasks = split.train, split.test_X, split.test_tasks
     start = time.process_time()
@@ -35,23 +35,23 @@ def holdout(model: Learner, split: Split) -> Trial:
     fitted = time.process_time()
     outputs = model.decision_function(test_X, test_tasks)
     times = {"fit_seconds": fitted - start, "seconds": time.process_time() - start}
-    return Trial(model, outputs, times)
+    return Fit(model, outputs, times)
 
 
-def sample_stream(model: Learner, split: Split) -> Trial:
+def sample_stream(model: Learner, split: Split) -> Fit:
     """One pass over the shuffled examples, each predicted before it is learned."""
-    trial = holdout(model, split)
+    fit = holdout(model, split)
     if (predictions := getattr(model, "round_predictions_", None)) is not None:
         y = split.train.y
         mistakes = np.cumsum(predictions != y[~np.isnan(y)])
         rounds = np.unique(np.ceil(np.linspace(0, len(mistakes), CURVE_POINTS + 1)[1:])).astype(int)
         rates = (mistakes[rounds - 1] / rounds).tolist()
-        trial.curves.append(Curve("mistake_rate", "round", rounds.tolist(), rates))
-        trial.scores["mistake_rate"] = rates[-1]
-    return trial
+        fit.curves.append(Curve("mistake_rate", "round", rounds.tolist(), rates))
+        fit.scores["mistake_rate"] = rates[-1]
+    return fit
 
 
-def task_sequence(model: Learner, split: Split) -> Trial:
+def task_sequence(model: Learner, split: Split) -> Fit:
     """Tasks arrive one by one, and all those seen so far are scored after each.
 
     A batch learner is refitted on all tasks so far. Transfer is the drop in a task's loss:
@@ -85,10 +85,10 @@ def task_sequence(model: Learner, split: Split) -> Trial:
     }
     positions = list(range(1, split.n_tasks + 1))
     curve = Curve(loss, "task_position", positions, [mean_of_defined(each) for each in history])
-    return Trial(model, outputs, scores, [curve])
+    return Fit(model, outputs, scores, [curve])
 
 
-PROTOCOLS: dict[str, Callable[[Learner, Split], Trial]] = {
+PROTOCOLS: dict[str, Callable[[Learner, Split], Fit]] = {
     "holdout": holdout,
     "sample-stream": sample_stream,
     "task-sequence": task_sequence,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lmtl.experiments.evaluate.outcomes import Region, Structure
+from lmtl.experiments.evaluate.outcomes import Structure, TreeNode
 from lmtl.experiments.evaluate.splits import Split
 from lmtl.learners.base import Learner
 from lmtl.task_data import TaskData
@@ -32,7 +32,7 @@ def learned_structure(model: Learner, split: Split) -> Structure:
     if (tree := getattr(model, "tree_", None)) is not None:
         names = split.task_names
         structure.tree = [
-            Region(region.id, region.parent, [str(names[task]) for task in region.tasks])
+            TreeNode(region.id, region.parent, [str(names[task]) for task in region.tasks])
             for region in tree
         ]
     return structure

@@ -18,7 +18,7 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 @dataclass(frozen=True)
-class Source:
+class ModuleCode:
     path: str
     #: The file's text if it is Python; else a stamp that changes when the file does.
     content: bytes
@@ -27,10 +27,10 @@ class Source:
     folders: tuple[str, ...] | None = None
 
 
-def digest_of(sources: dict[str, Source]) -> str:
+def digest_of(modules: dict[str, ModuleCode]) -> str:
     digest = hashlib.sha256()
-    for name in sorted(sources):
-        digest.update(name.encode() + hashlib.sha256(sources[name].content).digest())
+    for name in sorted(modules):
+        digest.update(name.encode() + hashlib.sha256(modules[name].content).digest())
     return digest.hexdigest()
 
 
@@ -63,7 +63,7 @@ def module_digest(name: str) -> str:
 
 @cache
 def _own_digest(name: str) -> str:
-    source = _own_source(name) if _is_ours(name) else None
+    source = _own_code(name) if _is_ours(name) else None
     return digest_of(closure(name, source)) if source else name
 
 
@@ -71,7 +71,7 @@ def _is_ours(name: str) -> bool:
     return name.partition(".")[0] == "lmtl"
 
 
-def closure(name: str, source: Source, folder: str | None = None) -> dict[str, Source]:
+def closure(name: str, source: ModuleCode, folder: str | None = None) -> dict[str, ModuleCode]:
     """The module and all that it imports, directly or not, looking in `folder` first.
 
     With a `folder`, the working folder is searched too, last. Imports are followed through lmtl
@@ -86,7 +86,7 @@ def closure(name: str, source: Source, folder: str | None = None) -> dict[str, S
             if imported in found or top in sys.stdlib_module_names:
                 continue
             if _is_ours(imported):
-                each = _own_source(imported)
+                each = _own_code(imported)
             elif _is_ours(current) or (top in found and not found[top].is_python):
                 continue
             else:
@@ -98,7 +98,7 @@ def closure(name: str, source: Source, folder: str | None = None) -> dict[str, S
 
 
 @cache
-def _own_source(name: str) -> Source | None:
+def _own_code(name: str) -> ModuleCode | None:
     return _read(_locate(name, None), follow_installed=True)
 
 
@@ -123,28 +123,28 @@ def _folders(spec: ModuleSpec) -> list[str]:
     return list(getattr(locations, "_path", locations) or ())
 
 
-def _read(spec: ModuleSpec | None, *, follow_installed: bool) -> Source | None:
+def _read(spec: ModuleSpec | None, *, follow_installed: bool) -> ModuleCode | None:
     if spec is None:
         return None
     folders = None if spec.submodule_search_locations is None else tuple(_folders(spec))
     is_local = not is_installed(spec.origin or (folders or [""])[0])
     if not spec.has_location or spec.origin is None:
-        return Source("", b"", is_local, folders)
+        return ModuleCode("", b"", is_local, folders)
     path = Path(spec.origin)
     if not (is_local or follow_installed):
-        return Source(spec.origin, str(path.stat().st_mtime_ns).encode(), False)
+        return ModuleCode(spec.origin, str(path.stat().st_mtime_ns).encode(), False)
     if path.suffix == ".py":
-        return Source(spec.origin, path.read_bytes(), True, folders)
+        return ModuleCode(spec.origin, path.read_bytes(), True, folders)
     # Compiled modules reach each other by cimport, which cannot be read from outside.
     siblings = sorted(path.parent.glob(f"*{EXTENSION_SUFFIXES[-1]}"))
-    return Source(spec.origin, b"".join(map(_file_digest, siblings)), False)
+    return ModuleCode(spec.origin, b"".join(map(_file_digest, siblings)), False)
 
 
 def _file_digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
-def _imports(name: str, source: Source) -> Iterator[str]:
+def _imports(name: str, source: ModuleCode) -> Iterator[str]:
     """Each name that the module may import, parents first. Not all of them are modules."""
     package = name if source.folders is not None else name.rpartition(".")[0]
     for imported in _import_statements(source.content) if source.is_python else ():

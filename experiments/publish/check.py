@@ -13,17 +13,16 @@ from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.analysis.lookup import Lookup, summarise
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.execute.engine import Engine
+from lmtl.experiments.execute.executor import Executor, start_executor
+from lmtl.experiments.execute.fits import run_fits
 from lmtl.experiments.publish import index as results_index
 from lmtl.experiments.publish.publish import is_as_specified
 from lmtl.experiments.records.folder import read_run
 from lmtl.experiments.records.run import DATA, Run
 from lmtl.experiments.render.files import TABLE_FILES, write_tables
 from lmtl.experiments.reporter import Reporter
-from lmtl.experiments.runner import start_engine
 from lmtl.experiments.spec.files import experiment_names
-from lmtl.experiments.study.datasets import RowLoader
-from lmtl.experiments.study.plan import Plan
+from lmtl.experiments.study.datasets import DatasetLoader
 from lmtl.experiments.study.study import Study
 
 #: The largest median difference over splits. Rounding on another CPU can send a mistake-driven
@@ -50,18 +49,18 @@ def check_results(
     reporter: Reporter,
 ) -> Iterator[Checked]:
     folders = _chosen(results, experiments, profile)
-    loader = RowLoader(reporter, {})
+    loader = DatasetLoader(reporter, {})
     # Tables that share fits share them here too, but only those computed by this check.
     with (
         tempfile.TemporaryDirectory(prefix="lmtl-check-") as store,
-        start_engine(reporter, n_jobs=n_jobs, store=Path(store)) as engine,
+        start_executor(reporter, n_jobs=n_jobs, store=Path(store)) as executor,
     ):
         for folder in folders:
             checked = Checked(f"{folder.parent.name}/{folder.name}")
             try:
                 recorded = read_run(folder)
                 checked.problems += _stale_tables(recorded, folder) + _stale_spec(recorded)
-                _compare(recorded, _rerun(recorded, n_splits, loader, engine), checked)
+                _compare(recorded, _rerun(recorded, n_splits, loader, executor), checked)
             except InputError as error:
                 checked.problems.append(str(error))
             yield checked
@@ -117,36 +116,39 @@ def _text(path: Path) -> str | None:
     return path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
 
 
-def _rerun(recorded: Run, n_splits: int, loader: RowLoader, engine: Engine) -> Run:
+def _rerun(recorded: Run, n_splits: int, loader: DatasetLoader, executor: Executor) -> Run:
     info = recorded.info
     spec = replace(info.spec, splits=min(n_splits, info.spec.splits))
     study = Study.prepare(spec, loader, {})
-    given = {pair: info.pairs.get(pair[0], {}).get(pair[1]) for pair in study.setups}
+    given = {pair: info.columns.get(pair[0], {}).get(pair[1]) for pair in study.searches}
     chosen = {pair: each.chosen if each else [] for pair, each in given.items()}
-    fresh = replace(info, spec=spec, rows=study.row_infos, pairs={}, failures=[])
-    return Plan.make(study, fresh, engine, chosen).execute(engine)[0]
+    fresh = replace(info, spec=spec, datasets=study.infos, columns={}, failures=[])
+    return run_fits(study, fresh, executor, chosen)[0]
 
 
 def _compare(recorded: Run, rerun: Run, checked: Checked) -> None:
     old, new = Lookup(recorded), Lookup(rerun)
     failed = {(each.dataset, each.learner): each.reason for each in rerun.info.failures}
     checked.problems += [
-        f"{row}, {learner}: now fails: {why}" for (row, learner), why in failed.items()
+        f"{dataset}, {learner}: now fails: {why}" for (dataset, learner), why in failed.items()
     ]
-    for row, current in zip(old.rows, new.rows, strict=True):
-        is_same_data = row.sources == current.sources
+    for dataset, current in zip(old.datasets, new.datasets, strict=True):
+        is_same_data = dataset.sources == current.sources
         if not is_same_data:
             checked.notes.append(
-                f"{row.label}: the data's digest is not the recorded one, so means are compared "
-                f"within {STANDARD_ERRORS} standard errors"
+                f"{dataset.label}: the data's digest is not the recorded one, so means are "
+                f"compared within {STANDARD_ERRORS} standard errors"
             )
         for learner in [*old.spec.columns, DATA]:
             for metric in (name for name, each in METRICS.items() if each.kind != "time"):
-                before, now = old.values(row, learner, metric), new.values(row, learner, metric)
-                if before is not None and (row.label, learner) not in failed:
+                before, now = (
+                    old.values(dataset, learner, metric),
+                    new.values(dataset, learner, metric),
+                )
+                if before is not None and (dataset.label, learner) not in failed:
                     checked.n_compared += 1
                     if movement := _movement(before, now, is_same_data):
-                        checked.problems.append(f"{row.label}, {learner}, {metric}: {movement}")
+                        checked.problems.append(f"{dataset.label}, {learner}, {metric}: {movement}")
 
 
 def _movement(before: FloatArray, now: FloatArray | None, is_same_data: bool) -> str:

@@ -14,7 +14,7 @@ from lmtl.experiments.records.folder import RunFolder, read_run
 from lmtl.experiments.records.run import DATA, Run, RunInfo
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.spec.files import experiment_names
-from lmtl.experiments.spec.request import Request
+from lmtl.experiments.spec.options import Options
 
 _DIGITS = 6
 
@@ -48,10 +48,9 @@ def publish_runs(folders: Sequence[Path], results: Path) -> list[Path]:
 
 def is_as_specified(info: RunInfo) -> bool:
     """Whether a run of a built-in experiment is the whole of it, as its spec is today."""
-    request = Request(experiment=info.name, profile=info.profile)
-    return info.command == request.command and run_files.encode(request.spec()) == run_files.encode(
-        info.spec
-    )
+    options = Options(experiment=info.name, profile=info.profile)
+    now, then = run_files.encode(options.spec()), run_files.encode(info.spec)
+    return info.command == options.command and now == then
 
 
 def _drawn_structures(run: Run) -> dict[str, dict[str, Structure]]:
@@ -59,8 +58,8 @@ def _drawn_structures(run: Run) -> dict[str, dict[str, Structure]]:
     figures = [figure for figure in spec.figures if figure.kind not in ("scores", "lines")]
     drawn = {label for each in figures for label in (DATA, *(each.learners or spec.columns))}
     return {
-        row: kept
-        for row, found in run.structures.items()
+        dataset: kept
+        for dataset, found in run.structures.items()
         if (kept := {label: each for label, each in found.items() if label in drawn})
     }
 

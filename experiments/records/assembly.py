@@ -10,7 +10,7 @@ import pandas as pd
 from lmtl.experiments.evaluate.outcomes import Outcome, Structure
 from lmtl.experiments.records.run import DATA, FRAME_COLUMNS, Failure, Run, RunInfo
 
-#: Row, column and split.
+#: Dataset, column and split.
 Place = tuple[str, str, int]
 _Group = tuple[tuple[Any, ...], tuple[list[Any], ...]]
 
@@ -20,19 +20,19 @@ def assemble(
 ) -> Run:
     """The records come in the table's order, whatever order the cells finished in."""
     info = deepcopy(info)
-    rows = {row.label: row for row in info.rows}
+    datasets = {dataset.label: dataset for dataset in info.datasets}
     order = (
-        {label: i for i, label in enumerate(rows)},
+        {label: i for i, label in enumerate(datasets)},
         {c: i for i, c in enumerate([*info.spec.columns, DATA])},
     )
-    structures = {row: {DATA: structure} for row, structure in planted.items()}
+    structures = {dataset: {DATA: structure} for dataset, structure in planted.items()}
     scores: list[tuple[Any, ...]] = []
     by_task: list[_Group] = []
     curves: list[_Group] = []
     for place in sorted(outcomes, key=lambda p: (order[0][p[0]], order[1][p[1]], p[2])):
-        (row, column, split), outcome = place, outcomes[place]
+        (dataset, column, split), outcome = place, outcomes[place]
         if outcome.failure:
-            info.failures.append(Failure(row, column, split, outcome.failure))
+            info.failures.append(Failure(dataset, column, split, outcome.failure))
             continue
         scores += [(*place, metric, value) for metric, value in outcome.scores.items()]
         for metric, values in outcome.task_scores.items():
@@ -40,14 +40,14 @@ def assemble(
         for curve in outcome.curves:
             names = [curve.x_name] * len(curve.x)
             curves.append(((*place, curve.metric), (curve.values, names, curve.x)))
-        if (sweep := info.spec.datasets[rows[row].dataset].sweep) is not None:
+        if (sweep := info.spec.datasets[datasets[dataset].entry].sweep) is not None:
             for metric, value in outcome.scores.items():
-                point = ([value], [sweep.name], [rows[row].x])
-                curves.append(((rows[row].dataset, column, split, metric), point))
+                point = ([value], [sweep.name], [datasets[dataset].x])
+                curves.append(((datasets[dataset].entry, column, split, metric), point))
         if outcome.structure is not None:
-            structures.setdefault(row, {})[column] = outcome.structure
+            structures.setdefault(dataset, {})[column] = outcome.structure
         if column != DATA:
-            pair = info.pairs[row][column]
+            pair = info.columns[dataset][column]
             pair.capped += not outcome.converged
             pair.warnings = list(dict.fromkeys(pair.warnings + outcome.warnings))[:3]
     return Run(

@@ -15,9 +15,9 @@ from lmtl.experiments.study.study import Study
 
 
 def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path) -> None:
-    for label, row in study.rows.items():
+    for label, dataset in study.datasets.items():
         for index in range(study.spec.splits):
-            split = Split(row.data, replace(row.first_split, index=index))
+            split = Split(dataset.data, replace(dataset.first_split, index=index))
             frames = [("splits", _rows(split)), ("task_orders", _task_order(split))]
             for column in study.spec.columns:
                 outcome = outcomes.get((label, column, index))
@@ -26,8 +26,8 @@ def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path)
                         ("predictions", _predictions(split, column, *outcome.predictions))
                     )
             for name, frame in frames:
-                if row.row_numbers is not None and "row" in frame:
-                    frame["row"] = row.row_numbers[frame["row"]]
+                if dataset.row_numbers is not None and "row" in frame:
+                    frame["row"] = dataset.row_numbers[frame["row"]]
                 frame.insert(0, "dataset", label)
                 frame.insert(1, "split", index)
                 write_csv(frame, folder / f"{name}.csv", append=True)

@@ -118,7 +118,9 @@ class RunFolder:
 
 
 def _question(info: RunInfo) -> str:
-    return run_files.encode([info.command, info.spec, [row.sources for row in info.rows]])
+    return run_files.encode(
+        [info.command, info.spec, [dataset.sources for dataset in info.datasets]]
+    )
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

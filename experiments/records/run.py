@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from msgspec import Struct
+from msgspec import Struct, field
 
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.spec.schema import Params, Spec
@@ -18,10 +18,11 @@ FRAME_COLUMNS = {
 DATA = "(data)"
 
 
-class RowInfo(Struct, kw_only=True, omit_defaults=True):
+class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     #: The `dataset` column of the records: the spec's key, and the value of its sweep.
     label: str
-    dataset: str
+    #: The spec's key alone.
+    entry: str = field(name="dataset")
     x: int | float | None = None
     problem: str = ""
     n_tasks: int = 0
@@ -42,8 +43,8 @@ class Failure(Struct):
     reason: str
 
 
-class PairInfo(Struct, kw_only=True, omit_defaults=True):
-    """One learner in one row."""
+class ColumnInfo(Struct, kw_only=True, omit_defaults=True):
+    """One column's learner on one dataset."""
 
     params: Params = {}
     #: False if the learner fits each task alone.
@@ -61,8 +62,9 @@ class RunInfo(Struct, kw_only=True):
     profile: str
     command: str
     spec: Spec
-    rows: list[RowInfo]
-    pairs: dict[str, dict[str, PairInfo]] = {}
+    datasets: list[DatasetInfo] = field(name="rows")
+    #: By dataset and column.
+    columns: dict[str, dict[str, ColumnInfo]] = field(default_factory=dict, name="pairs")
     failures: list[Failure] = []
     is_complete: bool = True
     packages: dict[str, str] = {}
@@ -78,19 +80,19 @@ class Run:
     scores: pd.DataFrame
     task_scores: pd.DataFrame
     curves: pd.DataFrame
-    #: By row and learner: what the first split's model learned about its tasks.
+    #: By dataset and learner: what the first split's model learned about its tasks.
     structures: dict[str, dict[str, Structure]]
 
     def __repr__(self) -> str:
         info = self.info
         return f"<Run of {info.name}: {len(self.scores)} scores, {len(info.failures)} failed fits>"
 
-    def row_title(self, row: RowInfo) -> str:
-        entry = self.info.spec.datasets[row.dataset]
-        title = entry.title or row.dataset
+    def dataset_title(self, dataset: DatasetInfo) -> str:
+        entry = self.info.spec.datasets[dataset.entry]
+        title = entry.title or dataset.entry
         if entry.sweep is None:
             return title
-        setting = f"{entry.sweep.name}={row.x}"
+        setting = f"{entry.sweep.name}={dataset.x}"
         return setting if len(self.info.spec.datasets) == 1 else f"{title}, {setting}"
 
     def column_title(self, label: str) -> str:

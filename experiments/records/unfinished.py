@@ -20,7 +20,7 @@ PARTIAL = "partial"
 class Unfinished(Struct):
     info: RunInfo
     store: str
-    #: Each fit's row, column, split and key.
+    #: Each fit's dataset, column, split and key.
     cells: list[tuple[str, str, int, str]] = []
     planted: dict[str, Structure] = {}
 
@@ -48,8 +48,8 @@ def partial_run(folder: RunFolder) -> Run | None:
     note = run_files.decode(_note_path(folder), Unfinished)
     store = Store(Path(note.store))
     outcomes = {
-        (row, column, split): outcome
-        for row, column, split, key in note.cells
+        (dataset, column, split): outcome
+        for dataset, column, split, key in note.cells
         if (outcome := store.get(key)) is not None
     }
     return assemble(replace(note.info, is_complete=False), outcomes, note.planted)

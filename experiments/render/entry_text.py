@@ -2,16 +2,16 @@
 
 import math
 
-from lmtl.experiments.analysis.panels import Entry
+from lmtl.experiments.analysis.panels import PanelEntry
 from lmtl.experiments.analysis.verdicts import Summary
 from lmtl.experiments.evaluate.metric_names import Metric
 
 
-def ours(entry: Entry) -> str:
+def ours(entry: PanelEntry) -> str:
     return entry.absence if entry.ours is None else _summary(entry.ours, entry.metric)
 
 
-def published(entry: Entry) -> str:
+def published(entry: PanelEntry) -> str:
     if entry.published is None:
         return ""
     figure = _summary(Summary(entry.published.mean, None, 1), entry.metric, as_printed=True)

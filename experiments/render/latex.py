@@ -3,7 +3,7 @@
 import math
 import unicodedata
 
-from lmtl.experiments.analysis.panels import Entry, Panel
+from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.render import entry_text
 
@@ -109,7 +109,7 @@ def _block(panel: Panel, rows: slice, columns: slice) -> str:
     return "\n".join(lines)
 
 
-def _ours(entry: Entry) -> str:
+def _ours(entry: PanelEntry) -> str:
     text = escape(entry_text.ours(entry))
     return rf"\textbf{{{text}}}" if entry.is_among_best else text
 

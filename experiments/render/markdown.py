@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from lmtl.experiments.analysis.panels import Entry, Panel
+from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.render import entry_text
 
@@ -55,7 +55,7 @@ def _panel(panel: Panel) -> str:
     return table(header, ([escape(title), *map(_cell, row)] for title, row in rows), "---:")
 
 
-def _cell(entry: Entry) -> str:
+def _cell(entry: PanelEntry) -> str:
     ours, published = entry_text.ours(entry), entry_text.published(entry)
     ours = f"**{ours}**" if entry.is_among_best else ours
     return f"{ours}<br><sub>{published}</sub>" if published else ours

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from lmtl.experiments.analysis.panels import Entry
+from lmtl.experiments.analysis.panels import PanelEntry
 from lmtl.experiments.analysis.report import Report
 
 
@@ -12,7 +12,7 @@ def _number(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.6g}")
 
 
-_STATISTICS: dict[str, Callable[[Entry], object]] = {
+_STATISTICS: dict[str, Callable[[PanelEntry], object]] = {
     "mean": lambda entry: entry.absence if entry.ours is None else _number(entry.ours.mean),
     "std": lambda entry: entry.ours and _number(entry.ours.std),
     "among_best": lambda entry: entry.is_among_best or None,

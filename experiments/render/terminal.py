@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from lmtl.experiments.analysis.panels import Entry, Panel
+from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render import entry_text
@@ -78,7 +78,7 @@ def _tables(panel: Panel, width: int) -> Iterator[Table]:
         yield table
 
 
-def _cell(entry: Entry) -> Text:
+def _cell(entry: PanelEntry) -> Text:
     cell = (
         text(f"* {entry_text.ours(entry)}", "bold")
         if entry.is_among_best

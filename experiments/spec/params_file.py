@@ -21,8 +21,8 @@ def write(path: Path, chosen: Mapping[tuple[str, str], Params]) -> None:
     """Entries for other datasets and learners stay as they are."""
     earlier = read_toml(path) if path.exists() else {}
     document = convert(earlier, dict[str, dict[str, Params]], str(path))
-    for (row, column), params in chosen.items():
-        document.setdefault(row, {})[column] = plain(params)
+    for (dataset, column), params in chosen.items():
+        document.setdefault(dataset, {})[column] = plain(params)
     with replacing(path) as temporary:
         temporary.write_text(tomli_w.dumps(document), encoding="utf-8")
 
@@ -31,18 +31,24 @@ def read(path: Path, study: Study, reporter: Reporter) -> dict[tuple[str, str], 
     """The entries that this study can use. Parameters that it fixes itself stay as they are."""
     given, document = {}, read_toml(path)
     try:
-        for row, columns in convert(document, dict[str, dict[str, Params]]).items():
+        for dataset, columns in convert(document, dict[str, dict[str, Params]]).items():
             for column, params in columns.items():
-                if (row, column) in study.setups:
-                    entrant, fixed = study.entrants[column], study.spec.learners[column].params
-                    params = entrant.named(params) | entrant.named(fixed)
-                    entrant.recipe.build(study.setups[row, column].params | params).check_params()
-                    given[row, column] = [params]
+                if (dataset, column) in study.searches:
+                    learner, fixed = study.columns[column], study.spec.learners[column].params
+                    params = learner.named(params) | learner.named(fixed)
+                    learner.factory.build(
+                        study.searches[dataset, column].params | params
+                    ).check_params()
+                    given[dataset, column] = [params]
                 else:
-                    reporter.note(f"{path}: this run has no {column} on {row}, so that is unused")
+                    reporter.note(
+                        f"{path}: this run has no {column} on {dataset}, so that is unused"
+                    )
         if not given:
-            pairs = [f"{row}.{column}" for row, columns in document.items() for column in columns]
-            raise unknown_name("entry", "".join(pairs[:1]), map(".".join, study.setups))
+            pairs = [
+                f"{dataset}.{column}" for dataset, columns in document.items() for column in columns
+            ]
+            raise unknown_name("entry", "".join(pairs[:1]), map(".".join, study.searches))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return given

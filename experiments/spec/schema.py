@@ -30,7 +30,7 @@ class Sweep(Section):
     title: str = ""
 
 
-class Dataset(Section):
+class DatasetSpec(Section):
     name: str = ""
     file: str = ""
     title: str = ""
@@ -43,7 +43,7 @@ class Dataset(Section):
     unavailable: str = ""
 
 
-class Column(Section):
+class ColumnSpec(Section):
     name: str = ""
     title: str = ""
     params: Params = {}
@@ -67,7 +67,7 @@ class Tuning(Section):
     metric: Literal["auto", "log_loss", "auc", "error"] = "auto"
 
 
-class Table(Section):
+class TableSpec(Section):
     metrics: Metrics
     title: str = ""
     transpose: bool = False
@@ -75,7 +75,7 @@ class Table(Section):
     published: dict[str, dict[str, Published]] = {}
 
 
-class Figure(Section):
+class FigureSpec(Section):
     kind: Literal["scores", "lines", "weights", "groups", "relations", "tree"]
     title: str = ""
     metrics: list[str] = []
@@ -110,12 +110,12 @@ class Spec(Section):
     rows: list[str] = []
     columns: list[str] = []
     extra_columns: list[str] = []
-    datasets: dict[str, Dataset] = {}
-    learners: dict[str, Column] = {}
+    datasets: dict[str, DatasetSpec] = {}
+    learners: dict[str, ColumnSpec] = {}
     shared_params: Params = {}
     tuning: Tuning = field(default_factory=Tuning)
-    tables: list[Table] = []
-    figures: list[Figure] = []
+    tables: list[TableSpec] = []
+    figures: list[FigureSpec] = []
     claims: list[Claim] = []
     sharing: Sharing | None = None
     notes: dict[str, str] = {}

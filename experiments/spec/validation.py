@@ -8,7 +8,7 @@ import msgspec
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.spec.schema import Dataset, Section, Spec, Sweep
+from lmtl.experiments.spec.schema import DatasetSpec, Section, Spec, Sweep
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ def convert(value: Any, kind: type[T], key: str = "") -> T:
 
 
 def check_names(spec: Spec) -> None:
-    """Refuse a metric, row or column that the spec mentions and does not have."""
+    """Refuse a metric, dataset or column that the spec mentions and does not have."""
     columns = {*spec.columns, *spec.extra_columns, *spec.learners}
     for section in ("tables", "figures", "claims"):
         for number, item in enumerate(getattr(spec, section)):
@@ -44,9 +44,9 @@ def check_names(spec: Spec) -> None:
     ]
     for number, table in enumerate(spec.tables):
         key = f"tables[{number}].published"
-        for row, figures in table.published.items():
-            if row.partition(":")[0] not in (datasets := [*spec.rows, *spec.datasets]):
-                raise unknown_name(f"row in {key}:", row, datasets)
+        for dataset, figures in table.published.items():
+            if dataset.partition(":")[0] not in (datasets := [*spec.rows, *spec.datasets]):
+                raise unknown_name(f"row in {key}:", dataset, datasets)
             mentioned.append((key, [name for name in figures if name not in table.metrics]))
     for key, labels in mentioned:
         for label in labels:
@@ -80,7 +80,7 @@ def _check_sweep(sweep: Sweep, key: str) -> None:
         if sweep.name not in (sizes := ("train_size", "test_size")):
             raise unknown_name(f"{key}.name", sweep.name, sizes)
         for value in sweep.values:
-            convert({sweep.name: value}, Dataset, key)
+            convert({sweep.name: value}, DatasetSpec, key)
 
 
 def _parts(value: Any, kind: Any, key: str) -> list[tuple[str, Any, Any]]:

@@ -1,35 +1,26 @@
-"""The columns of a table: each learner, with the parameters and the grid that it has in a row."""
+"""A table's column: one learner, with the parameters and the grid that it has on each dataset."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sklearn.base import clone
 
 from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.evaluate.cells import SearchCell
 from lmtl.experiments.evaluate.tuning import check_size
-from lmtl.experiments.spec.schema import Column, Params, Spec
+from lmtl.experiments.spec.schema import ColumnSpec, Params, Spec
 from lmtl.experiments.spec.settings import revive
 from lmtl.experiments.study.adapters import changed_parameters, tuning_grid
-from lmtl.experiments.study.datasets import Row
-from lmtl.experiments.study.recipes import Recipe
-from lmtl.learners.base import Grid
+from lmtl.experiments.study.datasets import LoadedDataset
+from lmtl.experiments.study.factory import LearnerFactory
 
 
-@dataclass(frozen=True)
-class Setup:
-    recipe: Recipe
-    params: Params
-    #: What a search would vary, whether or not the spec asks for one.
-    grid: Grid
-
-
-class Entrant:
+class Column:
     """One column's learner. Making it checks every name and value, before any data is read."""
 
-    def __init__(self, label: str, column: Column, spec: Spec, instance: Any = None) -> None:
-        self.label, self.column, self._spec = label, column, spec
-        self.recipe = Recipe.of(column.name, alone=column.alone, instance=instance)
-        self._names = self.recipe.parameter_names()
+    def __init__(self, label: str, column: ColumnSpec, spec: Spec, instance: Any = None) -> None:
+        self.label, self._limits, self._tuning = label, column, spec.tuning
+        self.factory = LearnerFactory.of(column.name, alone=column.alone, instance=instance)
+        self._names = self.factory.parameter_names()
         self._grid = {
             self._name(key): [revive(value) for value in values]
             for key, values in column.grid.items()
@@ -37,8 +28,8 @@ class Entrant:
         shared = spec.shared_params if column.takes_shared_params else {}
         self._shared = self.accepted(shared, ignore=self._grid)
         self._params = self.named(column.params)
-        learner = self.recipe.build(self._shared | self._params)
-        self._set_on_instance = changed_parameters(self.recipe.build({}))
+        learner = self.factory.build(self._shared | self._params)
+        self._set_on_instance = changed_parameters(self.factory.build({}))
         self.problems, self.shares = learner.problems, learner.shares_between_tasks
         try:
             learner.check_params()
@@ -63,31 +54,34 @@ class Entrant:
         """What it takes from a search, which may be another learner's. Fixed parameters stay."""
         return self.accepted(chosen, ignore=self._params)
 
-    def suits(self, row: Row) -> bool:
-        column = self.column
+    def suits(self, dataset: LoadedDataset) -> bool:
+        column = self._limits
         return (
-            row.data.problem in self.problems
-            and column.min_features <= row.n_features <= (column.max_features or row.n_features)
-            and row.data.n_tasks <= (column.max_tasks or row.data.n_tasks)
+            dataset.data.problem in self.problems
+            and column.min_features
+            <= dataset.n_features
+            <= (column.max_features or dataset.n_features)
+            and dataset.data.n_tasks <= (column.max_tasks or dataset.data.n_tasks)
         )
 
-    def setup(self, row: Row) -> Setup:
-        problem = {self._names["problem"]: row.data.problem} if "problem" in self._names else {}
-        swept = self.accepted(row.learner_params)
+    def first_search(self, dataset: LoadedDataset) -> SearchCell:
+        """Its parameters, and what a search would vary, whether or not the spec asks for one."""
+        problem = {self._names["problem"]: dataset.data.problem} if "problem" in self._names else {}
+        swept = self.accepted(dataset.learner_params)
         params = problem | self._shared | swept | self._params
-        learner = self.recipe.build(params)
-        own = tuning_grid(learner, row.data.n_tasks)
+        learner = self.factory.build(params)
+        own = tuning_grid(learner, dataset.data.n_tasks)
         fixed = params.keys() | self._set_on_instance
         grid = {key: values for key, values in self._grid.items() if key not in params}
         for key in (key for key in own if key not in fixed):
             grid.setdefault(self._name(key), list(own[key]))
-        check_size(grid, self._spec.tuning.search)
+        check_size(grid, self._tuning.search)
         # A search starts from the defaults, but must end inside a grid that was spelled out.
         current = learner.get_params()
         starts = {
             key: values[0] for key, values in self._grid.items() if current[key] not in values
         }
-        return Setup(self.recipe, starts | params, grid)
+        return SearchCell(dataset.first_split, self.factory, starts | params, grid, self._tuning)
 
     def _name(self, key: str) -> str:
         if key not in self._names:

@@ -16,19 +16,19 @@ from types import ModuleType
 
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.failures import describe_failure
-from lmtl.experiments.execute.code_digests import Source, closure, digest_of
+from lmtl.experiments.execute.code_digests import ModuleCode, closure, digest_of
 
 
 @dataclass(frozen=True)
 class Plugin:
     entry: str
-    sources: dict[str, Source]
+    modules: dict[str, ModuleCode]
     digest: str
 
     @classmethod
     def read(cls, path: Path) -> "Plugin":
         try:
-            source = Source(str(path.resolve()), path.read_bytes(), True)
+            source = ModuleCode(str(path.resolve()), path.read_bytes(), True)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         entry = "_lmtl_plugin_" + hashlib.sha256(path.name.encode()).hexdigest()[:8]
@@ -49,7 +49,7 @@ class Plugin:
         try:
             return importlib.import_module(self.entry)
         except (Exception, SystemExit) as error:
-            path = self.sources[self.entry].path
+            path = self.modules[self.entry].path
             raise InputError(f"cannot import {path}: {describe_failure(error)}") from error
 
 
@@ -67,7 +67,7 @@ class _SnapshotImporter(MetaPathFinder, Loader):
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         # For compiled helpers, which a snapshot cannot hold.
-        if (folder := str(Path(plugin.sources[plugin.entry].path).parent)) not in sys.path:
+        if (folder := str(Path(plugin.modules[plugin.entry].path).parent)) not in sys.path:
             sys.path.append(folder)
 
     def unload(self) -> None:
@@ -77,7 +77,7 @@ class _SnapshotImporter(MetaPathFinder, Loader):
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if self.plugin is None or (source := self.plugin.sources.get(fullname)) is None:
+        if self.plugin is None or (source := self.plugin.modules.get(fullname)) is None:
             return None
         spec = ModuleSpec(fullname, self, origin=source.path)
         spec.has_location = bool(source.path)
@@ -87,11 +87,11 @@ class _SnapshotImporter(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         assert self.plugin is not None
-        source = self.plugin.sources[module.__name__]
+        source = self.plugin.modules[module.__name__]
         exec(compile(source.content, source.path, "exec", dont_inherit=True), vars(module))
 
     def _forget_modules(self) -> None:
-        for name in self.plugin.sources if self.plugin else ():
+        for name in self.plugin.modules if self.plugin else ():
             sys.modules.pop(name, None)
 
 

@@ -1,4 +1,4 @@
-"""A spec made ready to run: learners checked, data loaded, and each pairing set up."""
+"""A spec made ready to run: learners checked, data loaded, and the two paired."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -6,69 +6,73 @@ from typing import Any, Self
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.cells import SearchCell
-from lmtl.experiments.records.run import RowInfo
+from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.spec.schema import Spec
-from lmtl.experiments.study.columns import Entrant, Setup
-from lmtl.experiments.study.datasets import Row, RowLoader
+from lmtl.experiments.study.columns import Column
+from lmtl.experiments.study.datasets import DatasetLoader, LoadedDataset
 from lmtl.task_data import TaskData
 
 
 @dataclass(frozen=True)
 class Study:
     spec: Spec
-    row_infos: list[RowInfo]
-    rows: dict[str, Row]
-    entrants: dict[str, Entrant]
-    #: By row and column, for each learner that suits the row.
-    setups: dict[tuple[str, str], Setup]
+    #: Of every dataset of the table, even one that cannot be had.
+    infos: list[DatasetInfo]
+    datasets: dict[str, LoadedDataset]
+    columns: dict[str, Column]
+    #: By dataset and column, for each learner that suits the dataset. Its grid may be empty.
+    searches: dict[tuple[str, str], SearchCell]
 
     @classmethod
-    def prepare(cls, spec: Spec, loader: RowLoader, objects: Mapping[str, Any]) -> Self:
-        entrants = {
-            label: Entrant(label, column, spec, objects.get(column.name))
+    def prepare(cls, spec: Spec, loader: DatasetLoader, objects: Mapping[str, Any]) -> Self:
+        columns = {
+            label: Column(label, column, spec, objects.get(column.name))
             for label, column in spec.learners.items()
         }
-        found = list(loader.rows(spec))
-        rows = {row.info.label: row for row in found if isinstance(row, Row)}
-        setups = {
-            (row.info.label, label): entrant.setup(row)
-            for row in rows.values()
-            for label, entrant in entrants.items()
-            if entrant.suits(row)
+        found = list(loader.datasets(spec))
+        datasets = {
+            dataset.info.label: dataset for dataset in found if isinstance(dataset, LoadedDataset)
         }
-        infos = [row.info if isinstance(row, Row) else row for row in found]
-        if not rows:
+        searches = {
+            (dataset.info.label, label): column.first_search(dataset)
+            for dataset in datasets.values()
+            for label, column in columns.items()
+            if column.suits(dataset)
+        }
+        infos = [
+            dataset.info if isinstance(dataset, LoadedDataset) else dataset for dataset in found
+        ]
+        if not datasets:
             raise InputError(f"{infos[0].label}: {infos[0].unavailable}")
-        used = {label for _, label in setups}
+        used = {label for _, label in searches}
         for label, column in spec.learners.items():
             if label not in used and not (column.optional and used):
                 raise InputError(
-                    f"{label} learns {' and '.join(entrants[label].problems)} only, "
+                    f"{label} learns {' and '.join(columns[label].problems)} only, "
                     f"which does not suit {', '.join(spec.datasets)}"
                 )
-        return cls(spec, infos, rows, entrants, setups)
+        return cls(spec, infos, datasets, columns, searches)
 
     def check_settings_are_used(self) -> None:
         """A shared or swept parameter that no learner has is a misspelling."""
-        known = {name for each in self.entrants.values() for name in each.recipe.parameter_names()}
-        swept = [name for row in self.rows.values() for name in row.learner_params]
-        for name in (*self.spec.shared_params, *swept) if self.entrants else ():
+        known = {name for each in self.columns.values() for name in each.factory.parameter_names()}
+        swept = [name for dataset in self.datasets.values() for name in dataset.learner_params]
+        for name in (*self.spec.shared_params, *swept) if self.columns else ():
             if name not in known:
                 raise unknown_name("shared or swept parameter", name, sorted(known))
 
     @property
-    def datasets(self) -> dict[str, TaskData]:
-        return {row.first_split.data_digest: row.data for row in self.rows.values()}
+    def data_by_digest(self) -> dict[str, TaskData]:
+        return {dataset.first_split.data_digest: dataset.data for dataset in self.datasets.values()}
 
-    def search(self, row: str, column: str, split: int = 0) -> SearchCell | None:
-        """The search that would choose this pairing's parameters, if it has any to choose."""
-        setup = self.setups.get((row, self.spec.learners[column].params_from or column))
-        if setup is None or not setup.grid:
+    def search(self, dataset: str, column: str, split: int = 0) -> SearchCell | None:
+        """The search that would choose this column's parameters, if it has any to choose."""
+        first = self.searches.get((dataset, self.spec.learners[column].params_from or column))
+        if first is None or not first.grid:
             return None
-        identity = replace(self.rows[row].first_split, index=split)
-        return SearchCell(identity, setup.recipe, setup.params, setup.grid, self.spec.tuning)
+        return replace(first, split=replace(first.split, index=split))
 
     def places(self) -> Iterator[tuple[str, str, int]]:
-        """Row, column and split. Split by split, so an unfinished run covers the whole table."""
+        """Dataset, column and split. Split by split, so an unfinished run covers the table."""
         for split in range(self.spec.splits):
-            yield from ((row, column, split) for row, column in self.setups)
+            yield from ((dataset, column, split) for dataset, column in self.searches)

@@ -122,7 +122,7 @@ def test_tune_shows_every_candidate_and_run_takes_its_choice(lmtl):
     assert best[:3] == ["*", *(f"{value:g}" for value in chosen.values())]
     lmtl("tune --dataset synthetic-groups --learner ep-stl -j 1 --out out")
     assert lmtl(f"run {inputs} --params out/params.toml --splits 2").code == 0
-    assert read_run("out").info.pairs["synthetic-groups"]["ep-stlf"].chosen == [chosen]
+    assert read_run("out").info.columns["synthetic-groups"]["ep-stlf"].chosen == [chosen]
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_any_scikit_learn_estimator_is_seeded_and_tuned():
         run(data=task_data(), learners=learners, splits=2, n_jobs=1, force=True) for _ in "ab"
     )
     pd.testing.assert_frame_equal(untimed(first.scores), untimed(second.scores))
-    assert first.info.pairs["data"]["svm"].chosen[0]["estimator__C"] in (0.1, 10)
+    assert first.info.columns["data"]["svm"].chosen[0]["estimator__C"] in (0.1, 10)
     assert first.scores.query("learner == 'svm' and metric == 'auc'")["value"].min() > 0.7
 
 
@@ -147,7 +147,7 @@ def test_a_spec_names_its_files_from_its_own_folder():
 
 def test_k_means_takes_the_parameters_tuned_for_supervised_partitioning():
     learners = ["kmeans-partition", "supervised-partition"]
-    pairs = run("table-7.4", data=task_data(), learners=learners, splits=1, n_jobs=1).info.pairs[
+    pairs = run("table-7.4", data=task_data(), learners=learners, splits=1, n_jobs=1).info.columns[
         "data"
     ]
     assert pairs["kmeans-partition"].chosen == pairs["supervised-partition"].chosen != []
@@ -159,7 +159,7 @@ def test_a_fixed_parameter_wins_over_another_learner_s_search(profile):
     done = run(
         "table-7.4", profile=profile, data=task_data(), learners=learners, splits=1, n_jobs=1
     )
-    pair = done.info.pairs["data"]["kmeans-partition"]
+    pair = done.info.columns["data"]["kmeans-partition"]
     assert pair.params["max_depth"] == 1
     assert "max_depth" not in pair.chosen[0]
     assert "alpha" in pair.chosen[0]
@@ -196,5 +196,5 @@ def test_a_learning_curve_shows_no_size_that_was_not_used(lmtl):
 
 def test_tasks_too_small_to_tune_keep_the_defaults():
     done = run(data=task_data(), learners=["pooled"], train_size=1, splits=1, n_jobs=1)
-    assert "nothing was tuned" in done.info.pairs["data"]["pooled"].warnings[0]
+    assert "nothing was tuned" in done.info.columns["data"]["pooled"].warnings[0]
     assert len(done.scores)

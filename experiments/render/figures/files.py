@@ -9,10 +9,10 @@ from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.panels import tables_of
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.render.figures import lines, matrices, scores, style, tree
-from lmtl.experiments.spec import schema as spec
+from lmtl.experiments.spec.schema import FigureSpec
 
 #: Each kind's drawing function, which gives None if the run has nothing to show, and its caption.
-_KINDS: dict[str, tuple[Callable[[Lookup, spec.Figure], Figure | None], str]] = {
+_KINDS: dict[str, tuple[Callable[[Lookup, FigureSpec], Figure | None], str]] = {
     "scores": (scores.draw, "Scores over the splits"),
     "lines": (lines.draw, "Mean over the splits"),
     "weights": (matrices.draw_weights, "Weights learned on the first split"),
@@ -37,12 +37,12 @@ def write_figures(report: Report, folder: Path) -> list[tuple[str, Path]]:
     return written
 
 
-def _figures_of(lookup: Lookup) -> list[spec.Figure]:
+def _figures_of(lookup: Lookup) -> list[FigureSpec]:
     if lookup.spec.figures or lookup.spec.protocol == "sizes":
         return lookup.spec.figures
     metrics = [metric for table in tables_of(lookup) for metric in table.metrics]
     is_swept = any(entry.sweep for entry in lookup.spec.datasets.values())
-    figures = [spec.Figure(kind="lines" if is_swept else "scores", metrics=metrics)]
+    figures = [FigureSpec(kind="lines" if is_swept else "scores", metrics=metrics)]
     if lookup.spec.protocol in _CURVES and not is_swept:
-        figures.append(spec.Figure(kind="lines", metrics=_CURVES[lookup.spec.protocol]))
+        figures.append(FigureSpec(kind="lines", metrics=_CURVES[lookup.spec.protocol]))
     return figures

@@ -9,17 +9,17 @@ from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.spec import schema as spec
+from lmtl.experiments.spec.schema import FigureSpec
 
 _X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
 _MOST_MARKERS = 10
 
 
-def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
     learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
     found = {
         (name, learner): series
-        for name in lookup.rows_of_series()
+        for name in lookup.datasets_of_series()
         for learner in learners
         if (series := lookup.series(name, learner, wanted.metrics))[0]
     }
@@ -28,7 +28,7 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
         return None
     figure, panels = style.panel_grid(len(names), (3.8, 3.0))
     for axes, name in zip(panels, names, strict=True):
-        row = lookup.rows_of_series()[name]
+        dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
             if (name, learner) in found:
                 metric, values = found[name, learner]
@@ -45,10 +45,10 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
                 if learner in wanted.exponential_fit and len(x) > 3:
                     _draw_fit(axes, x, mean, title)
                 axes.set_ylabel(f"{METRICS[metric].title}, mean ± standard error")
-        sweep = lookup.spec.datasets[row.dataset].sweep if name == row.dataset else None
+        sweep = lookup.spec.datasets[dataset.entry].sweep if name == dataset.entry else None
         x_name = lookup.run.curves.loc[lookup.run.curves["dataset"] == name, "x_name"].iloc[0]
         axes.set_xlabel(sweep.title or sweep.name if sweep else _X_TITLES[x_name])
-        axes.set_title(style.label(lookup.series_title(name, row)))
+        axes.set_title(style.label(lookup.series_title(name, dataset)))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=bool(x.max() > 1), steps=[1, 2, 5, 10]))
         if wanted.log_scale:
             axes.set_yscale("log")

@@ -12,19 +12,19 @@ from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.records.run import DATA
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.spec import schema as spec
+from lmtl.experiments.spec.schema import FigureSpec
 
 _MOST_NAMES = 40
 _MOST_PANELS = 9
 
 
 def structures(
-    lookup: Lookup, wanted: spec.Figure, has: Callable[[Structure], object]
+    lookup: Lookup, wanted: FigureSpec, has: Callable[[Structure], object]
 ) -> list[tuple[str, Structure]]:
     """Titled structures that have the part to draw. What was planted comes first."""
     found = []
-    for row in lookup.rows:
-        stored = lookup.run.structures.get(row.label, {})
+    for dataset in lookup.datasets:
+        stored = lookup.run.structures.get(dataset.label, {})
         labels = [
             c for c in wanted.learners or lookup.spec.columns if c in stored and has(stored[c])
         ]
@@ -32,13 +32,13 @@ def structures(
             labels.insert(0, DATA)
         for label in labels:
             title = "Planted" if label == DATA else style.label(lookup.run.column_title(label))
-            if len(lookup.rows) > 1:
-                title = f"{style.label(lookup.run.row_title(row))}: {title}"
+            if len(lookup.datasets) > 1:
+                title = f"{style.label(lookup.run.dataset_title(dataset))}: {title}"
             found.append((title, stored[label]))
     return found[:_MOST_PANELS]
 
 
-def draw_weights(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+def draw_weights(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
     if not (found := structures(lookup, wanted, lambda each: each.coef)):
         return None
     figure, panels = style.panel_grid(len(found), (2.8, 3.2), per_line=4)
@@ -54,7 +54,7 @@ def draw_weights(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
     return figure
 
 
-def draw_relations(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+def draw_relations(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
     found = structures(lookup, wanted, lambda each: each.relations and len(each.tasks) > 1)
     if not found:
         return None
@@ -77,7 +77,7 @@ def draw_relations(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
     return figure
 
 
-def draw_groups(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+def draw_groups(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
     found = structures(lookup, wanted, lambda each: len(set(each.groups or ())) > 1)
     if not found:
         return None

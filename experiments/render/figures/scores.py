@@ -6,24 +6,26 @@ from matplotlib.ticker import MaxNLocator
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.spec import schema as spec
+from lmtl.experiments.spec.schema import FigureSpec
 
 _MOST_PANELS = 12
 _PUBLISHED = (style.COLOURS[1], "published")
 _ON_OTHER_DATA = ("0.55", "published, on other data")
 
 
-def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
-    rows = [(row, m) for row in lookup.rows if (m := lookup.metric(row, wanted.metrics))]
+def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
+    drawn = [
+        (dataset, m) for dataset in lookup.datasets if (m := lookup.metric(dataset, wanted.metrics))
+    ]
     learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
-    if not rows or not learners:
+    if not drawn or not learners:
         return None
-    rows = rows[:_MOST_PANELS]
-    figure, panels = style.panel_grid(len(rows), (4.2, 0.9 + 0.22 * len(learners)))
-    for axes, (row, metric) in zip(panels, rows, strict=True):
+    drawn = drawn[:_MOST_PANELS]
+    figure, panels = style.panel_grid(len(drawn), (4.2, 0.9 + 0.22 * len(learners)))
+    for axes, (dataset, metric) in zip(panels, drawn, strict=True):
         tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]
-        published = tables[0].published.get(row.label, {}) if tables else {}
-        shown = {c: found for c in learners if (found := lookup.summary(row, c, metric))}
+        published = tables[0].published.get(dataset.label, {}) if tables else {}
+        shown = {c: found for c in learners if (found := lookup.summary(dataset, c, metric))}
         for place, (learner, ours) in enumerate(shown.items()):
             spread = ours.std or 0
             low = (
@@ -36,12 +38,12 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
             theirs = published.get(lookup.spec.learners[learner].published_as or learner)
             if theirs is not None and METRICS[metric].kind != "time":
                 mean = theirs[0] if isinstance(theirs, tuple) else theirs
-                colour, name = _ON_OTHER_DATA if row.substitute else _PUBLISHED
+                colour, name = _ON_OTHER_DATA if dataset.substitute else _PUBLISHED
                 axes.plot(mean, place, "x", color=colour, gid=name)
         titles = [style.label(lookup.run.column_title(learner)) for learner in shown]
         axes.set_yticks(range(len(shown)), titles)
         axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
-        axes.set_title(style.label(lookup.run.row_title(row)))
+        axes.set_title(style.label(lookup.run.dataset_title(dataset)))
         axes.set_xlabel(METRICS[metric].title)
         axes.grid(axis="y", color="0.92")
         axes.set_axisbelow(True)

@@ -7,16 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.evaluate.outcomes import Region
+from lmtl.experiments.evaluate.outcomes import TreeNode
 from lmtl.experiments.render.figures import style
 from lmtl.experiments.render.figures.matrices import structures
-from lmtl.experiments.spec import schema as spec
+from lmtl.experiments.spec.schema import FigureSpec
 
 _MOST_NAMES = 16
 _LINE_WIDTH = 46
 
 
-def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
+def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
     if not (found := structures(lookup, wanted, lambda each: each.tree)):
         return None
     most_leaves = max(sum(bool(r.tasks) for r in each.tree or ()) for _, each in found)
@@ -27,15 +27,15 @@ def draw(lookup: Lookup, wanted: spec.Figure) -> Figure | None:
     return figure
 
 
-def _draw_tree(axes: Axes, regions: list[Region]) -> None:
+def _draw_tree(axes: Axes, regions: list[TreeNode]) -> None:
     """The root is on the left. Each region that holds tasks gets a line of its own."""
-    children: dict[int | None, list[Region]] = defaultdict(list)
+    children: dict[int | None, list[TreeNode]] = defaultdict(list)
     for region in regions:
         children[region.parent].append(region)
     lines: list[tuple[int, str]] = []
     colour = style.COLOURS[0]
 
-    def place(region: Region, depth: int) -> float | None:
+    def place(region: TreeNode, depth: int) -> float | None:
         heights: list[float] = []
         if region.tasks:
             heights.append(len(lines))

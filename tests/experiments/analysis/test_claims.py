@@ -4,8 +4,8 @@ import pytest
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.evaluate.outcomes import Curve, Outcome
 from lmtl.experiments.records.assembly import assemble
-from lmtl.experiments.records.run import PairInfo, RowInfo, RunInfo
-from lmtl.experiments.spec.schema import Claim, Column, Dataset, Spec, Table
+from lmtl.experiments.records.run import ColumnInfo, DatasetInfo, RunInfo
+from lmtl.experiments.spec.schema import Claim, ColumnSpec, DatasetSpec, Spec, TableSpec
 
 
 def report_of(means, *, metric="error", slopes=None, fails=None, table=None, **claim):
@@ -14,17 +14,23 @@ def report_of(means, *, metric="error", slopes=None, fails=None, table=None, **c
     spec = Spec(
         splits=20,
         columns=list(means),
-        learners={name: Column(name=name) for name in means},
-        datasets={"d": Dataset()},
-        tables=[table or Table(metrics=[metric])],
+        learners={name: ColumnSpec(name=name) for name in means},
+        datasets={"d": DatasetSpec()},
+        tables=[table or TableSpec(metrics=[metric])],
         claims=[Claim(text="", learner="a", metrics=[metric], **claim)],
     )
-    rows, pairs = (
-        [RowInfo(label="d", dataset="d", overlap=0.4)],
-        {"d": {n: PairInfo() for n in means}},
+    datasets, columns = (
+        [DatasetInfo(label="d", entry="d", overlap=0.4)],
+        {"d": {n: ColumnInfo() for n in means}},
     )
     info = RunInfo(
-        format_version=1, name="", profile="", command="", spec=spec, rows=rows, pairs=pairs
+        format_version=1,
+        name="",
+        profile="",
+        command="",
+        spec=spec,
+        datasets=datasets,
+        columns=columns,
     )
     outcomes = {}
     for name, mean in means.items():
@@ -76,7 +82,7 @@ def test_trends(rivals, decision):
 
 
 def test_times_get_a_ratio_and_no_verdict():
-    table = Table(metrics=["seconds"], speed_up_over="b", published={"d": {"a": 4.0}})
+    table = TableSpec(metrics=["seconds"], speed_up_over="b", published={"d": {"a": 4.0}})
     report = report_of({"a": 10, "b": 40}, metric="seconds", rivals=["b"], table=table)
     assert (report.findings[0].decision, report.findings[0].evidence) == (
         "measured",

@@ -76,7 +76,7 @@ def test_rows_that_coincide_by_chance_are_kept():
     frame[list("abcde")] = frame[list("abcde")] > 0
     frame.to_csv("coarse.csv", index=False)
     done = run(data="coarse.csv", task="site", target="outcome", learners=["trivial"], n_jobs=1)
-    assert done.info.rows[0].caveats == []
+    assert done.info.datasets[0].caveats == []
 
 
 def test_noise_in_time_order_seldom_gets_a_verdict():

@@ -88,7 +88,7 @@ def test_test_rows_cannot_change_what_tuning_sees(workspace):
 
 def test_given_values_are_kept_and_a_given_grid_is_searched(workspace):
     learners = ["independent:alpha=7", "pooled:alpha=[3,5]", make_learner("stl", alpha=2.0)]
-    pairs = run(data=task_data(), learners=learners, splits=2, n_jobs=1).info.pairs["data"]
+    pairs = run(data=task_data(), learners=learners, splits=2, n_jobs=1).info.columns["data"]
     assert (pairs["independent"].params["alpha"], pairs["independent"].chosen) == (7, [])
     assert [each["alpha"] in (3, 5) for each in pairs["pooled"].chosen] == [True, True]
     assert pairs["STL"].chosen == []

@@ -9,21 +9,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from lmtl.experiments.api import make_request
 from lmtl.experiments.execute import data_digests as digests
-from lmtl.experiments.execute.code_digests import _own_source, closure
+from lmtl.experiments.execute.code_digests import _own_code, closure
+from lmtl.experiments.execute.executor import start_executor
 from lmtl.experiments.reporter import Reporter
-from lmtl.experiments.runner import run_request, start_engine
+from lmtl.experiments.runner import run_experiment
+from lmtl.experiments.spec.options import Options
 from tests.experiments.samples import frame_of, learner_file, task_data, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
 
 def counts(experiment=None, *, force=False, **inputs):
-    with start_engine(Reporter(), n_jobs=1, force=force) as engine:
-        counts.run = run_request(make_request(experiment, **inputs), engine, None)
+    with start_executor(Reporter(), n_jobs=1, force=force) as executor:
+        counts.run = run_experiment(Options.of(experiment=experiment, **inputs), executor, None)
     assert not counts.run.info.failures
-    return engine.n_computed, engine.n_reused
+    return executor.n_computed, executor.n_reused
 
 
 def test_only_new_cells_are_computed():
@@ -123,7 +124,7 @@ def test_another_library_version_recomputes(monkeypatch):
 
 def test_a_learner_s_code_covers_its_compiled_modules_and_no_other_family():
     name = "lmtl.learners.ep.mtlf"
-    found = closure(name, _own_source(name))
+    found = closure(name, _own_code(name))
     assert {"lmtl.learners.ep._sweep", "lmtl.scaling", "lmtl.learners.base"} <= found.keys()
     assert found["lmtl.learners.ep._sweep"].content
     assert not any(".kernel" in module for module in found)

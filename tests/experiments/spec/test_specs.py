@@ -2,9 +2,9 @@ import pytest
 
 from lmtl import InputError
 from lmtl.experiments.spec import files as spec_files
-from lmtl.experiments.spec.request import Request
+from lmtl.experiments.spec.options import Options
 from lmtl.experiments.spec.settings import parse
-from lmtl.experiments.study.columns import Entrant
+from lmtl.experiments.study.columns import Column
 from tests.experiments.samples import write
 
 BUILT_IN = [
@@ -16,9 +16,9 @@ BUILT_IN = [
 
 @pytest.mark.parametrize(("name", "profile"), BUILT_IN)
 def test_built_in_specs_name_only_what_exists(name, profile):
-    spec = Request(experiment=name, profile=profile).spec()
+    spec = Options(experiment=name, profile=profile).spec()
     for label, column in spec.learners.items():
-        Entrant(label, column, spec)
+        Column(label, column, spec)
     rows = {
         f"{label}:{entry.sweep.name}={value}" if entry.sweep else label
         for label, entry in spec.datasets.items()
@@ -43,9 +43,9 @@ def test_built_in_specs_name_only_what_exists(name, profile):
     ],
 )
 def test_shared_parameters_reach_a_learner(name, profile):
-    spec = Request(experiment=name, profile=profile).spec()
-    entrants = [Entrant(label, column, spec) for label, column in spec.learners.items()]
-    reached = {key for entrant in entrants for key in entrant.accepted(spec.shared_params)}
+    spec = Options(experiment=name, profile=profile).spec()
+    columns = [Column(label, column, spec) for label, column in spec.learners.items()]
+    reached = {key for column in columns for key in column.accepted(spec.shared_params)}
     assert spec.shared_params.keys() - reached <= {"refresh", "floor"}
 
 
@@ -71,7 +71,7 @@ def test_shared_parameters_reach_a_learner(name, profile):
 def test_a_wrong_spec_names_its_key(workspace, text, message):
     write("mine.toml", f"rows = ['digits']\ncolumns = ['stl']\n{text}")
     with pytest.raises(InputError) as error:
-        Request(experiment="mine.toml").spec()
+        Options(experiment="mine.toml").spec()
     assert message in str(error.value)
     assert "mine.toml" in str(error.value)
 
@@ -79,11 +79,11 @@ def test_a_wrong_spec_names_its_key(workspace, text, message):
 def test_a_spec_saved_by_notepad_reads_the_same(workspace):
     text = "rows = ['digits']\ncolumns = ['stl']\ntitle = 'Zürich'\n"
     (workspace / "mine.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert Request(experiment="mine.toml").spec().title == "Zürich"
+    assert Options(experiment="mine.toml").spec().title == "Zürich"
 
 
 def test_profiles_and_options_override_in_turn():
-    spec = Request(
+    spec = Options(
         experiment="table-4.3", profile="best", splits=3, learners=["mtlc0:n_groups=2"]
     ).spec()
     assert (spec.splits, spec.tuning.when, spec.columns) == (3, "each-split", ["mtlc0"])
@@ -92,7 +92,7 @@ def test_profiles_and_options_override_in_turn():
 
 
 def test_a_second_variant_of_a_learner_gets_its_own_label():
-    spec = Request(experiment="table-4.1", add_learners=["mtlc0:assignment=hard", "caso"]).spec()
+    spec = Options(experiment="table-4.1", add_learners=["mtlc0:assignment=hard", "caso"]).spec()
     assert spec.columns[3] == "mtlc0"
     assert spec.columns[-2:] == ["mtlc0:assignment=hard", "caso"]
 

@@ -1,24 +1,24 @@
 """Gets the outcomes of cells: from the store if it has them, else from the workers."""
 
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from pathlib import Path
+from typing import Any
 
+from lmtl.data_loaders.folders import cache_folder
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.cells import Cell
 from lmtl.experiments.evaluate.outcomes import Outcome
+from lmtl.experiments.execute.cluster import DaskWorkers
 from lmtl.experiments.execute.store import Store
-from lmtl.experiments.execute.workers import Workers
+from lmtl.experiments.execute.workers import LocalWorkers, Workers
 from lmtl.experiments.reporter import Reporter
 from lmtl.task_data import TaskData
 
-#: A row and a column, and perhaps more.
-Key = TypeVar("Key", tuple[str, str], tuple[str, str, int])
-
 
 @dataclass
-class Engine:
+class Executor:
     workers: Workers
     store: Store
     reporter: Reporter
@@ -27,10 +27,10 @@ class Engine:
     n_computed: int = 0
     n_reused: int = 0
 
-    def outcomes(
+    def outcomes[Key: tuple[Any, ...]](
         self, stage: str, cells: Mapping[Key, Cell], datasets: Mapping[str, TaskData]
     ) -> dict[Key, Outcome]:
-        """Equal cells are computed once. A failure is never stored, so it is tried again."""
+        """Keys start with a dataset and a column. A failure is not stored, so it is tried again."""
         distinct = {cell.key: (place, cell) for place, cell in cells.items()}
         stored = {key: None if self.force else self.store.get(key) for key in distinct}
         found = {key: outcome for key, outcome in stored.items() if outcome is not None}
@@ -48,3 +48,16 @@ class Engine:
                     self.n_computed += 1
                     self.reporter.progress(stage, len(found), len(distinct))
         return {place: found[cell.key] for place, cell in cells.items()}
+
+
+@contextmanager
+def start_executor(
+    reporter: Reporter,
+    *,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    store: Path | None = None,
+) -> Iterator[Executor]:
+    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(n_jobs)) as workers:
+        yield Executor(workers, Store(store or cache_folder() / "cells"), reporter, force)

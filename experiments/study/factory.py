@@ -23,7 +23,7 @@ from lmtl.registry import installed_learners, learner_class
 
 
 @dataclass(frozen=True)
-class Recipe:
+class LearnerFactory:
     """`name` is a registry name, "file.py::Name" or "module::Name"."""
 
     name: str
@@ -32,7 +32,7 @@ class Recipe:
     pickled: bytes | None = None
 
     @classmethod
-    def of(cls, name: str, *, alone: bool = False, instance: Any = None) -> "Recipe":
+    def of(cls, name: str, *, alone: bool = False, instance: Any = None) -> "LearnerFactory":
         if instance is not None:
             return cls(name, alone, pickled=_pickle(instance)[0])
         if name.endswith(".py"):

@@ -1,0 +1,284 @@
+"""The options of `lmtl run`, and what they make of a spec. No data is read here."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from inspect import signature
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.evaluate.sampling import PERIODS
+from lmtl.experiments.spec import files
+from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
+from lmtl.experiments.spec.settings import parse
+from lmtl.experiments.spec.validation import check_all_used, check_names, convert
+from lmtl.task_data import TaskData
+lazy from lmtl.data_loaders.user_files import read_task_data
+
+#: The spec for a dataset or a file that comes without one.
+OWN_DATA = "_own-data"
+#: The keywords whose command-line option is in the singular.
+_PLURALS = ("learners", "add_learners", "targets")
+_PATHS = {
+    "experiment": "a name or a spec file",
+    "data": "a file, or lmtl.task_data.TaskData(X, y, tasks)",
+    "params": "the file that tune wrote",
+}
+
+
+@dataclass(kw_only=True)
+class Options:
+    """A field for each keyword of `run`. A new option is a field here, and a click option."""
+
+    experiment: str | None = None
+    dataset: Sequence[str] = ()
+    data: str | None = None
+    #: Any other keyword, which is one of `read_task_data`.
+    file_options: dict[str, Any] = field(default_factory=dict)
+    learners: Sequence[str] = ()
+    add_learners: Sequence[str] = ()
+    profile: str = files.DEFAULT_PROFILE
+    splits: int | None = None
+    seed: int | None = None
+    train_size: Sequence[int | float] = ()
+    search: str | None = None
+    folds: int | None = None
+    params: str | None = None
+    #: From Python, estimators and TaskData under the names that the fields above use for them.
+    objects: dict[str, Any] = field(default_factory=dict, init=False)
+    #: From Python, column labels for learners that were given by name.
+    labels: dict[str, str] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, **keywords: Any) -> Self:
+        """From click or from Python, where a list may be one value and a learner an estimator."""
+        options = cls()
+        defaults = {each.name: each.default for each in fields(cls) if each.init}
+        known = [*defaults, "target", *signature(read_task_data).parameters]
+        data = keywords.pop("data") if isinstance(keywords.get("data"), TaskData) else None
+        for name, value in keywords.items():
+            if name not in known:
+                raise unknown_name("option", name, known)
+            if name in ("learners", "add_learners"):
+                value = options._name_learners(value)
+            elif name == "target" or defaults.get(name) == ():
+                value = _listed(value)
+            elif name in _PATHS and value is not None:
+                if not isinstance(value, str | os.PathLike):
+                    raise InputError(f"{name} takes {_PATHS[name]}, not a {type(value).__name__}")
+                value = os.fspath(value)
+            if name in defaults:
+                setattr(options, name, _native(value))
+            elif value not in (None, (), []):
+                options.file_options["targets" if name == "target" else name] = value
+        if not all(isinstance(name, str) for name in options.dataset):
+            raise InputError("dataset takes a built-in dataset's name; pass your own as data=")
+        if data is not None:
+            options.objects["data"], options.dataset = data, [*options.dataset, "data"]
+        options.file_options = dict(sorted(options.file_options.items()))
+        return options
+
+    def _name_learners(self, given: Any) -> list[str]:
+        """In a mapping, the keys label the columns."""
+        names = []
+        labelled = (
+            given.items() if isinstance(given, Mapping) else (("", g) for g in _listed(given))
+        )
+        for label, learner in labelled:
+            if isinstance(learner, str):
+                if label and self.labels.setdefault(learner, label) != label:
+                    raise InputError(f"{self.labels[learner]} and {label} are both {learner}")
+                names.append(learner)
+                continue
+            label = label or getattr(learner, "__name__", type(learner).__name__)
+            if label in self.objects:
+                raise InputError(f"two learners are called {label}: pass a dict to label them")
+            self.objects[label] = learner
+            names.append(label)
+        return names
+
+    @property
+    def name(self) -> str:
+        source = self.experiment or self.data
+        if source is None:
+            return "+".join(parse(text)[0] for text in self.dataset)
+        is_built_in = source == self.experiment and not source.lower().endswith(".toml")
+        return source if is_built_in else Path(source.removesuffix(".gz")).stem.lstrip(".")
+
+    @property
+    def default_folder(self) -> Path:
+        is_default = self.profile == files.DEFAULT_PROFILE
+        return Path("runs", self.name if is_default else f"{self.name}-{self.profile}")
+
+    @property
+    def command(self) -> str:
+        """The command that repeats the run; none can if Python objects took part."""
+        words = ["lmtl", "run", *filter(None, [self.experiment])]
+        for each in fields(self)[1:]:
+            if each.init and (given := getattr(self, each.name)) != each.default:
+                for name, values in (
+                    given.items() if isinstance(given, dict) else [(each.name, given)]
+                ):
+                    for value in _listed(values):
+                        words += [_flag(name)] if given is True else [_flag(name), str(value)]
+        return "" if self.objects else shlex.join(words)
+
+    def spec(self) -> Spec:
+        """The spec with these options applied, holding just the datasets and columns in use."""
+        if not (self.experiment or self.dataset or self.data):
+            raise InputError("name an experiment, a spec file, --dataset NAME or --data FILE")
+        if self.file_options and not self.data:
+            raise InputError(f"{_flag(next(iter(self.file_options)))} needs --data")
+        path = files.find_spec(self.experiment or OWN_DATA)
+        document = files.with_profile(files.read_document(path), self.profile)
+        tuning = _given(search=self.search, folds=self.folds)
+        overrides = _given(splits=self.splits, seed=self.seed, tuning=tuning or None)
+        convert(overrides, Spec)  # first, so that the file is not blamed for them
+        try:
+            spec = convert(files.merge(document, overrides), Spec)
+            check_names(spec)
+            check_all_used(files.read_toml(path))
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from None
+        spec.title = spec.title or self.name
+        spec.datasets = self._datasets(spec)
+        spec.learners = {} if spec.protocol == "sizes" else self._columns(spec)
+        spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []
+        if self.experiment:
+            self._mark_departures(spec)
+        if spec.splits > PERIODS and any(entry.chronological for entry in spec.datasets.values()):
+            spec.splits = PERIODS
+            spec.notes["periods"] = f"Chronological data has {PERIODS} splits, one for each period."
+        if self.train_size:
+            _set_train_sizes(spec, list(self.train_size))
+        return spec
+
+    def _mark_departures(self, spec: Spec) -> None:
+        """A published figure is no match for a changed dataset or learner, so leave it out."""
+        datasets, columns = (
+            {name for name, settings in map(parse, texts) if settings}
+            for texts in (self.dataset, self.learners)
+        )
+        for table in spec.tables:
+            table.published = {
+                label: figures
+                for label, figures in table.published.items()
+                if label.partition(":")[0] not in datasets and not self.train_size
+            }
+        for label in columns & spec.learners.keys():
+            spec.learners[label].published_as = "(none)"
+        changes = (self.dataset, self.data, self.learners, self.train_size, self.params)
+        if spec.notes and any(changes):
+            caveat = "Options changed this run's data or learners; these notes describe the spec."
+            spec.notes = {"departs": caveat, **spec.notes}
+
+    def _datasets(self, spec: Spec) -> dict[str, DatasetSpec]:
+        own = DatasetSpec(stratify=True)
+        datasets = {}
+        for text in self.dataset:
+            name, options = parse(text)
+            entry = spec.datasets.get(name, own)
+            label = text if name in datasets else name
+            options = entry.options | options
+            datasets[label] = replace(entry, name=entry.name or name, options=options)
+        if self.data:
+            datasets[Path(self.data).name] = replace(
+                own, file=self.data, options=dict(self.file_options)
+            )
+        for label in () if datasets else spec.rows or spec.datasets:
+            entry = spec.datasets.get(label, DatasetSpec())
+            datasets[label] = entry if entry.file else replace(entry, name=entry.name or label)
+        if not datasets:
+            raise InputError("the spec has no dataset: add rows = [...] or a [datasets.NAME] table")
+        return {
+            label: replace(entry, chronological=True) if "time" in entry.options else entry
+            for label, entry in datasets.items()
+        }
+
+    def _columns(self, spec: Spec) -> dict[str, ColumnSpec]:
+        def defined(name: str) -> ColumnSpec:
+            column = spec.learners.get(name, ColumnSpec())
+            return replace(column, name=column.name or name)
+
+        labels = [] if self.learners else [*(spec.columns or spec.learners), *spec.extra_columns]
+        columns = {label: defined(label) for label in labels}
+        if self.dataset or self.data:  # the spec's learners were not chosen with this data in mind
+            columns = {label: replace(each, optional=True) for label, each in columns.items()}
+        asked = {text: parse(text) for text in [*self.learners, *self.add_learners]}
+        short_names = [name.rpartition("::")[2] for name, _ in asked.values()]
+        for (text, (name, settings)), short in zip(asked.items(), short_names, strict=True):
+            is_taken = short_names.count(short) > 1 or (short in columns and text != short)
+            column = defined(name)
+            grid = {key: value for key, value in settings.items() if isinstance(value, list)}
+            params = {k: v for k, v in (column.params | settings).items() if k not in grid}
+            label = self.labels.get(text, text if is_taken else short)
+            title = text.rpartition("::")[2] if settings else column.title
+            columns[label] = replace(
+                column,
+                title=title if label == short else "",
+                params=params,
+                grid={k: v for k, v in (column.grid | grid).items() if k not in params},
+                tune=column.tune or bool(grid),
+                params_from="" if grid else column.params_from,
+                # A learner that is asked for by name runs, however large the data.
+                optional=False,
+                min_features=1,
+                max_features=None,
+                max_tasks=None,
+            )
+        if not columns:
+            raise InputError("the spec has no learner: add columns = [...] or pass --learner")
+        for label, column in columns.items():
+            if column.grid and spec.tuning.when == "never":
+                raise InputError(f"{label} has a grid, but this spec never tunes")
+            if column.params_from not in ("", *columns):
+                columns[label] = replace(column, params_from="")
+        return columns
+
+
+def _flag(keyword: str) -> str:
+    return "--" + (keyword[:-1] if keyword in _PLURALS else keyword).replace("_", "-")
+
+
+def _listed(value: Any) -> list[Any]:
+    value = _native(value)
+    return list(map(_native, value)) if isinstance(value, list | tuple | range) else [value]
+
+
+def _native(value: Any) -> Any:
+    """Python's own numbers and lists for NumPy's, which a spec cannot hold."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _set_train_sizes(spec: Spec, sizes: list[int | float]) -> None:
+    """One size replaces each dataset's own; several make a learning curve."""
+    for size in sizes:
+        try:
+            msgspec.convert({"train_size": size}, DatasetSpec)
+        except msgspec.ValidationError:
+            raise InputError(
+                f"--train-size takes rows a task (1 or more) or a share below 1, not {size}"
+            ) from None
+    for label, entry in spec.datasets.items():
+        if len(sizes) == 1:
+            spec.datasets[label] = replace(entry, train_size=sizes[0])
+        elif entry.sweep is not None:
+            raise InputError(f"{label} varies {entry.sweep.name} already: give one --train-size")
+        else:
+            unit = "Training rows a task" if isinstance(sizes[0], int) else "Training share"
+            sweep = Sweep(name="train_size", values=sorted(set(sizes)), of="split", title=unit)
+            spec.datasets[label] = replace(entry, sweep=sweep)
+    if len(sizes) > 1:
+        metrics = spec.tables[0].metrics if spec.tables else ["auc", "rmse"]
+        others = [figure for figure in spec.figures if figure.kind != "scores"]
+        spec.figures = [FigureSpec(kind="lines", title="Learning curve", metrics=metrics), *others]

@@ -16,7 +16,7 @@ from lmtl_cli import options
 def predict(model: Path, data: Path, out: Path | None, **file_format: str | None) -> None:
     """Predict for each row of a file, in its order. Columns are matched by name."""
     from lmtl.atomic import replacing
-    from lmtl.experiments.file_model import FileModel
+    from lmtl.data_loaders.file_model import FileModel
     from lmtl.experiments.records import spreadsheet_text
     from lmtl.experiments.records.files import write_csv
     from lmtl_cli.console import note

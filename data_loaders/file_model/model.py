@@ -14,7 +14,7 @@ import pandas as pd
 from lmtl.arrays import AnyArray, FloatArray, Matrix
 from lmtl.data_loaders.file_model.locking import locked
 from lmtl.data_loaders.file_model.repeated_options import check_same_columns, check_same_learner
-from lmtl.data_loaders.user_files import Layout, Rows, Target, UserData, read_rows
+from lmtl.data_loaders.user_files import FileLayout, FileRows, Target, UserData, read_rows
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
@@ -32,7 +32,7 @@ _EXTRAS = ("layout", "preprocessor", "updates")
 @dataclass
 class FileModel:
     learner: Learner
-    layout: Layout
+    layout: FileLayout
     #: Learned from the first file and then frozen, as the learner's weights depend on it.
     preprocessor: Preprocessor
     #: A digest of the rows of each update so far.
@@ -174,7 +174,7 @@ class FileModel:
 
 
 def _examples(
-    rows: TaskData | Rows, layout: Layout, preprocessor: Preprocessor
+    rows: TaskData | FileRows, layout: FileLayout, preprocessor: Preprocessor
 ) -> tuple[Matrix, FloatArray, Any]:
     """The arguments of `fit`, earliest row first. With a wide y, the tasks name its columns."""
     assert rows.y is not None

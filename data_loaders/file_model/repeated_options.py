@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lmtl.data_loaders.user_files import Layout
-from lmtl.data_loaders.user_files.spelling import as_names
+from lmtl.data_loaders.user_files import FileLayout
+from lmtl.data_loaders.user_files.cells.spelling import as_names
 from lmtl.errors import InputError, unknown_name
 from lmtl.learners.base import Learner
 from lmtl.registry import make_learner
@@ -19,7 +19,7 @@ def check_same_learner(saved: Learner, name: str | None, params: Mapping[str, An
         raise InputError(f"the model is {saved}; --update cannot make it {given}")
 
 
-def check_same_columns(layout: Layout, options: Mapping[str, Any]) -> None:
+def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
     fixed: dict[str, list[object]] = {
         "task": [layout.task],
         "time": [layout.time],

@@ -9,11 +9,13 @@ from typing import Literal
 from scipy import sparse
 
 from lmtl.arrays import FloatArray
-from lmtl.data_loaders.user_files.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.spelling import as_names, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
+from lmtl.data_loaders.user_files.formats.opening import open_table
 from lmtl.data_loaders.user_files.inputs import read_inputs
-from lmtl.data_loaders.user_files.layout import DateOrder, Layout, Role, Target
-from lmtl.data_loaders.user_files.matrix_files import LABEL, TASK
-from lmtl.data_loaders.user_files.opening import open_table
+from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.data_loaders.user_files.roles import differs_only_in_case, find_role
 from lmtl.data_loaders.user_files.rows import (
@@ -22,8 +24,6 @@ from lmtl.data_loaders.user_files.rows import (
     read_labels,
     read_tasks,
 )
-from lmtl.data_loaders.user_files.spelling import as_names, show
-from lmtl.data_loaders.user_files.table import Table
 from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets
 from lmtl.data_loaders.user_files.user_data import UserData
 from lmtl.errors import InputError
@@ -79,7 +79,7 @@ def read_task_data(
             note_merged_cases(table, name)
     if columns["--drop"]:
         table.notes.append(f"Dropped as asked: {show(columns['--drop'], 30)}.")
-    layout = Layout(
+    layout = FileLayout(
         problem="classification" if found[0].labels else "regression",
         task=next(iter(columns["--task"]), None),
         targets=found,
@@ -106,7 +106,7 @@ def read_task_data(
     return UserData(data, layout, tuple(table.row_numbers), tuple(table.notes))
 
 
-def _flags_by_column(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
+def _flags_by_column(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
     if not named["--target"]:
         found = show(table.columns, 12)
         raise InputError(f"name the column to predict with --target; {table.source} has {found}")
@@ -118,7 +118,7 @@ def _flags_by_column(table: Table, named: dict[str, tuple[str, ...]]) -> dict[st
     return given
 
 
-def _matrix_flags(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
+def _matrix_flags(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
     for flag, names in named.items():
         # Naming the task and the label is needless here, but cannot mislead.
         if names and flag not in ("--task", "--target"):
@@ -129,7 +129,7 @@ def _matrix_flags(table: Table, named: dict[str, tuple[str, ...]]) -> dict[str, 
 
 
 def _targets(
-    table: Table,
+    table: CellTable,
     names: list[str],
     has_task: bool,
     problem: ProblemChoice,
@@ -151,7 +151,7 @@ def _targets(
 
 
 def _features(
-    table: Table, given: dict[str, str], numbers: dict[str, FloatArray]
+    table: CellTable, given: dict[str, str], numbers: dict[str, FloatArray]
 ) -> dict[str, Role]:
     roles = {
         name: _ROLES.get(given[name]) if name in given else find_role(table, name, numbers)
@@ -163,7 +163,7 @@ def _features(
     return features
 
 
-def _matrix_columns(table: Table) -> tuple[int, int] | None:
+def _matrix_columns(table: CellTable) -> tuple[int, int] | None:
     """Most svmlight files count their features from 1."""
     if table.matrix is None:
         return None

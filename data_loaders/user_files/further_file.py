@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Literal
 
 from lmtl.arrays import AnyArray, FloatArray
-from lmtl.data_loaders.user_files.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.spelling import as_names, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.opening import open_table
 from lmtl.data_loaders.user_files.inputs import RawInputs, read_inputs
-from lmtl.data_loaders.user_files.layout import DateOrder, Layout
-from lmtl.data_loaders.user_files.opening import open_table
+from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout
 from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks
-from lmtl.data_loaders.user_files.spelling import as_names, show
-from lmtl.data_loaders.user_files.table import Table
 from lmtl.data_loaders.user_files.targets import find_targets, with_new_classes
 from lmtl.errors import InputError
 from lmtl.parameters import check_parameters
 
 
 @dataclass(frozen=True)
-class Rows:
+class FileRows:
     #: For the model's fitted preprocessor.
     inputs: RawInputs
     #: None if the layout has no task column.
@@ -30,7 +30,7 @@ class Rows:
     #: None unless labels were asked for and the layout has a time column.
     time: AnyArray | None
     #: The layout with this file's new tasks at the end. An updated model must be saved with it.
-    layout: Layout
+    layout: FileLayout
     #: Where each row is in the file.
     row_numbers: tuple[int, ...]
     #: What was skipped or assumed.
@@ -39,7 +39,7 @@ class Rows:
 
 def read_rows(
     path: str | os.PathLike[str],
-    layout: Layout,
+    layout: FileLayout,
     *,
     labelled: bool,
     targets: Sequence[str] = (),
@@ -47,7 +47,7 @@ def read_rows(
     date_order: DateOrder | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> Rows:
+) -> FileRows:
     """The file's rows in order: all of them, or if `labelled`, those that have a label.
 
     In the wide form, `targets` that the layout lacks become new tasks.
@@ -78,10 +78,10 @@ def read_rows(
     time = None
     if labelled and layout.time is not None:
         time = read_times(table, table.find(layout.time), date_order or layout.date_order)
-    return Rows(inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes))
+    return FileRows(inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes))
 
 
-def _with_new_targets(table: Table, layout: Layout, names: Sequence[str]) -> Layout:
+def _with_new_targets(table: CellTable, layout: FileLayout, names: Sequence[str]) -> FileLayout:
     known = {table.look_up(each.name) for each in layout.targets}
     asked = [] if table.matrix is not None else dict.fromkeys(map(table.find, names))
     new = [name for name in asked if name not in known]

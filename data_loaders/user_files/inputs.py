@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
-from lmtl.data_loaders.user_files.layout import Layout
-from lmtl.data_loaders.user_files.number_cells import read_numbers
-from lmtl.data_loaders.user_files.spelling import fold
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
+from lmtl.data_loaders.user_files.cells.spelling import fold
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.layout import FileLayout
 from lmtl.errors import InputError
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character is a word
@@ -44,7 +44,9 @@ class RawInputs:
         )
 
 
-def read_inputs(table: Table, layout: Layout, parsed: Mapping[str, FloatArray]) -> RawInputs:
+def read_inputs(
+    table: CellTable, layout: FileLayout, parsed: Mapping[str, FloatArray]
+) -> RawInputs:
     """The layout's features, found by name. `parsed` holds number columns already read."""
     if layout.matrix_columns is not None:
         return RawInputs(_matrix_features(table, *layout.matrix_columns))
@@ -78,7 +80,7 @@ def _count_words(texts: list[str]) -> Matrix:
     return sparse.csr_array(vectorizer.transform(texts))
 
 
-def _matrix_features(table: Table, start: int, stop: int) -> Matrix:
+def _matrix_features(table: CellTable, start: int, stop: int) -> Matrix:
     matrix = table.matrix
     assert matrix is not None
     if not sparse.issparse(matrix):

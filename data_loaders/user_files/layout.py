@@ -27,7 +27,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     problem: Problem
     #: The column of task ids; None if the targets, or the one target's classes, are the tasks.
     task: str | None

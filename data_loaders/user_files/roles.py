@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from lmtl.arrays import FloatArray
-from lmtl.data_loaders.user_files.date_cells import is_mostly_dates
-from lmtl.data_loaders.user_files.grid import UNNAMED
+from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates
+from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers, read_numbers
+from lmtl.data_loaders.user_files.cells.spelling import fold, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.grid import UNNAMED
 from lmtl.data_loaders.user_files.layout import Role
-from lmtl.data_loaders.user_files.number_cells import is_mostly_numbers, read_numbers
-from lmtl.data_loaders.user_files.spelling import fold, show
-from lmtl.data_loaders.user_files.table import Table
 
 _ID_NAME = re.compile(
     rf"(?i:(?:.*[-_ .])?(?:id|uuid|guid)|index|unnamed: \d+|{UNNAMED} \d+|__index_level_\d+__)"
@@ -18,7 +18,7 @@ _ID_NAME = re.compile(
 )
 
 
-def find_role(table: Table, name: str, numbers: dict[str, FloatArray]) -> Role | None:
+def find_role(table: CellTable, name: str, numbers: dict[str, FloatArray]) -> Role | None:
     """None, with a note, for a column to skip. A number column's values go into `numbers`."""
 
     def skip(reason: str) -> None:
@@ -49,7 +49,7 @@ def find_role(table: Table, name: str, numbers: dict[str, FloatArray]) -> Role |
     return None
 
 
-def differs_only_in_case(table: Table, name: str) -> bool:
+def differs_only_in_case(table: CellTable, name: str) -> bool:
     """True for genotypes such as AA, Aa and aa, where the case is all there is to tell."""
     return len(set(map(fold, table.values(name)))) == 1 < len(table.values(name))
 
@@ -61,7 +61,7 @@ def _counts_rows(numbers: FloatArray) -> bool:
     return bool(is_dense and len(np.unique(numbers)) == n_rows)
 
 
-def _rarely_repeats(table: Table, name: str) -> bool:
+def _rarely_repeats(table: CellTable, name: str) -> bool:
     n_filled = int(table.is_filled(name).sum())
     n_distinct = len(set(map(fold, table.values(name))))
     return n_distinct > max(10, n_filled / 2) or n_distinct == n_filled >= 4

@@ -6,15 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from lmtl.arrays import AnyArray, FloatArray
-from lmtl.data_loaders.user_files.layout import Layout
-from lmtl.data_loaders.user_files.spelling import as_task_id, counted, fold, show, usual_spellings
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.spelling import (
+    as_task_id,
+    counted,
+    fold,
+    show,
+    usual_spellings,
+)
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.layout import FileLayout
 from lmtl.data_loaders.user_files.targets import code_target
 from lmtl.errors import InputError
 from lmtl.task_ids import TaskId, sort_key
 
 
-def labelled_rows(table: Table, targets: Sequence[str]) -> Table:
+def labelled_rows(table: CellTable, targets: Sequence[str]) -> CellTable:
     has_label = np.zeros(len(table), bool)
     for name in targets:
         has_label |= table.is_filled(name)
@@ -27,7 +33,7 @@ def labelled_rows(table: Table, targets: Sequence[str]) -> Table:
     return table.keep_rows(has_label)
 
 
-def read_tasks(table: Table, layout: Layout) -> tuple[AnyArray | None, Layout]:
+def read_tasks(table: CellTable, layout: FileLayout) -> tuple[AnyArray | None, FileLayout]:
     """Each row's task, spelled as the layout has it, and the layout with any new tasks."""
     if layout.task is None:
         is_wide = layout.form == "wide"
@@ -48,7 +54,7 @@ def read_tasks(table: Table, layout: Layout) -> tuple[AnyArray | None, Layout]:
     return tasks, replace(layout, task_names=task_names)
 
 
-def read_labels(table: Table, layout: Layout) -> FloatArray:
+def read_labels(table: CellTable, layout: FileLayout) -> FloatArray:
     """`y`. A target that the table lacks has no labels."""
     columns = [
         code_target(table, name, target, target.name in layout.keep_case)
@@ -59,7 +65,7 @@ def read_labels(table: Table, layout: Layout) -> FloatArray:
     return columns[0].ravel() if layout.form == "long" else np.hstack(columns)
 
 
-def note_merged_cases(table: Table, name: str) -> None:
+def note_merged_cases(table: CellTable, name: str) -> None:
     """Say so if spellings that differ in letter case are read as one."""
     first: dict[str, str] = {}
     for value in table.values(name):

@@ -8,10 +8,14 @@ from functools import partial
 import numpy as np
 
 from lmtl.arrays import FloatArray
+from lmtl.data_loaders.user_files.cells.number_cells import (
+    is_mostly_numbers,
+    read_numbers,
+    to_number,
+)
+from lmtl.data_loaders.user_files.cells.spelling import fold, show, usual_spellings
+from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.layout import Target
-from lmtl.data_loaders.user_files.number_cells import is_mostly_numbers, read_numbers, to_number
-from lmtl.data_loaders.user_files.spelling import fold, show, usual_spellings
-from lmtl.data_loaders.user_files.table import Table
 from lmtl.errors import InputError, unknown_name
 from lmtl.parameters import ProblemChoice
 
@@ -24,7 +28,7 @@ _NEGATION = re.compile(r"(?:not|non|no|un|in)[-_ ]?(.+)")
 
 
 def find_targets(
-    table: Table,
+    table: CellTable,
     names: Sequence[str],
     *,
     problem: ProblemChoice,
@@ -63,7 +67,7 @@ def find_targets(
 
 
 def classes_as_tasks(
-    table: Table, name: str, problem: ProblemChoice, keep_case: Sequence[str]
+    table: CellTable, name: str, problem: ProblemChoice, keep_case: Sequence[str]
 ) -> Target | None:
     """The target whose classes are each a task against the rest; None if it has no such classes."""
     labels = _classes(table, name, keep_case)
@@ -83,7 +87,7 @@ def classes_as_tasks(
     return Target(name, labels)
 
 
-def with_new_classes(table: Table, name: str, target: Target, keep_case: bool) -> Target:
+def with_new_classes(table: CellTable, name: str, target: Target, keep_case: bool) -> Target:
     """Classes that are tasks, with those that this table adds at the end."""
     known = {fold(label, keep_case=keep_case) for label in target.labels}
     found = _classes(table, name, [name] if keep_case else [])
@@ -91,7 +95,7 @@ def with_new_classes(table: Table, name: str, target: Target, keep_case: bool) -
     return Target(target.name, (*target.labels, *new))
 
 
-def code_target(table: Table, name: str, target: Target, keep_case: bool) -> FloatArray:
+def code_target(table: CellTable, name: str, target: Target, keep_case: bool) -> FloatArray:
     """The column `name` as columns of `y`, with NaN for no label."""
     if not target.labels:
         return read_numbers(table, name)[:, None]
@@ -108,12 +112,12 @@ def code_target(table: Table, name: str, target: Target, keep_case: bool) -> Flo
     return labels
 
 
-def _is_measured(table: Table, name: str) -> bool:
+def _is_measured(table: CellTable, name: str) -> bool:
     """Numbers so varied that they need not be sorted into classes to tell."""
     return len(set(table.sample(name))) > MOST_NUMBERED_CLASSES and is_mostly_numbers(table, name)
 
 
-def _classes(table: Table, name: str, keep_case: Sequence[str]) -> tuple[str, ...]:
+def _classes(table: CellTable, name: str, keep_case: Sequence[str]) -> tuple[str, ...]:
     cells = [cell for cell in table.columns[name] if not table.is_gap(cell)]
     if not cells:
         raise InputError(f"{table.source}: the target {name!r} has no labels")
@@ -141,7 +145,7 @@ def _spelling_of(label: str | None, labels: Sequence[str]) -> str | None:
 
 
 def _completed(
-    table: Table, name: str, labels: tuple[str, ...], pairs: Sequence[tuple[str, ...]]
+    table: CellTable, name: str, labels: tuple[str, ...], pairs: Sequence[tuple[str, ...]]
 ) -> tuple[str, ...]:
     fitting = {
         tuple(map(fold, pair)): pair
@@ -156,7 +160,9 @@ def _completed(
     return fitting.popitem()[1]
 
 
-def _regression_targets(table: Table, classes: dict[str, tuple[str, ...]]) -> tuple[Target, ...]:
+def _regression_targets(
+    table: CellTable, classes: dict[str, tuple[str, ...]]
+) -> tuple[Target, ...]:
     for name, labels in classes.items():
         if len(labels) > 2:
             _refuse_stray_label(table, name, labels, "regression")
@@ -170,12 +176,12 @@ def _regression_targets(table: Table, classes: dict[str, tuple[str, ...]]) -> tu
     return tuple(Target(name) for name in classes)
 
 
-def _by_frequency(table: Table, name: str, labels: Sequence[str]) -> list[tuple[str, int]]:
+def _by_frequency(table: CellTable, name: str, labels: Sequence[str]) -> list[tuple[str, int]]:
     counts = Counter(table.columns[name])
     return sorted(((label, counts[label]) for label in labels), key=lambda each: -each[1])
 
 
-def _refuse_stray_label(table: Table, name: str, labels: Sequence[str], problem: str) -> None:
+def _refuse_stray_label(table: CellTable, name: str, labels: Sequence[str], problem: str) -> None:
     """Two classes and a slip of the hand would otherwise change the whole problem."""
     first, second, *rest = _by_frequency(table, name, labels)
     n_rest = sum(count for _, count in rest)
@@ -188,7 +194,7 @@ def _refuse_stray_label(table: Table, name: str, labels: Sequence[str], problem:
         )
 
 
-def _too_many_classes(table: Table, name: str, labels: Sequence[str]) -> InputError:
+def _too_many_classes(table: CellTable, name: str, labels: Sequence[str]) -> InputError:
     return table.error_at(
         name,
         _by_frequency(table, name, labels)[-1][0],

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lmtl.data_loaders.user_files.layout import Layout
-from lmtl.data_loaders.user_files.spelling import counted, show
+from lmtl.data_loaders.user_files.cells.spelling import counted, show
+from lmtl.data_loaders.user_files.layout import FileLayout
 from lmtl.task_data import TaskData
 
 _MOST_NAMED = 30
@@ -14,7 +14,7 @@ _MOST_NAMED = 30
 @dataclass(frozen=True)
 class UserData:
     data: TaskData
-    layout: Layout
+    layout: FileLayout
     #: Where each of the data's rows is in the file.
     row_numbers: tuple[int, ...]
     #: What was skipped or assumed.

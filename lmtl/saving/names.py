@@ -61,7 +61,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "lifelong.Summaries": "learners.lifelong.summaries:Summaries",
     "files.LogTfIdf": "data_loaders.tf_idf:LogTfIdf",
     "files.RawInputs": "data_loaders.user_files.inputs:RawInputs",
-    "files.Layout": "data_loaders.user_files.layout:Layout",
+    "files.Layout": "data_loaders.user_files.layout:FileLayout",
     "files.Target": "data_loaders.user_files.layout:Target",
     "files.SparseScaler": "data_loaders.user_files.preprocessing:SparseScaler",
     "files.Standardiser": "data_loaders.user_files.preprocessing:Standardiser",

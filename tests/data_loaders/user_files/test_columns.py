@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lmtl import InputError
-from lmtl.data_loaders.user_files.number_cells import to_number
+from lmtl.data_loaders.user_files.cells.number_cells import to_number
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.io import savemat
 
 from lmtl import InputError
-from lmtl.data_loaders.user_files import limits, read_task_data
+from lmtl.data_loaders.user_files import read_task_data
+from lmtl.data_loaders.user_files.formats import limits
 from lmtl.saving.encoding import can_save
 
 ROWS = [
@@ -123,6 +124,12 @@ def test_short_files_keep_their_letters(read, name, encoding):
     assert read(f"t;x;y\nk;0.72;0\n{name};0.29;1\n".encode(encoding)).data.tasks[1] == name
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
+def test_the_only_accent_may_come_late_in_a_long_file(read, encoding):
+    content = "t,x,y\n" + f"{'k' * 100},1,0\n" * 3000 + "Århus,2,1\n"
+    assert read(content.encode(encoding)).data.tasks[-1] == "Århus"
+
+
 def test_another_encoding_can_be_named(read):
     content = "t,x,y\nОмск,1,0\nОмск,2,1\n".encode("cp1251")
     assert read(content, encoding="cp1251").data.task_names == ("Омск",)
@@ -180,6 +187,7 @@ def test_sheets_alike_need_a_choice(read):
         (SAVED["xlsx"][:300], {}, "cut, damaged or not an xlsx workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", {}, "save it as .xlsx"),
         (bytes(range(256)), {}, "is not text in UTF-8"),
+        (CLEAN, {"encoding": "utf-9"}, "is not text in utf-9"),
         (b"MATLAB 7.3 MAT-file", {}, "-v7"),
         (b"MATLAB 5.0 MAT-file", {}, "cut, damaged or not a MATLAB file"),
         ("1 qid:1 1:2\n0 qid:1 2:x\n", {}, "row 2: '2:x' is not index:value"),

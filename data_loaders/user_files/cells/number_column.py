@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lmtl.arrays import AnyArray
-from lmtl.data_loaders.user_files.spelling import as_cell
+from lmtl.data_loaders.user_files.cells.spelling import as_cell
 
 
 @dataclass(frozen=True, eq=False)

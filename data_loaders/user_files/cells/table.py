@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, Matrix
-from lmtl.data_loaders.user_files.number_column import NumberColumn
-from lmtl.data_loaders.user_files.spelling import fold, show
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
+from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.errors import InputError, unknown_name
 
 #: How programs write "no value", in lower case.
@@ -20,7 +20,7 @@ _SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
-class Table:
+class CellTable:
     source: str
     columns: Mapping[str, Sequence[str]]
     #: Where each row is in the file, as an editor or a spreadsheet counts.

@@ -6,15 +6,17 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
-from lmtl.data_loaders.user_files.grid import Grid, add_row, find_header, to_table
-from lmtl.data_loaders.user_files.limits import check_bytes, check_cells, reading
-from lmtl.data_loaders.user_files.number_column import NumberColumn
-from lmtl.data_loaders.user_files.spelling import as_cell, clean, fold, show
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
+from lmtl.data_loaders.user_files.cells.spelling import as_cell, clean, fold, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.grid import Grid, add_row, find_header, to_table
+from lmtl.data_loaders.user_files.formats.limits import check_bytes, check_cells, reading
 from lmtl.errors import InputError, unknown_name
 
 
-def read_workbook(source: str, content: bytes, wanted: Sequence[str], sheet: str | None) -> Table:
+def read_workbook(
+    source: str, content: bytes, wanted: Sequence[str], sheet: str | None
+) -> CellTable:
     """The named sheet, or else the one that has the wanted columns."""
     grids = _sheets(source, content, sheet)
     n_named = {title: find_header(grid, wanted)[1] for title, grid in grids.items()}
@@ -32,7 +34,7 @@ def read_workbook(source: str, content: bytes, wanted: Sequence[str], sheet: str
     return table
 
 
-def read_parquet(source: str, content: bytes) -> Table:
+def read_parquet(source: str, content: bytes) -> CellTable:
     try:
         from pyarrow import parquet, types
     except ImportError:
@@ -50,7 +52,7 @@ def read_parquet(source: str, content: bytes) -> Table:
     if not n_rows:
         raise InputError(f"{source} has no rows")
     notes = [f"Skipped the columns of lists or records: {show(nested)}."] if nested else []
-    return Table(source, columns, list(range(1, n_rows + 1)), notes)
+    return CellTable(source, columns, list(range(1, n_rows + 1)), notes)
 
 
 def _parquet_cells(column: Any) -> Sequence[str]:

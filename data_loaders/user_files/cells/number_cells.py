@@ -9,9 +9,9 @@ from itertools import compress, islice
 import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray
-from lmtl.data_loaders.user_files.number_column import NumberColumn
-from lmtl.data_loaders.user_files.spelling import StoredNumber, plain
-from lmtl.data_loaders.user_files.table import GAPS, Table
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
+from lmtl.data_loaders.user_files.cells.spelling import StoredNumber, plain
+from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
 
 _UNITS = "$€£¥%"
 _UNIT = re.compile(f"[{_UNITS}]")
@@ -45,7 +45,7 @@ def to_number(cell: str, decimal: str) -> float:
     return sign * float(digits) / (100 if "%" in cell else 1)
 
 
-def is_mostly_numbers(table: Table, name: str) -> bool:
+def is_mostly_numbers(table: CellTable, name: str) -> bool:
     """Whether half the cells, or most of the distinct values, are numbers."""
     cells = table.sample(name)
     if _clear_numbers(cells) is not None:
@@ -55,7 +55,7 @@ def is_mostly_numbers(table: Table, name: str) -> bool:
     return bool(2 * is_number.sum() >= len(cells) or 2 * n_distinct_numbers > len(set(cells)))
 
 
-def read_numbers(table: Table, name: str, remedy: str = "") -> FloatArray:
+def read_numbers(table: CellTable, name: str, remedy: str = "") -> FloatArray:
     """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell."""
     # None of the usual gaps is a number, but one that the user names may be.
     whole = _clear_numbers(table.columns[name]) if table.gaps == GAPS else None
@@ -122,7 +122,7 @@ def _shown_mark(values: Sequence[str], n_votes: int = _ENOUGH_VOTES) -> str | No
     return votes.most_common(1)[0][0] if votes else None
 
 
-def _decimal_mark(table: Table, name: str, values: Sequence[str]) -> str:
+def _decimal_mark(table: CellTable, name: str, values: Sequence[str]) -> str:
     if shown := _shown_mark(values):
         return shown
     unclear = next(filter(_marks, _with_marks(values)), None)  # such as 1,234
@@ -149,7 +149,7 @@ def _decimal_mark(table: Table, name: str, values: Sequence[str]) -> str:
     raise table.error_at(name, unclear, cause)
 
 
-def _check_one_unit(table: Table, name: str, values: Sequence[str]) -> None:
+def _check_one_unit(table: CellTable, name: str, values: Sequence[str]) -> None:
     """5% beside 5, or $5 beside €5, cannot be compared."""
     if not any(map("".join(values).__contains__, _UNITS)):
         return

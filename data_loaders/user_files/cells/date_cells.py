@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from lmtl.arrays import AnyArray
+from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
+from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.layout import DateOrder
-from lmtl.data_loaders.user_files.number_cells import read_numbers
-from lmtl.data_loaders.user_files.table import Table
 
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\S)(.*)")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -29,7 +29,7 @@ def is_mostly_dates(values: Sequence[str]) -> bool:
     return 2 * sum(bool(_DATE.fullmatch(value)) for value in sample) > len(sample)
 
 
-def read_times(table: Table, name: str, order: DateOrder | None) -> AnyArray:
+def read_times(table: CellTable, name: str, order: DateOrder | None) -> AnyArray:
     """A column of numbers or dates with no gaps. Times with a zone are put in UTC."""
     for gap in filter(table.is_gap, table.columns[name]):
         raise table.error_at(name, gap, "gives no time, but --time needs one in every row")
@@ -51,7 +51,7 @@ def read_times(table: Table, name: str, order: DateOrder | None) -> AnyArray:
 
 
 def _year_first(
-    table: Table, name: str, values: Sequence[str], order: DateOrder | None
+    table: CellTable, name: str, values: Sequence[str], order: DateOrder | None
 ) -> list[str]:
     """The values with each date like 31/01/2024 rewritten, all in one order of day and month."""
     matches = {value: match for value in values if (match := _YEAR_LAST.fullmatch(value))}

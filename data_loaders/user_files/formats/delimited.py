@@ -6,15 +6,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
-from lmtl.data_loaders.user_files.grid import HEADER_WITHIN, Grid, add_row, find_header, to_table
-from lmtl.data_loaders.user_files.spelling import clean
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.spelling import clean
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.grid import (
+    HEADER_WITHIN,
+    Grid,
+    add_row,
+    find_header,
+    to_table,
+)
 from lmtl.errors import InputError
 
 SEPARATORS = "\t;,|"
 
 
-def read_delimited(source: str, text: str, wanted: Sequence[str]) -> Table:
+def read_delimited(source: str, text: str, wanted: Sequence[str]) -> CellTable:
     csv.field_size_limit(2**31 - 1)  # a document can be longer than the default
     separator = max(SEPARATORS, key=lambda each: _fit(text, each, wanted))
     # The strict reader, which notices an unclosed quote, allows no space after a closing one.

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TypeAlias
 
-from lmtl.data_loaders.user_files.spelling import counted, fold, show
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.spelling import counted, fold, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.errors import InputError
 
 #: The rows that are not empty, each with its number in the file.
@@ -37,7 +37,7 @@ def find_header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
     return best
 
 
-def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | None) -> Table:
+def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | None) -> CellTable:
     if not grid:
         raise InputError(f"{source} is empty")
     position, _ = find_header(grid, wanted)
@@ -61,7 +61,7 @@ def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | No
             raise InputError(f"{source}, row {header_number}: two columns are named {name!r}")
         if name or any(cells):
             columns[str(name) or f"{UNNAMED} {place}"] = cells
-    return Table(source, columns, [number for number, _ in rows], notes, separator=separator)
+    return CellTable(source, columns, [number for number, _ in rows], notes, separator=separator)
 
 
 def add_row(grid: Grid, number: int, cells: Iterable[str]) -> None:

@@ -10,9 +10,9 @@ from scipy import sparse
 from scipy.io import loadmat
 
 from lmtl.arrays import LARGEST_VALUE, AnyArray, Matrix
-from lmtl.data_loaders.user_files.limits import MOST_FEATURES, reading
-from lmtl.data_loaders.user_files.spelling import as_cell, show
-from lmtl.data_loaders.user_files.table import Table
+from lmtl.data_loaders.user_files.cells.spelling import as_cell, show
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.limits import MOST_FEATURES, reading
 from lmtl.errors import InputError
 
 TASK, LABEL = "task", "label"
@@ -28,7 +28,7 @@ def is_svmlight(text: str) -> bool:
     return bool(_SVMLIGHT.match(text))
 
 
-def read_svmlight(source: str, text: str) -> Table:
+def read_svmlight(source: str, text: str) -> CellTable:
     """Feature i is column i, so that files agree whether or not they use an index 0.
 
     scikit-learn's reader names no line in its errors, and takes only sorted indices.
@@ -61,10 +61,10 @@ def read_svmlight(source: str, text: str) -> Table:
     matrix = sparse.csr_array((np.array(values), np.array(indices), starts), shape=shape)
     matrix.sort_indices()
     columns = {LABEL: labels} | ({TASK: tasks} if any(tasks) else {})
-    return _checked(Table(source, columns, row_numbers, matrix=matrix))
+    return _checked(CellTable(source, columns, row_numbers, matrix=matrix))
 
 
-def read_matlab(source: str, content: bytes) -> Table:
+def read_matlab(source: str, content: bytes) -> CellTable:
     """Cell arrays X and Y with one cell a task. Rows are counted through all the cells."""
     if content.startswith(b"MATLAB 7.3"):
         raise InputError(f"{source} has MATLAB's format 7.3; save it again with the flag -v7")
@@ -88,7 +88,7 @@ def read_matlab(source: str, content: bytes) -> Table:
         matrix = sparse.vstack([sparse.csr_array(X) for X in blocks.values()], "csr", np.float64)
     else:
         matrix = np.vstack(list(blocks.values()), dtype=np.float64)
-    return _checked(Table(source, columns, list(range(1, matrix.shape[0] + 1)), matrix=matrix))
+    return _checked(CellTable(source, columns, list(range(1, matrix.shape[0] + 1)), matrix=matrix))
 
 
 def _cells(source: str, variables: dict[str, Any], names: tuple[str, ...]) -> list[Matrix]:
@@ -118,7 +118,7 @@ def _matlab_labels(source: str, inputs: list[Matrix], targets: list[Matrix]) -> 
     return labels
 
 
-def _checked(table: Table) -> Table:
+def _checked(table: CellTable) -> CellTable:
     """Refuse infinite values. NaN is a gap."""
     assert table.matrix is not None
     rows, columns = (abs(table.matrix) > LARGEST_VALUE).nonzero()

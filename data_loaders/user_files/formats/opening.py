@@ -6,24 +6,27 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
-from lmtl.data_loaders.user_files import limits
-from lmtl.data_loaders.user_files.delimited import read_delimited
-from lmtl.data_loaders.user_files.matrix_files import is_svmlight, read_matlab, read_svmlight
-from lmtl.data_loaders.user_files.table import Table
-from lmtl.data_loaders.user_files.typed_files import read_parquet, read_workbook
+from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats import limits
+from lmtl.data_loaders.user_files.formats.delimited import read_delimited
+from lmtl.data_loaders.user_files.formats.matrix_files import (
+    is_svmlight,
+    read_matlab,
+    read_svmlight,
+)
+from lmtl.data_loaders.user_files.formats.typed_files import read_parquet, read_workbook
 from lmtl.errors import InputError
 
-#: Left free, the detector takes a short Western file for Central European or Chinese.
-#: UTF-16 and UTF-32 match only with their byte-order marks.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+#: Left free, the detector takes a Western file for Central European or Chinese.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def open_table(
     path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None
-) -> tuple[Table, str]:
+) -> tuple[CellTable, str]:
     """The table whose header has the `wanted` names, and the file's SHA-256."""
     source = str(path)
     try:
@@ -61,14 +64,11 @@ def _gunzip(source: str, content: bytes) -> bytes:
 
 
 def _decode(source: str, content: bytes, encoding: str | None) -> str:
-    allowed = [encoding] if encoding else _ENCODINGS
-    # Tables of numbers and codes look like noise to the detector, so none is refused as noise.
-    matches = from_bytes(content, cp_isolation=allowed, threshold=float("inf"))
-    # Nearly all bytes are valid Windows-1252, but hardly any are valid Unicode by chance.
-    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
-    if match is None:
+    try:
+        found = chardet.detect(content, max_bytes=limits.MOST_BYTES, include_encodings=_ENCODINGS)
+        return content.decode(encoding or found["encoding"] or "utf-8").removeprefix("\ufeff")
+    except LookupError, UnicodeError:
         raise InputError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "
             "encoding with --encoding, or save it as UTF-8 CSV, xlsx or Parquet"
-        )
-    return str(match)
+        ) from None

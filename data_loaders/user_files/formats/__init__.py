@@ -1,0 +1,1 @@
+"""From the bytes of a file, in any format, to a table of cells."""

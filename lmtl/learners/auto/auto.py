@@ -59,6 +59,11 @@ class Auto(Learner):
            [-1.,  1.]])
     >>> model.predict([[1.0, 0.0, 0.0]]).round(1)
     array([[ 1., -1.]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Auto().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7521
 
     References
     ----------

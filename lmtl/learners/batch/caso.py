@@ -12,10 +12,11 @@ class CASO(CCMTL):
 
     Examples
     --------
-    >>> X, Y = [[1, 0], [0, 1]], [[6.0, 0.0], [0.0, 3.0]]
-    >>> model = CASO(penalty=0.5, n_groups=1, fit_intercept=False, scale=False).fit(X, Y)
-    >>> model.predict([[1, 1]]).round(2)
-    array([[3., 1.]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = CASO(n_groups=2).fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.674
 
     References
     ----------

@@ -36,6 +36,11 @@ class CCMTL(PenalisedLearner):
     >>> model = CCMTL(penalty=0.5, n_groups=1, fit_intercept=False, scale=False).fit(X, Y)
     >>> model.coef_.diagonal().round(2)
     array([3., 1.])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = CCMTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6711
 
     References
     ----------

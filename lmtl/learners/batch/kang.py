@@ -52,6 +52,11 @@ class Kang(PenalisedLearner):
     >>> Y = X @ [[1, 0, -1, 0], [0, 1, 0, 2]]
     >>> Kang(n_groups=2).fit(X, Y).task_groups_
     array([0, 1, 0, 1])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Kang().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6802
 
     References
     ----------

@@ -17,6 +17,11 @@ class EPSTL(EPLearner):
     >>> model = EPSTL(fit_intercept=False, scale=False).fit([[1, 2]], [1], classes=[0, 1])
     >>> model.coef_.round(4)
     array([[0.3257, 0.6515]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = EPSTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6725
 
     References
     ----------

@@ -19,6 +19,11 @@ class EPSTLF(SelectingLearner):
     >>> EPSTLF().fit(X, X[:, :2] > 0).inclusion_probabilities_.round(1)
     array([[1. , 0.3, 0.2],
            [0.2, 1. , 0.2]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = EPSTLF().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6619
 
     References
     ----------

@@ -27,10 +27,11 @@ class AlignedPA(KernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = AlignedPA(scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.task_relations_.round(2).tolist()
-    [[1.0, -0.53], [-0.53, 1.0]]
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = AlignedPA().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7128
     """
 
     aggressiveness: Moderate = 10.0

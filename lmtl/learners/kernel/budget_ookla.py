@@ -47,10 +47,11 @@ class BudgetOKL(BudgetedOutputKernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = BudgetOKL(budget=2, scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.n_support_, model.round_scores_.round(2).tolist()
-    (2, [0.0, 0.0, 2.12, 0.21, 1.12])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = BudgetOKL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.5661
     """
 
     def _eviction(self) -> Eviction:
@@ -65,10 +66,11 @@ class BudgetOOKLA(BudgetedOutputKernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = BudgetOOKLA(budget=2, scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.n_support_, model.round_scores_.round(2).tolist()
-    (2, [0.0, 0.0, 2.12, 0.21, 1.12])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = BudgetOOKLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.5847
     """
 
     def _eviction(self) -> Eviction:

@@ -18,10 +18,11 @@ class Forgetron(BudgetedBaseline):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = Forgetron(budget=2, scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.n_support_, model.round_scores_.round(2).tolist()
-    (2, [0.0, 0.5, 0.35, -0.18, -0.09])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Forgetron().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.4999
     """
 
     _budget_matrices = 1

@@ -51,11 +51,11 @@ class OOKLASum(OutputKernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = OOKLASum(regularization=2, normalize=False, scale=False, fit_intercept=False)
-    >>> model = model.fit(X, y, tasks)
-    >>> model.round_scores_.tolist(), model.task_relations_.tolist()
-    ([0.0, 0.0, 7.0, 1.0, 2.0], [[1.5, -0.5], [-0.5, 1.5]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = OOKLASum().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6542
     """
 
     def _assemble(self, space: Space) -> Engine:
@@ -71,10 +71,11 @@ class OOKLAExp(OutputKernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = OOKLAExp(scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.task_relations_.round(2).tolist()
-    [[1.02, 0.5], [0.5, 1.22]]
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = OOKLAExp().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6574
     """
 
     regularization: Moderate = 10.0

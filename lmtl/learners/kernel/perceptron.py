@@ -16,10 +16,11 @@ class Perceptron(KernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = Perceptron(scale=False, fit_intercept=False).fit(X, y, tasks)
-    >>> model.n_support_, model.round_scores_.round(2).tolist()
-    (5, [0.0, 0.0, 0.71, 0.0, 0.71])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Perceptron().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6438
     """
 
     shares_between_tasks = False

@@ -18,10 +18,11 @@ class TwoStageOOKLA(BudgetedOutputKernelLearner):
 
     Examples
     --------
-    >>> X, y, tasks = [[0, 2], [0, 1], [1, 1], [2, 0], [-1, 0]], [1, 0, 0, 1, 0], list("ababa")
-    >>> model = TwoStageOOKLA(budget=3, task_budget=2, scale=False).fit(X, y, tasks)
-    >>> model.n_support_, model.round_scores_.round(2).tolist()
-    (3, [0.0, 0.0, 2.32, -0.66, 0.46])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = TwoStageOOKLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.5379
     """
 
     task_budget: Size = 30

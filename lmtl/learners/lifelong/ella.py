@@ -39,6 +39,11 @@ class ELLA(BasisLearner, LifelongLearner):
     >>> model = ELLA(n_basis=1, scale=False).fit(X, np.column_stack([y, -2 * y]))
     >>> model.basis_.round(2), model.codes_.round(2).tolist()
     (array([[2., 4.]]), [[1.0], [-2.0]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = ELLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7185
 
     References
     ----------

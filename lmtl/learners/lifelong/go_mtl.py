@@ -48,6 +48,11 @@ class GOMTL(BasisLearner):
     >>> model = GOMTL(n_basis=1, task_penalty=np.inf, scale=False)
     >>> model.fit(X, np.column_stack([y, -2 * y])).coef_.round(1).tolist()
     [[3.0, 6.0], [-6.0, -12.0]]
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = GOMTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7097
 
     References
     ----------

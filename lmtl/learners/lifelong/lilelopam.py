@@ -36,6 +36,11 @@ class LiLeLopam(TreeLearner):
     >>> model = LiLeLopam(n_partitions=1, scale=False).fit(X, Y, ["a", "b", "c"])
     >>> [region.tasks for region in model.tree_]
     [[], ['a', 'c'], ['b']]
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = LiLeLopam().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7147
 
     References
     ----------

@@ -44,6 +44,11 @@ class STL(LifelongLearner):
     >>> model = STL(alpha=2.0, scale=False).fit([[0], [1], [2]], [1, 3, 5], "a")
     >>> model.coef_, model.intercept_
     (array([[1.]]), array([2.]))
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = STL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.664
 
     References
     ----------

@@ -41,6 +41,11 @@ class SupervisedPartition(TreeLearner):
     >>> model = SupervisedPartition(scale=False).fit(X, Y, ["a", "b", "c"])
     >>> [region.tasks for region in model.tree_]
     [[], ['a', 'b'], ['c']]
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = SupervisedPartition().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7268
 
     References
     ----------

@@ -30,6 +30,11 @@ class Tree(TreeLearner):
     >>> Tree(alpha=2.0, prior_precision=2.0, scale=False).fit(X, Y).coef_
     array([[1.5 ],
            [2.25]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Tree().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.7063
 
     References
     ----------

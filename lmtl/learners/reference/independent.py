@@ -36,6 +36,11 @@ class Independent(RidgePenalised):
     >>> Independent(scale=False).fit(X, Y).coef_.round(3)
     array([[ 2.],
            [-4.]])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Independent().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6708
     """
 
     shares_between_tasks = False

@@ -35,6 +35,11 @@ class Pooled(RidgePenalised):
     >>> model = Pooled(scale=False).fit(X, Y)
     >>> model.coef_[0].round(2), model.intercept_.round(1)
     (array([2.]), array([ 0., 10.]))
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Pooled().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.5859
     """
 
     scores_unseen_tasks = True

@@ -23,6 +23,11 @@ class Trivial(Learner):
     >>> model = Trivial().fit([[0], [0], [0]], [1.0, 2.0, 6.0], ["a", "a", "b"])
     >>> model.predict([[5], [5], [5]], ["a", "b", "new"])
     array([1.5, 6. , 3. ])
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Trivial().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.5022
     """
 
     shares_between_tasks = False

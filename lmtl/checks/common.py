@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -102,15 +103,21 @@ def check_read_only_input(case: Case) -> None:
 
 
 @_always
-def check_input_forms_agree(case: Case) -> None:
-    """Wide labels give the model of the same examples in the long form."""
+def check_input_forms_agree(case: Case, tolerance: float = _SOLVER_TOLERANCE) -> None:
+    """Wide labels, with or without gaps, give the model of the same examples in the long form."""
+    # A solver may take another path in each form, so it must go on until the paths meet.
+    if "tol" in case.learner.get_params():
+        case = replace(case, learner=clone(case.learner).set_params(tol=1e-12))
     X = case.X[:60]
     Y = np.tile(case.y[:60, None], N_TASKS)
     Y[:, -1] = 1 - Y[:, -1]
     wide = case.fit(X=X, y=Y, tasks=None).decision_function(case.X)
     tasks = np.tile(np.arange(N_TASKS), len(X))
     long = case.fit(X=X.repeat(N_TASKS, 0), y=Y.ravel(), tasks=tasks).decision_function(case.X)
-    require_same(wide, long, "the wide and the long form", _form_tolerance(case))
+    require_same(wide, long, "the wide and the long form", tolerance)
+    Y = np.where(case.tasks[:, None] == np.arange(N_TASKS), case.y[:, None], np.nan)
+    wide, long = case.scores(case.fit(y=Y, tasks=None)), case.scores(case.fit())
+    require_same(wide, long, "gaps in a wide y and the long form", tolerance)
 
 
 @_when(lambda case: case.learner.accepts_sparse)
@@ -150,15 +157,11 @@ def check_task_ids_come_back_as_given(case: Case) -> None:
 
 @_always
 def check_missing_labels(case: Case) -> None:
-    """A row with no label is as good as absent, and a wide y may have gaps."""
+    """A row with no label is as good as absent."""
     is_missing = np.arange(len(case.y)) % 7 == 6
     y = np.where(is_missing, np.nan, case.y)
     expected = case.scores(case.take(~is_missing).fit())
     require_same(case.scores(case.fit(y=y)), expected, "unlabelled and absent rows")
-    Y = np.where(case.tasks[:, None] == np.arange(N_TASKS), case.y[:, None], np.nan)
-    scores = case.scores(case.fit(y=Y, tasks=None))
-    expected = case.scores(case.fit())
-    require_same(scores, expected, "gaps in a wide y and the long form", _form_tolerance(case))
 
 
 @_always
@@ -280,8 +283,3 @@ def check_grid(case: Case) -> None:
 
 def _layouts(case: Case, X: Any) -> list[Any]:
     return [X, sparse.csr_array(X)] if case.learner.accepts_sparse else [X]
-
-
-def _form_tolerance(case: Case) -> float:
-    """The form of the input may change what a seeded learner draws."""
-    return 0.25 if "random_state" in case.learner.get_params() else _SOLVER_TOLERANCE

@@ -1,10 +1,12 @@
 """Every registered learner, crossed with every common check."""
 
+import doctest
+
 import pytest
 
 from lmtl import make_learner
 from lmtl.checks.case import Case
-from lmtl.checks.common import CHECKS
+from lmtl.checks.common import CHECKS, check_input_forms_agree
 from lmtl.registry import LEARNERS
 
 
@@ -25,3 +27,18 @@ def test_common_check(check, case):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_registry_lists_the_problems_of_the_class(name):
     assert LEARNERS[name].problems == LEARNERS[name].load().problems
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_two_forms_differ_by_rounding_or_by_where_a_solver_stops(name):
+    stops_short = {"mtlc0": 1e-4, "kang": 1e-5, "ccmtl": 1e-6, "caso": 1e-6, "pooled": 1e-7}
+    for problem in LEARNERS[name].problems:
+        case = Case.draw(make_learner(name), problem)
+        check_input_forms_agree(case, stops_short.get(name, 1e-11))
+
+
+def test_each_learners_example_ends_in_a_result_of_its_own():
+    parse = doctest.DocTestParser().get_examples
+    results = [parse(entry.load().__doc__)[-1].want for entry in LEARNERS.values()]
+    assert all(results)
+    assert sorted(results) == sorted(set(results))

@@ -20,6 +20,7 @@ class Sound(OnlineLearner):
     """Each task's weights are the sum of its rows, signed by their labels."""
 
     step: Positive = 1.0
+    random_state: int = 0
 
     def _start(self, samples):
         self.coef_ = np.zeros((0, self.n_features_in_))
@@ -83,7 +84,7 @@ FAULTS = [
         | scoring(lambda self, scores: scores + self.X_.sum()),
     ),
     ("check_read_only_input", after_update(lambda _, s: values(s.X).__imul__(1))),
-    ("check_input_forms_agree", times(lambda _, s: 1 + s.shared)),
+    ("check_input_forms_agree", times(lambda _, s: 1 + s.shared / 100)),
     ("check_sparse_equals_dense", times(lambda _, s: 1 + sparse.issparse(s.X) / 100)),
     (
         "check_labels_come_back_as_given",

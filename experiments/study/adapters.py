@@ -1,4 +1,4 @@
-"""Makes a learner of an estimator that is not one, or of a learner that must not share."""
+"""Makes a learner of an estimator that is not one."""
 
 import inspect
 from collections.abc import Collection, Mapping
@@ -11,10 +11,9 @@ from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.labels import Problem
 from lmtl.learners.base import Grid, Learner
-from lmtl.learners.linear_model import constant_scores
 from lmtl.learners.reference.per_task import PerTask
 from lmtl.parameters import parameters
-from lmtl.samples import Samples, group_by
+from lmtl.samples import Samples
 
 
 def as_learner(estimator: Any) -> Learner:
@@ -44,7 +43,7 @@ def changed_parameters(estimator: Any) -> set[str]:
 
 def tuning_grid(learner: Learner, n_tasks: int) -> Grid:
     """The learner's grid. One that wraps an estimator has that estimator's."""
-    if not isinstance(learner, Alone | TakesTasks | PerTask):
+    if not isinstance(learner, TakesTasks | PerTask):
         return _checked_grid(learner, learner.tuning_grid(n_tasks))
     inner = learner.estimator
     if isinstance(inner, Learner):
@@ -93,42 +92,3 @@ class TakesTasks(Learner):
         if hasattr(self.estimator_, "predict_proba"):
             return np.ravel(self.estimator_.predict_proba(X, tasks=tasks)[:, 1] - 0.5)
         return np.ravel(self.estimator_.predict(X, tasks=tasks) - 0.5)
-
-
-@parameters
-class Alone(Learner):
-    """A learner fitted to each task by itself: the control that shows what its sharing adds."""
-
-    shares_between_tasks = False
-
-    estimator: Any
-
-    @property
-    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
-        problems: tuple[Problem, ...] = self.estimator.problems
-        return problems
-
-    def check_params(self) -> None:
-        self.estimator.check_params()
-
-    def _fit(self, samples: Samples) -> None:
-        classes = None if self.classes_ is None else (-1, 1)
-        self.constants_ = constant_scores(samples, regression=classes is None)
-        self.models_ = {
-            task: clone(self.estimator).fit(X, y, classes=classes)
-            for task, X, y in samples.by_task()
-        }
-        self.converged_ = all(model.converged_ for model in self.models_.values())
-
-    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
-        if tasks is None:
-            return np.column_stack([self._of(task, X) for task in range(len(self.task_index_))])
-        scores = np.empty(len(tasks))
-        for rows in group_by(tasks):
-            scores[rows] = self._of(int(tasks[rows[0]]), X[rows])
-        return scores
-
-    def _of(self, task: int, X: Matrix) -> FloatArray:
-        if task not in self.models_:
-            return np.full(X.shape[0], self.constants_[task])
-        return np.asarray(self.models_[task].decision_function(X))

@@ -16,9 +16,10 @@ from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.failures import describe_failure
 from lmtl.experiments.execute.code_digests import module_digest
 from lmtl.experiments.spec.schema import Params
-from lmtl.experiments.study.adapters import Alone, as_learner
+from lmtl.experiments.study.adapters import as_learner
 from lmtl.experiments.study.plugins import Plugin
 from lmtl.learners.base import Learner
+from lmtl.learners.reference.per_task import PerTask
 from lmtl.registry import installed_learners, learner_class
 
 
@@ -72,7 +73,7 @@ class LearnerFactory:
             reason = describe_failure(error)
             raise InputError(f"cannot make {self.name}(): {reason}") from error
         learner = as_learner(made)
-        learner = Alone(estimator=learner) if self.alone else learner
+        learner = PerTask(estimator=learner) if self.alone else learner
         learner.set_params(**params)
         return learner
 

@@ -1,5 +1,6 @@
-"""Any scikit-learn estimator as a learner."""
+"""A model for each task, of any scikit-learn estimator or any learner."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -17,70 +18,52 @@ from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
 
 
-@parameters
-class PerTask(Learner):
-    """Fits a clone of a scikit-learn classifier or regressor to each task alone.
-
-    The features go in unscaled, and a classifier sees the labels 0 and 1. A task with no
-    examples, or with one class, gets the constant that `Trivial` gives it.
-
-    Parameters
-    ----------
-    estimator : a scikit-learn classifier or regressor
-        Its own parameters are named `estimator__C` and so on.
+class Separate(Learner):
+    """Fits a clone of `_prototype()` to each task alone.
 
     Attributes
     ----------
     estimators_ : list
-        One for each of `tasks_`, or None where the task has a constant.
-
-    Examples
-    --------
-    >>> from sklearn.tree import DecisionTreeRegressor
-    >>> model = PerTask(estimator=DecisionTreeRegressor())
-    >>> model.fit([[0], [1], [0], [1]], [1, 2, 30, 40], ["a", "a", "b", "b"]).predict([[1]])
-    array([[ 2., 40.]])
+        One for each of `tasks_`, or None where the task has the constant that `Trivial` gives it:
+        if it has no examples or, for a scikit-learn classifier, only one class.
     """
 
     shares_between_tasks = False
 
-    estimator: Any
-
-    @property
-    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
-        return ("classification",) if is_classifier(self.estimator) else ("regression",)
+    @abstractmethod
+    def _prototype(self) -> Any:
+        """A learner, or a scikit-learn classifier or regressor."""
 
     @property
     def gives_probabilities(self) -> bool:
-        return hasattr(self.estimator, "predict_proba")
-
-    def check_params(self) -> None:
-        is_estimator = hasattr(self.estimator, "__sklearn_tags__")
-        if isinstance(self.estimator, type) or not (
-            is_estimator and (is_classifier(self.estimator) or is_regressor(self.estimator))
-        ):
-            raise InputError(
-                "estimator must be an instance of a scikit-learn classifier or regressor, "
-                f"not {self.estimator!r}"
-            )
+        prototype = self._prototype()
+        return getattr(prototype, "gives_probabilities", hasattr(prototype, "predict_proba"))
 
     def _fit(self, samples: Samples) -> None:
-        regression = self.classes_ is None
+        prototype, regression = clone(self._prototype()), self.classes_ is None
         self.constants_ = constant_scores(samples, regression=regression)[:-1]
-        self.is_sparse_ = sparse.issparse(samples.X) and get_tags(self.estimator).input_tags.sparse
         self.estimators_: list[Any] = [None] * samples.n_tasks
+        if isinstance(prototype, Learner):
+            if regression and "problem" in prototype.get_params():
+                prototype.set_params(problem="regression")  # a task may show only two values
+            for task, X, y in samples.by_task():
+                model = clone(prototype).fit(X, y, classes=None if regression else (-1, 1))
+                self.estimators_[task] = model
+                self.converged_ &= model.converged_
+            return
+        self.is_sparse_ = sparse.issparse(samples.X) and get_tags(prototype).input_tags.sparse
         can_fit = has_both_classes(samples) | regression
         for task, X, y in samples.by_task():
             if can_fit[task]:
                 labels = y if regression else (y > 0).astype(np.intp)
-                self.estimators_[task] = clone(self.estimator).fit(self._copy_for_use(X), labels)
+                self.estimators_[task] = clone(prototype).fit(self._copy_for_use(X), labels)
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return self._answers(X, tasks, probabilities=False)
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         if not self.gives_probabilities:
-            name = type(self.estimator).__name__
+            name = type(self._prototype()).__name__
             raise InputError(f"{name} gives no probabilities; use decision_function")
         return self._answers(X, tasks, probabilities=True)
 
@@ -98,7 +81,8 @@ class PerTask(Learner):
         if estimator is None:
             constant = self.constants_[task]
             return np.full(X.shape[0], expit(constant) if probabilities else constant)
-        X = self._copy_for_use(X)
+        if not isinstance(estimator, Learner):
+            X = self._copy_for_use(X)
         if self.classes_ is None:
             return np.ravel(estimator.predict(X))
         if probabilities:
@@ -116,3 +100,47 @@ class PerTask(Learner):
         X = sparse.csr_array(X)
         # Trees and LIBSVM take 32-bit indices only, and this constructor picks them if they fit.
         return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)
+
+
+@parameters
+class PerTask(Separate):
+    """Fits a clone of a scikit-learn estimator, or of a learner, to each task alone.
+
+    A scikit-learn estimator gets the features unscaled, and a classifier the labels 0 and 1.
+
+    Parameters
+    ----------
+    estimator : a scikit-learn classifier or regressor, or a learner
+        Its own parameters are named `estimator__C` and so on.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> model = PerTask(estimator=DecisionTreeRegressor())
+    >>> model.fit([[0], [1], [0], [1]], [1, 2, 30, 40], ["a", "a", "b", "b"]).predict([[1]])
+    array([[ 2., 40.]])
+    """
+
+    estimator: Any
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
+        if isinstance(self.estimator, Learner):
+            choice = getattr(self.estimator, "problem", "auto")
+            return tuple(each for each in self.estimator.problems if choice in ("auto", each))
+        return ("classification",) if is_classifier(self.estimator) else ("regression",)
+
+    def check_params(self) -> None:
+        if isinstance(self.estimator, Learner):
+            return self.estimator.check_params()
+        is_estimator = hasattr(self.estimator, "__sklearn_tags__")
+        if isinstance(self.estimator, type) or not (
+            is_estimator and (is_classifier(self.estimator) or is_regressor(self.estimator))
+        ):
+            raise InputError(
+                "estimator must be a learner, or an instance of a scikit-learn classifier or "
+                f"regressor, not {self.estimator!r}"
+            )
+
+    def _prototype(self) -> Any:
+        return self.estimator

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from lmtl import InputError, check_learner
+from lmtl import InputError, check_learner, make_learner
 from lmtl.checks.case import Case
 from lmtl.learners import PerTask
 
@@ -21,6 +21,7 @@ from lmtl.learners import PerTask
         DecisionTreeClassifier(random_state=0),
         GaussianNB(),
         LinearRegression(copy_X=False),
+        make_learner("ccmtl"),
     ],
     ids=repr,
 )
@@ -53,3 +54,16 @@ def test_probabilities_are_refused_if_the_estimator_has_none():
 def test_other_things_are_refused(estimator):
     with pytest.raises(InputError, match="classifier or regressor"):
         PerTask(estimator=estimator).fit([[0], [2]], [0, 1])
+
+
+@pytest.mark.parametrize("problem", ["classification", "regression"])
+def test_pooling_each_task_alone_is_the_independent_model(problem):
+    case = Case.draw(PerTask(estimator=make_learner("pooled", scale=False)), problem)
+    expected = make_learner("independent", scale=False).fit(case.X, case.y, case.tasks)
+    assert_allclose(case.scores(case.fit()), case.scores(expected), atol=1e-3)
+
+
+def test_a_regression_task_with_two_values_stays_a_regression():
+    learner = PerTask(estimator=make_learner("trivial"))
+    model = learner.fit([[0]] * 4, [1, 2, 5, 9], list("aabb"))
+    assert model.predict([[0]]).tolist() == [[1.5, 7]]

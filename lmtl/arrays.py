@@ -49,11 +49,6 @@ def take_rows(matrix: Matrix, rows: IndexArray) -> Matrix:
     return matrix.take(rows, axis=0) if isinstance(matrix, np.ndarray) else matrix[rows]
 
 
-def is_all(flags: BoolArray) -> bool:
-    """`flags.all()` without its set-up time, which outweighs the work in a stream's small calls."""
-    return bool(np.count_nonzero(flags) == flags.size)
-
-
 def as_array(values: Any, name: str) -> AnyArray:
     """Labels or task ids as an array of the values that were given. A masked entry is None."""
     if type(values) is np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array, is_all
+from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array
 from lmtl.errors import InputError
 
 Problem: TypeAlias = Literal["classification", "regression"]
@@ -55,13 +55,9 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
     """+1 for the greater class and −1 for the other; with no classes, the finite numbers."""
     if classes is None:
         return _as_targets(labels)
-    if len(labels) == 1 and labels.dtype.kind in "biufUO":  # one example at a time is common
-        label, (negative, positive) = labels.item(), classes.tolist()
-        if label in (negative, positive):
-            return np.array([1.0 if label == positive else -1.0])
     positive = labels == classes[1]
     is_known = positive | (labels == classes[0])
-    if not is_all(is_known):
+    if not is_known.all():
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
     signs: FloatArray = _SIGNS.take(positive)
@@ -87,7 +83,7 @@ def _as_targets(labels: AnyArray) -> FloatArray:
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"a regression target must hold numbers: {error}") from None
     is_usable = np.abs(targets) <= LARGEST_VALUE
-    if not is_all(is_usable):
+    if not is_usable.all():
         raise InputError(
             f"y holds {targets[~is_usable][0]}; targets must be finite and at most "
             f"{LARGEST_VALUE:g} in size, or NaN for no label"

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix, is_all, take_rows
+from lmtl.arrays import FloatArray, IndexArray, Matrix, take_rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Samples:
     def only_task(self) -> int | None:
         """The task that has all the examples, if one does. A stream's calls are often so."""
         tasks = self.tasks
-        return int(tasks[0]) if len(tasks) and is_all(tasks == tasks[0]) else None
+        return int(tasks[0]) if len(tasks) and (tasks == tasks[0]).all() else None
 
     def label_matrix(self, missing: float = 0.0) -> FloatArray:
         """The labels as rows of X by tasks."""

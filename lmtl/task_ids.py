@@ -14,7 +14,6 @@ TaskId: TypeAlias = str | int
 #: The code of a task that the learner has not met.
 UNSEEN = -1
 
-PLAIN_IDS: tuple[type, ...] = (str, int, np.integer)
 _FEW_ROWS = 64  # below this, a dictionary look-up for each row beats pandas' set-up time
 
 
@@ -51,24 +50,12 @@ class TaskIndex:
         positions, found = _factorize(ids)
         return np.array([self.codes.get(task, UNSEEN) for task in found], np.intp)[positions]
 
-    def code_of_one(self, tasks: Any) -> int | None:
-        """A short cut for one row: its code, if `tasks` plainly gives one id that is known."""
-        kind = type(tasks)
-        if (kind is list or (kind is np.ndarray and tasks.ndim == 1)) and len(tasks) == 1:
-            tasks = tasks[0]
-        is_plain = isinstance(tasks, PLAIN_IDS)
-        return self.codes.get(tasks) if is_plain else None
-
     def add(self, ids: AnyArray, *, sort: bool = False) -> IndexArray:
         """Each row's code. New tasks are appended in order of arrival, or sorted."""
         positions, found = _factorize(ids)
         for task in sorted(found, key=sort_key) if sort else found:
             self.codes.setdefault(task, len(self.codes))
         return np.array([self.codes[task] for task in found], np.intp)[positions]
-
-    def add_one(self, task: Any) -> int:
-        """The code of one task, which is appended if it is new."""
-        return self.codes.setdefault(_checked(task), len(self.codes))
 
     def truncate(self, n_tasks: int) -> None:
         """Forget all but the first `n_tasks`."""

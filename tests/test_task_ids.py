@@ -46,10 +46,3 @@ def test_the_number_of_ids_is_checked():
     assert as_task_ids([[1], [2]], 2).tolist() == [1, 2]
     with pytest.raises(InputError, match="must hold 3 ids"):
         as_task_ids([1], 3)
-
-
-def test_the_short_cut_answers_only_for_one_known_id():
-    index = TaskIndex({"a": 0, 5: 1})
-    assert [index.code_of_one(task) for task in (5, [5], np.array([5]), "a")] == [1, 1, 1, 0]
-    for task in ("5", [5, 5], [[5]], np.array(5), None, {}):
-        assert index.code_of_one(task) is None

@@ -18,14 +18,13 @@ from lmtl.arrays import (
     Matrix,
     as_array,
     as_matrix,
-    is_all,
 )
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
-from lmtl.task_ids import PLAIN_IDS, UNSEEN, TaskIndex, as_task_ids
+from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -170,25 +169,17 @@ class Learner(BaseEstimator, ABC):
     def _samples(self, X: Matrix, y: Any, tasks: Any, *, sort: bool) -> Samples:
         """Encode the labels and register the tasks."""
         labels, n_rows = as_labels(y), X.shape[0]
-        codes = self._known_code(tasks) if n_rows == 1 else None
-        if codes is not None and labels.shape == (1,) and is_labelled(labels)[0]:
-            targets, rows = encode_labels(labels, self.classes_), np.zeros(1, np.intp)
-            return Samples(X, targets, rows, codes, len(self.task_index_), False)
         if labels.ndim not in (1, 2) or len(labels) != n_rows:
             raise InputError(f"X has {n_rows} rows, but y has shape {labels.shape}")
         if labels.shape == (n_rows, 1) and as_array(tasks, "tasks").size == n_rows > 1:
             labels = labels[:, 0]
         present = is_labelled(labels)
-        has_gaps = not is_all(present)
-        targets = encode_labels(labels[present] if has_gaps else labels.ravel(), self.classes_)
+        targets = encode_labels(labels[present], self.classes_)
         if labels.ndim == 1:
             if tasks is None and not self.is_single_task_:
                 raise InputError("this model has named tasks, so pass tasks")
-            if tasks is None or isinstance(tasks, PLAIN_IDS):
-                codes = np.empty(len(targets), np.intp)
-                codes.fill(self.task_index_.add_one(0 if tasks is None else tasks))
-            else:
-                codes = self.task_index_.add(as_task_ids(tasks, n_rows), sort=sort)[present]
+            ids = as_task_ids(0 if tasks is None else tasks, n_rows)
+            codes = self.task_index_.add(ids, sort=sort)[present]
             rows, has_label = np.arange(len(targets)), present
         else:
             has_label = np.asarray(present.any(axis=1))
@@ -196,7 +187,7 @@ class Learner(BaseEstimator, ABC):
             rows = np.ascontiguousarray(rows)
             codes = self.task_index_.add(self._column_tasks(y, tasks, labels.shape[1]))[columns]
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
-        if has_gaps and not is_all(has_label):
+        if len(targets) < labels.size and not has_label.all():
             X = X[np.flatnonzero(has_label)]
         return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)
 
@@ -211,11 +202,6 @@ class Learner(BaseEstimator, ABC):
         if len(set(ids.tolist())) < n_columns:
             raise InputError("each column of a wide y needs a task id of its own")
         return ids
-
-    def _known_code(self, tasks: Any) -> IndexArray | None:
-        """One row's code, if its task is known. Streams spend most of their time on such calls."""
-        code = 0 if tasks is None and self.is_single_task_ else self.task_index_.code_of_one(tasks)
-        return None if code is None or not self.task_index_.codes else np.array([code], np.intp)
 
     def _matrix(self, X: Any) -> Matrix:
         matrix = as_matrix(X)
@@ -238,8 +224,6 @@ class Learner(BaseEstimator, ABC):
     def _query(self, X: Any, tasks: Any) -> tuple[Matrix, IndexArray | None]:
         self._check_fitted()
         matrix = self._same_features(X)
-        if matrix.shape[0] == 1 and (codes := self._known_code(tasks)) is not None:
-            return matrix, codes
         if tasks is None:
             return matrix, np.zeros(matrix.shape[0], np.intp) if self.is_single_task_ else None
         ids = as_task_ids(tasks, matrix.shape[0])

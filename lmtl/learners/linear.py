@@ -25,8 +25,6 @@ def linear_scores(
     if not isinstance(X, np.ndarray):
         rows = np.repeat(np.arange(n_rows), np.diff(X.indptr))
         return intercept[tasks] + np.bincount(rows, X.data * coef[tasks[rows], X.indices], n_rows)
-    if n_rows == 1:
-        return np.array([X[0] @ coef[tasks[0]] + intercept[tasks[0]]])
     scores = intercept[tasks]
     for block in _blocks(X, 1):
         scores[block] += np.einsum("ij,ij->i", X[block], coef.take(tasks[block], axis=0))

@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,25 @@ def test_imports_go_one_way(folder):
     found = [(path.name, name) for path in files for name in imports(path)]
     assert len(found) > 50
     assert [each for each in found if each[1].startswith(ABOVE[folder])] == []
+
+
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    parts = parts if parts[0].startswith("lmtl") else ("lmtl", *parts)
+    return ".".join(parts).removesuffix(".__init__")
+
+
+def test_no_module_imports_itself_in_a_circle():
+    """Imports in functions, lazy ones and those for type checking count too."""
+    files = [path for folder in (*ABOVE, "lmtl_cli") for path in (ROOT / folder).rglob("*.py*")]
+    modules = {module_name(path): path for path in files if path.suffix in (".py", ".pyi")}
+    graph = {
+        module: {
+            name if name in modules else name.rpartition(".")[0]
+            for name in imports(path)
+            if name != "lmtl.__version__"  # a constant, which the package sets first
+        }
+        for module, path in modules.items()
+    }
+    assert "lmtl.learners.base" in graph["lmtl.learners.online"]
+    TopologicalSorter(graph).prepare()  # raises CycleError, which lists the circle

@@ -12,9 +12,9 @@ from lmtl.arrays import FloatArray, as_dense
 from lmtl.learners.auto import conjugate_gradients
 from lmtl.learners.auto.conjugate_gradients import Operator
 from lmtl.learners.auto.covariance import Prior
-from lmtl.learners.auto.design import Design
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import add_noise, gram
+from lmtl.learners.design import Design
 
 
 class DualSolver:
@@ -100,24 +100,22 @@ def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) ->
 class FeatureProduct:
     """Multiplies by K through explicit features, never forming tasks by sparse features."""
 
-    def __init__(self, dense_design: Design, sparse_design: Design) -> None:
-        self._dense, self._sparse = (
-            dense_design,
-            sparse_design.features[sparse_design.examples.rows],
-        )
+    def __init__(self, examples: Examples, dense_design: Design, sparse_design: Design) -> None:
+        self._examples, self._dense = examples, dense_design
+        self._sparse = sparse_design.X[examples.rows]
         by_task = sparse_design.by_task
         used, columns = np.unique(by_task.indices, return_inverse=True)
         shape = by_task.shape[0], len(used)
         self._own = sparse.csr_array((by_task.data, columns, by_task.indptr), shape)
 
     def __call__(self, prior: Prior) -> Operator:
-        return partial(self._product, prior, prior.slopes.factor[self._dense.examples.tasks])
+        return partial(self._product, prior, prior.slopes.factor[self._examples.tasks])
 
     def _product(self, prior: Prior, factor: FloatArray, alpha: FloatArray) -> FloatArray:
         shared = self._sparse @ (self._sparse.T @ (factor * alpha[:, None]))
         scores = np.einsum("ij,ij->i", shared, factor)
         scores += prior.slopes.own * (self._own @ (self._own.T @ alpha))
         scores += self._dense.scores(prior.slopes.times(self._dense.task_sums(alpha)))
-        examples = self._dense.examples
+        examples = self._examples
         scores += prior.intercepts.times(examples.task_totals(alpha))[examples.tasks]
         return np.asarray(scores)

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto.matrices import entry_rows, row_blocks
+from lmtl.learners.design import Design
 from lmtl.samples import Samples
 
 #: A table of all rows by all tasks is the quicker form once examples fill this share of it.
@@ -64,6 +65,10 @@ class Examples:
     def task_starts(self) -> IndexArray:
         """Task t has the examples from `task_starts[t]` to `task_starts[t + 1]`."""
         return np.searchsorted(self.tasks, np.arange(self.n_tasks + 1))
+
+    def design(self, features: Matrix) -> Design:
+        """`features` has a row for each distinct row of X."""
+        return Design(features, self.task_starts, self.rows, is_wide=self.is_wide)
 
     def task_totals(self, values: FloatArray) -> FloatArray:
         return np.asarray(np.bincount(self.tasks, values, self.n_tasks), np.float64)

@@ -4,11 +4,14 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from lmtl.arrays import FloatArray
 from lmtl.learners.auto import conjugate_gradients
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
-from lmtl.learners.auto.design import Design
+from lmtl.learners.auto.examples import Examples
+from lmtl.learners.compiled._products import weighted_round_trip
+from lmtl.learners.design import Design
 
 _Halves: TypeAlias = tuple[FloatArray, FloatArray]
 
@@ -21,8 +24,8 @@ class PrimalSolver:
     task, so the number of iterations hardly depends on the number of examples.
     """
 
-    def __init__(self, designs: list[Design]) -> None:
-        self._designs = designs
+    def __init__(self, designs: list[Design], examples: Examples) -> None:
+        self._designs, self._examples = designs, examples
         self._parts: list[_Part] = []
 
     def set_prior(self, prior: Prior) -> FloatArray:
@@ -42,13 +45,13 @@ class PrimalSolver:
         self, target: FloatArray, precision: FloatArray, tolerance: float
     ) -> tuple[FloatArray, bool]:
         """All examples' scores, and whether it converged. Zero precision holds an example out."""
-        inverses = [part.preconditioner(precision) for part in self._parts]
+        inverses = [part.preconditioner(self._examples, precision) for part in self._parts]
 
         def multiply(state: FloatArray) -> FloatArray:
             # The first design is the dense one, and reading it once is most of the cost.
             first, *others = zip(self._parts, self._weights(state), strict=True)
             values = np.asarray(sum(part.design.scores(weights) for part, weights in others))
-            sums = first[0].design.round_trip(first[1], precision, values)
+            sums = _round_trip(first[0].design, first[1], precision, values)
             return state + self._pull_back([sums, *(p.design.task_sums(values) for p, _ in others)])
 
         def precondition(state: FloatArray) -> FloatArray:
@@ -81,6 +84,17 @@ class PrimalSolver:
         return np.concatenate([half for p, each in pairs for half in p.pull_back(each)], axis=None)
 
 
+def _round_trip(
+    design: Design, weights: FloatArray, precision: FloatArray, scores: FloatArray
+) -> FloatArray:
+    """Turns `scores` into precision·(scores + the design's), and returns their `task_sums`."""
+    if design.is_looped and design.rows is not None:
+        return weighted_round_trip(design.X, design.rows, design.starts, weights, precision, scores)
+    scores += design.scores(weights)
+    scores *= precision
+    return design.task_sums(scores)
+
+
 class _Part:
     """One design's share of the state: U above V, flattened."""
 
@@ -89,7 +103,7 @@ class _Part:
         # Orthogonal factors let the preconditioner treat them one by one.
         axes, lengths, _ = np.linalg.svd(covariance.factor, full_matrices=False)
         self._factor = axes * lengths
-        self._shape = sum(self._factor.shape), design.width
+        self._shape = sum(self._factor.shape), design.shape[1]
         self.size = self._shape[0] * self._shape[1]
 
     def weights(self, state: FloatArray) -> FloatArray:
@@ -109,10 +123,16 @@ class _Part:
         )
         return np.vstack([own, shared]).ravel()
 
-    def preconditioner(self, precision: FloatArray) -> Callable[[FloatArray], _Halves]:
+    def preconditioner(
+        self, examples: Examples, precision: FloatArray
+    ) -> Callable[[FloatArray], _Halves]:
         """Eliminates U, feature by feature, and keeps the diagonal of what is left for V."""
-        task_precision = self.design.examples.task_totals(precision)
-        information = np.outer(task_precision, self.design.mean_squares(precision))
+        X, shares = self.design.X, np.bincount(examples.rows, precision, examples.n_rows)
+        shares /= precision.sum()
+        squares = (
+            shares @ X.power(2) if sparse.issparse(X) else np.einsum("i,ij,ij->j", shares, X, X)
+        )
+        information = np.outer(examples.task_totals(precision), squares)
         own_pivot = 1 + self._own * information
         coupling = np.sqrt(self._own) * information / own_pivot
         shared_pivot = 1 + (self._factor**2).T @ (information / own_pivot)

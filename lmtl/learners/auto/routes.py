@@ -7,7 +7,6 @@ import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto.covariance import Prior
-from lmtl.learners.auto.design import Design
 from lmtl.learners.auto.dual import DualSolver, FeatureProduct, full_covariance, shared_rows_product
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.features import Features
@@ -64,14 +63,14 @@ class FeatureRoute:
     def _choose_solver(self) -> DualSolver | PrimalSolver:
         """The primal one, unless a weight for each task and sparse column outweighs the data."""
         examples, features = self._examples, self._features
-        designs = [Design(features.dense, examples)]
+        designs = [examples.design(features.dense)]
         if features.sparse is not None:
-            designs.append(Design(features.sparse, examples))
-            entries = len(examples) * (features.sparse.nnz / examples.n_rows + designs[0].width)
+            designs.append(examples.design(features.sparse))
+            entries = len(examples) * (features.sparse.nnz / examples.n_rows + designs[0].shape[1])
             most = max(entries / _ENTRIES_PER_WEIGHT, min(entries, _FEW_WEIGHTS))
-            if examples.n_tasks * designs[1].width > most:
-                return DualSolver(FeatureProduct(*designs), examples, is_direct=False)
-        return PrimalSolver([*designs, Design(np.ones((examples.n_rows, 1)), examples)])
+            if examples.n_tasks * designs[1].shape[1] > most:
+                return DualSolver(FeatureProduct(examples, *designs), examples, is_direct=False)
+        return PrimalSolver([*designs, examples.design(np.ones((examples.n_rows, 1)))], examples)
 
     def predictor(self, prior: Prior) -> Predictor:
         features = self._features

@@ -24,17 +24,17 @@ _MARGIN = 2.0
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validated:
     hyperparameters: Hyperparameters
     route: Route
     calibration: Calibration
 
-    def beats(self, other: "Trial") -> bool:
+    def beats(self, other: "Validated") -> bool:
         gains = other.calibration.losses - self.calibration.losses
         return bool(gains.sum() > _MARGIN * np.sqrt(np.sum((gains - gains.mean()) ** 2)))
 
 
-def choose_classifier(training: Training, tuned: Hyperparameters, offset: float) -> Trial:
+def choose_classifier(training: Training, tuned: Hyperparameters, offset: float) -> Validated:
     """The tuned model, unless one with a single, narrower RBF view predicts better.
 
     Blocks hold too few rows of a task to show a finely curved boundary, so their evidence leans
@@ -48,14 +48,14 @@ def choose_classifier(training: Training, tuned: Hyperparameters, offset: float)
     relations = [training.relate(~held) for held in folds]
     is_scored = fold_of < len(folds)
 
-    def trial(chosen: Hyperparameters) -> Trial:
+    def validate(chosen: Hyperparameters) -> Validated:
         route, latent, y = training.route(chosen), np.zeros(len(examples)), examples.y
         for held, related in zip(folds, relations, strict=True):
             scores, _ = classify(route, training.prior(chosen, related), y, offset, ~held)
             latent[held] = scores[held]
-        return Trial(chosen, route, calibrate(latent[is_scored], y[is_scored], offset))
+        return Validated(chosen, route, calibrate(latent[is_scored], y[is_scored], offset))
 
-    best = trial(tuned)
+    best = validate(tuned)
     rbf_views = [view for view in tuned.views if view.gamma is not None]
     if not rbf_views or not best.calibration.loss_share < _CLEAN_LOSS:
         return best
@@ -65,7 +65,7 @@ def choose_classifier(training: Training, tuned: Hyperparameters, offset: float)
     weights *= max(_SHARP_VARIANCE / weights.sum(), 1)
     for gamma in (each for each in _SHARP_GAMMAS if each > (view.gamma or 0) or each == 1):
         views = [replace(view, weight=1.0, gamma=gamma)]
-        sharper = trial(replace(tuned, task_weights=weights, views=views, is_view_used=[True]))
+        sharper = validate(replace(tuned, task_weights=weights, views=views, is_view_used=[True]))
         if not sharper.beats(best):
             break
         best = sharper

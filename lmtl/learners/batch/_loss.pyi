@@ -8,6 +8,3 @@ def mean_losses(
     weights: FloatArray,
     regression: bool,
 ) -> float: ...
-def multiply_by_task(
-    X: FloatArray, starts: IndexArray, by_task: FloatArray, by_example: FloatArray, transposed: bool
-) -> None: ...

@@ -16,8 +16,10 @@ import numpy as np
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport M_PI, fmax, log1p, sqrt
-from scipy.linalg.cython_blas cimport ddot, dgemv, dsyr, dsyrk
+from scipy.linalg.cython_blas cimport dsyr, dsyrk
 from scipy.linalg.cython_lapack cimport dorm2r, dsterf, dsytd2
+
+from lmtl.learners.compiled._blas cimport dot, dot_rows
 
 # A gain under this share of the cost is within the integral's error, and counts as a tie.
 cdef double TIE = 1e-10
@@ -154,9 +156,9 @@ cdef class Group:
         """S_g if the task joined (+1) or left (−1)."""
         cdef GroupSearch search = self.search
         cdef int k, d = self.W.shape[1]
-        cdef double* w = <double*>&self.W[task, 0]
+        cdef const double* w = &self.W[task, 0]
         cdef double* vector = &search.vector[0]
-        cdef double square = ddot(&d, w, &STEP, w, &STEP), form, shift, excess
+        cdef double square = dot(w, w, d), form, shift, excess
         cdef double total = sign * (sqrt(search.smoothing) + square * search.tail_weight)
         if self.is_tall:
             search.vector[:] = self.W[task]
@@ -164,7 +166,7 @@ cdef class Group:
             search.vector[:] = 0
             vector[<Py_ssize_t>self.members.index(task)] = 1
         else:
-            dgemv("T", &d, &self.side, &ONE, &self.rows[0, 0], &d, w, &STEP, &ZERO, vector, &STEP)
+            dot_rows(1, &self.rows[0, 0], w, 0, vector, self.side, d)
         self.find_forms(vector)
         for k in range(search.shifts.shape[0]):
             form, shift = search.forms[k], search.shifts[k]

@@ -1,13 +1,12 @@
 """Each task's mean loss, summed over tasks, plus a penalty on the weights."""
 
 import numpy as np
-from scipy import sparse
 
-from lmtl.arrays import FloatArray, Matrix
+from lmtl.arrays import FloatArray
 from lmtl.learners.batch._loss import mean_losses
-from lmtl.learners.batch.designs import DenseRows, Design, SharedRows, SparseRows
 from lmtl.learners.batch.penalties import Penalty
 from lmtl.learners.batch.preconditioners import choose_preconditioner
+from lmtl.learners.design import Design
 from lmtl.samples import Samples
 
 _LEAST_CURVATURE = 1e-30  # a task's can underflow where all its margins are huge
@@ -24,7 +23,7 @@ class PenalisedLoss:
     def __init__(self, samples: Samples, *, regression: bool, fit_intercept: bool) -> None:
         self._regression = regression
         self._fit_intercept = fit_intercept
-        self._design, self._y = _lay_out(samples)
+        self._design, self._y = _lay_out(samples, np.nan if regression else 0.0)
         self._sizes = np.diff(self._design.starts)
         self._task_weights = 1 / np.bincount(samples.tasks)
         self._curvatures = np.empty(len(self._y))
@@ -50,7 +49,7 @@ class PenalisedLoss:
         self._ridges = penalty.ridges
         gradient = np.empty_like(x)
         for_weights, for_intercepts = self.split(gradient)
-        np.add(self._design.gradient(slopes), penalty.gradient, out=for_weights)
+        np.add(self._design.task_sums(slopes), penalty.gradient, out=for_weights)
         for_intercepts[:] = np.add.reduceat(slopes, starts[:-1]) if self._fit_intercept else 0
         return loss + penalty.value, gradient
 
@@ -68,12 +67,11 @@ class PenalisedLoss:
         return np.concatenate([W.ravel(), for_intercepts / self._totals - np.vecdot(W, means)])
 
 
-def _lay_out(samples: Samples) -> tuple[Design, FloatArray]:
-    """The design and its labels, where NaN is no label."""
+def _lay_out(samples: Samples, no_label: float) -> tuple[Design, FloatArray]:
+    """The design and its labels."""
     if samples.shared:
         starts = np.arange(samples.n_tasks + 1) * samples.X.shape[0]
-        return SharedRows(samples.X, starts), samples.label_matrix(np.nan).T.ravel()
+        return Design(samples.X, starts, is_wide=True), samples.label_matrix(no_label).T.ravel()
     order = np.argsort(samples.tasks, kind="stable")
-    X: Matrix = samples.X[order]
     starts = np.append(0, np.bincount(samples.tasks).cumsum())
-    return (SparseRows if sparse.issparse(X) else DenseRows)(X, starts), samples.y[order]
+    return Design(samples.X[order], starts, is_wide=False), samples.y[order]

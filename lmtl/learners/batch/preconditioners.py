@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import qr
 
 from lmtl.arrays import FloatArray, as_dense
-from lmtl.learners.batch.designs import DenseRows, Design, SharedRows
+from lmtl.learners.design import Design
 from lmtl.learners.lbfgs import is_refresh_due
 
 _FEW_FEATURES = 64
@@ -40,11 +40,11 @@ class Preconditioner(ABC):
 def choose_preconditioner(design: Design, *, centre: bool) -> Preconditioner:
     n_tasks, n_features = design.shape
     is_small = n_features <= _FEW_FEATURES and n_tasks * n_features**2 <= _MOST_ENTRIES
-    if is_small and isinstance(design, DenseRows):
+    if is_small and design.is_looped:
         return TaskHessians(design, centre=centre)
     sizes = np.diff(design.starts)
     is_short = sizes.max() <= min(n_features, _FEW_ROWS) and sizes @ sizes <= _MOST_ENTRIES
-    if is_short and not isinstance(design, SharedRows):
+    if is_short and not design.is_wide:
         return TaskGrams(design, centre=centre)
     return PrincipalAxes(design, centre=centre)
 
@@ -64,7 +64,7 @@ class TaskHessians(Preconditioner):
             return
         design = self._design
         if self._centre:
-            self.means = design.gradient(curvatures) / totals[:, None]
+            self.means = design.task_sums(curvatures) / totals[:, None]
         n_tasks, n_features = design.shape
         hessians = np.empty((n_tasks, n_features, n_features))
         roots = np.sqrt(curvatures)[:, None]
@@ -99,7 +99,7 @@ class TaskGrams(Preconditioner):
         if not is_refresh_due(iteration):
             return
         all_shares = curvatures / totals.repeat(np.diff(self._design.starts)) * self._centre
-        self.means = self._design.gradient(all_shares)
+        self.means = self._design.task_sums(all_shares)
         self._ridges, self._mixings = np.empty(len(ridges)), []
         for task, (rows, gram) in enumerate(zip(self._tasks, self._grams, strict=True)):
             shares, roots = all_shares[rows], np.sqrt(curvatures[rows])
@@ -118,7 +118,7 @@ class TaskGrams(Preconditioner):
         scores = self._design.scores(G)
         for rows, mixing in zip(self._tasks, self._mixings, strict=True):
             scores[rows] = mixing @ scores[rows]
-        return (G - self._design.gradient(scores)) / self._ridges[:, None]
+        return (G - self._design.task_sums(scores)) / self._ridges[:, None]
 
 
 class PrincipalAxes(Preconditioner):

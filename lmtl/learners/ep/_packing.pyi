@@ -1,4 +1,8 @@
+from numpy.typing import DTypeLike
+
 from lmtl.arrays import AnyArray, IndexArray, Matrix
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> AnyArray: ...
 
 class Packer:
     def __init__(self, X: Matrix, has_intercept: bool) -> None: ...

@@ -4,41 +4,33 @@ cimport cython
 from cython cimport floating
 from libc.stdint cimport int32_t
 
+from lmtl.learners.compiled._rows cimport Rows
+
 import numpy as np
+
+
+def aligned_zeros(size, dtype):
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    padded = np.zeros(size + 64, dtype)
+    return padded[-padded.ctypes.data % 64 // padded.itemsize:][:size]
 
 
 @cython.final
 cdef class Packer:
     """An entry covers 2**shift neighbouring columns. An intercept is a last column of ones."""
 
-    cdef const double[::1] data
-    cdef const Py_ssize_t[::1] indptr
-    cdef const int32_t[::1] indices
+    cdef Rows rows
     cdef Py_ssize_t n_rows, n_features
-    cdef bint is_dense, has_intercept
+    cdef bint has_intercept
 
     def __init__(self, X, bint has_intercept):
+        self.rows, self.has_intercept = Rows(X), has_intercept
         self.n_rows, self.n_features = X.shape
-        self.is_dense, self.has_intercept = isinstance(X, np.ndarray), has_intercept
-        if self.is_dense:
-            self.data = X.reshape(-1)
-            self.indptr = np.arange(self.n_rows + 1) * self.n_features
-        else:
-            self.data = np.ascontiguousarray(X.data)
-            self.indptr = np.ascontiguousarray(X.indptr, np.intp)
-            self.indices = np.ascontiguousarray(X.indices, np.int32)
 
     cdef inline Py_ssize_t gather(
         self, Py_ssize_t row, int32_t* columns, double* values
     ) noexcept nogil:
-        """Copy out a row's non-zeros, without a branch on each, and return how many there are."""
-        cdef Py_ssize_t at, first = self.indptr[row], n = 0
-        cdef double value
-        for at in range(first, self.indptr[row + 1]):
-            value = self.data[at]
-            columns[n] = <int32_t>(at - first) if self.is_dense else self.indices[at]
-            values[n] = value
-            n += value != 0
+        cdef Py_ssize_t n = self.rows.gather(row, <int*>columns, values)
         columns[n], values[n] = <int32_t>self.n_features, 1
         return n + self.has_intercept
 

@@ -1,14 +1,10 @@
-from numpy.typing import DTypeLike
-
-from lmtl.arrays import AnyArray, FloatArray, IndexArray
-from lmtl.learners.ep.layout import Layout
-
-def aligned_zeros(size: int, dtype: DTypeLike) -> AnyArray: ...
+from lmtl.arrays import FloatArray, IndexArray
+from lmtl.learners.ep.layout import LaneLayout
 
 class Sites:
     def __init__(
         self,
-        layout: Layout,
+        layout: LaneLayout,
         *,
         slab_variance: float,
         inclusion_prior: float,

@@ -10,20 +10,16 @@ from libc.math cimport fabs, isfinite, log
 from libc.stdint cimport int32_t
 
 from lmtl.learners.ep._sweep cimport (
-    FIELDS, PRIOR_NU, PRIOR_TAU, SUM_NU, SUM_TAU, Rows, Visit, visit_block
+    FIELDS, PRIOR_NU, PRIOR_TAU, SUM_NU, SUM_TAU, PackedRows, Visit, visit_block
 )
 
 import numpy as np
 
+from lmtl.learners.ep._packing import aligned_zeros
+
 cdef double INTERCEPT_VARIANCE = 10
 # The range of a prior site's precision, as a multiple of the slab's.
 cdef double LEAST_PRECISION = 0.01, MOST_PRECISION = 1e6
-
-
-def aligned_zeros(size, dtype):
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    padded = np.zeros(size + 64, dtype)
-    return padded[-padded.ctypes.data % 64 // padded.itemsize:][:size]
 
 
 cdef void* address(array) except? NULL:
@@ -35,7 +31,7 @@ cdef class Sites:
     """The sites of all tasks, for the length of one fit. The intercept is the last weight."""
 
     cdef object layout, arrays
-    cdef Rows rows
+    cdef PackedRows rows
     cdef Visit first_block
     cdef char* state
     cdef bint is_single, is_shared
@@ -61,7 +57,7 @@ cdef class Sites:
         sites = aligned_zeros(n_copies * self.n_entries * 2 * self.n_lanes, dtype)
         cavities = aligned_zeros(self.n_slots * 2 * self.n_lanes, dtype)
         self.arrays = state, sites, cavities
-        self.rows = Rows(
+        self.rows = PackedRows(
             <Py_ssize_t*>address(layout.starts),
             <int32_t*>address(layout.slots),
             address(layout.values),
@@ -118,7 +114,7 @@ cdef class Sites:
         visit_block(state, self.rows, visit, self.is_single, self.n_lanes)
 
     def update_samples(self, const Py_ssize_t[::1] order):
-        """Visit these rows, each for all of its tasks. Rows of one task should come together."""
+        """Visit these rows, each for all of its tasks. PackedRows of one task should come together."""
         cdef Py_ssize_t block, start = 0, stop, n = order.shape[0]
         cdef const Py_ssize_t[::1] owners = self.layout.owners
         with nogil:

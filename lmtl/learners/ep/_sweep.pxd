@@ -5,7 +5,7 @@ cdef enum:
     SUM_TAU, SUM_NU, PRIOR_TAU, PRIOR_NU, FIELDS
 
 
-cdef struct Rows:
+cdef struct PackedRows:
     # Row i has the entries starts[i] to starts[i + 1]. An entry is a slot of the state and a
     # value: one number if the lanes are tasks, a vector of neighbouring features if not.
     const Py_ssize_t* starts
@@ -31,5 +31,5 @@ cdef struct Visit:
 
 
 cdef void visit_block(
-    void* state, Rows rows, Visit visit, bint is_single, Py_ssize_t n_lanes
+    void* state, PackedRows rows, Visit visit, bint is_single, Py_ssize_t n_lanes
 ) noexcept nogil

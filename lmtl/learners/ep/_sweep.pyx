@@ -47,7 +47,7 @@ cdef inline void fill(vector* lanes, double value) noexcept nogil:
         lanes[0] = value - zero
 
 
-cdef inline void read_entry(vector* x, const Rows* rows, Py_ssize_t entry) noexcept nogil:
+cdef inline void read_entry(vector* x, const PackedRows* rows, Py_ssize_t entry) noexcept nogil:
     cdef const vector* values = <const vector*>rows.values
     if rows.lanes_are_features:
         x[0] = values[entry]
@@ -90,9 +90,9 @@ cdef inline bint has_label(const signed char* labels, int n_lanes) noexcept nogi
 
 
 cdef inline void look_ahead(
-    const vector* sites, const Rows* rows, const Visit* visit, Py_ssize_t i
+    const vector* sites, const PackedRows* rows, const Visit* visit, Py_ssize_t i
 ) noexcept nogil:
-    """Rows come in random order, so short ones would spend most of their time on cache misses."""
+    """PackedRows come in random order, so short ones would spend most of their time on cache misses."""
     cdef Py_ssize_t entry, row = visit.order[min(i + 6, visit.n_rows - 1)]
     prefetch(rows.starts + row)
     prefetch(visit.labels + row * visit.label_stride)
@@ -104,7 +104,7 @@ cdef inline void look_ahead(
             prefetch(sites + 2 * entry)
 
 
-cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nogil:
+cdef inline void update_rows(vector* state, PackedRows rows, Visit visit) noexcept nogil:
     """Match the moments of each row in turn, and update its sites and their sums."""
     cdef int lane, n_lanes = sizeof(vector) // (4 if vector is Floats else 8)
     cdef Py_ssize_t i, row, entry, first, last
@@ -192,7 +192,7 @@ cdef inline void update_rows(vector* state, Rows rows, Visit visit) noexcept nog
             sites[2 * entry + 1] = nu
 
 
-cdef dispatched visit_rows(vector* state, Rows rows, Visit visit) noexcept nogil:
+cdef dispatched visit_rows(vector* state, PackedRows rows, Visit visit) noexcept nogil:
     # Each call is inlined with these flags known, which takes their tests out of the inner loops.
     if visit.is_damped:
         update_rows(state, rows, visit)
@@ -203,7 +203,7 @@ cdef dispatched visit_rows(vector* state, Rows rows, Visit visit) noexcept nogil
 
 
 cdef void visit_block(
-    void* state, Rows rows, Visit visit, bint is_single, Py_ssize_t n_lanes
+    void* state, PackedRows rows, Visit visit, bint is_single, Py_ssize_t n_lanes
 ) noexcept nogil:
     if is_single:
         visit_rows(<Floats*>state, rows, visit)

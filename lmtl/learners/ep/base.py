@@ -12,7 +12,7 @@ from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.learners.base import Grid, Learner
 from lmtl.learners.ep._sites import Sites
-from lmtl.learners.ep.layout import Layout, merge_empty_columns
+from lmtl.learners.ep.layout import LaneLayout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
 from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameters
 from lmtl.samples import Samples
@@ -88,7 +88,7 @@ class EPLearner(Learner):
         rng = np.random.default_rng(self.random_state)
         prior = self._prior(samples.n_tasks, rng)
         X, columns = merge_empty_columns(self.scaling_.apply(samples.X))
-        layout = Layout(
+        layout = LaneLayout(
             X,
             samples,
             fit_intercept=bool(self.fit_intercept),
@@ -108,7 +108,7 @@ class EPLearner(Learner):
         self.intercept_variance_: FloatArray = variances[:, n:].sum(1)
 
     def _infer(
-        self, layout: Layout, prior: Prior, rng: np.random.Generator
+        self, layout: LaneLayout, prior: Prior, rng: np.random.Generator
     ) -> tuple[FloatArray, FloatArray]:
         """Sweep until the means settle, and return them with their variances."""
         sites = Sites(

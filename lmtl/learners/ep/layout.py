@@ -6,8 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import IndexArray, Matrix
-from lmtl.learners.ep._packing import Packer
-from lmtl.learners.ep._sites import aligned_zeros
+from lmtl.learners.ep._packing import Packer, aligned_zeros
 from lmtl.learners.ep._sweep import LANES
 from lmtl.memory import check_memory
 from lmtl.samples import Samples
@@ -37,7 +36,7 @@ def merge_empty_columns(X: Matrix) -> tuple[Matrix, IndexArray]:
     return X, places
 
 
-class Layout:
+class LaneLayout:
     """Rows as lists of entries, each a slot of the state and the values that meet it.
 
     If tasks share X, a vector holds one feature of several tasks, and `owners` is None. If not,

@@ -2,8 +2,10 @@
 
 from libc.math cimport fabs, sqrt
 from libc.string cimport memcpy, memset
-from scipy.linalg.cython_blas cimport daxpy, ddot, dgemm, dgemv, dsyrk
+from scipy.linalg.cython_blas cimport dgemm, dsyrk
 from scipy.linalg.cython_lapack cimport dpotrf
+
+from lmtl.learners.compiled cimport _blas
 
 cdef enum:
     SHORT = 24
@@ -20,19 +22,19 @@ cdef inline void copy(const double* x, double* out, Py_ssize_t n) noexcept nogil
 
 
 cdef inline double dot(const double* x, const double* y, int n) noexcept nogil:
-    cdef int i, one = 1
+    cdef int i
     cdef double total = 0
     if n > SHORT:
-        return ddot(&n, <double*>x, &one, <double*>y, &one)
+        return _blas.dot(x, y, n)
     for i in range(n):
         total += x[i] * y[i]
     return total
 
 
 cdef inline void add(double scale, const double* x, double* out, int n) noexcept nogil:
-    cdef int i, one = 1
+    cdef int i
     if n > SHORT:
-        daxpy(&n, &scale, <double*>x, &one, out, &one)
+        _blas.add(scale, x, out, n)
     else:
         for i in range(n):
             out[i] += scale * x[i]
@@ -42,10 +44,9 @@ cdef inline void add_rows(
     double scale, const double* x, const double* M, double* out, int n_rows, int n
 ) noexcept nogil:
     """out += scale·Mᵀx, which for a symmetric M is scale·Mx."""
-    cdef int i, one = 1
-    cdef double keep = 1
+    cdef int i
     if n > SHORT:
-        dgemv("N", &n, &n_rows, &scale, <double*>M, &n, <double*>x, &one, &keep, out, &one)
+        _blas.sum_rows(scale, M, x, 1, out, n_rows, n)
     else:
         for i in range(n_rows):
             if x[i] != 0:

@@ -1,16 +1,23 @@
+from typing import Protocol
+
 import numpy as np
 
 from lmtl.arrays import IndexArray
 from lmtl.learners.lifelong.basis import BasisState
-from lmtl.learners.lifelong.ella import ELLA
 from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summary_learner import TaskPenalty
+
+class _Penalties(Protocol):
+    basis_penalty: float
+    code_penalty: float
+    task_penalty: TaskPenalty
 
 class Basis:
     def __init__(
         self,
         summaries: Summaries,
         state: BasisState,
-        learner: ELLA | None = None,
+        learner: _Penalties | None = None,
         random: np.random.Generator | None = None,
     ) -> None: ...
     @property

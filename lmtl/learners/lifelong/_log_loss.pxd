@@ -7,6 +7,7 @@ cdef class LogLoss:
     cdef object decay_array
     cdef double* z
     cdef double* decay
+    cdef double* odds
     cdef double* root
     cdef double* error
     cdef double* start

@@ -6,13 +6,13 @@ Rows arrive transposed, as features by rows, so that the long loops run over adj
 import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport M_SQRT1_2, copysign, fabs, log, log1p, sqrt
-from scipy.linalg.cython_blas cimport dgemv
+from libc.math cimport M_SQRT1_2, sqrt
 
+from lmtl.learners.compiled._blas cimport dot_rows
+from lmtl.learners.compiled._logistic cimport log_odds, root_curvature, slope, summed_loss
 from lmtl.learners.lifelong._algebra cimport BLOCK, add, add_gram, add_rows, copy
 from lmtl.learners.lifelong._summary cimport expect
 
-cdef double LEAST_EXPONENT = -100
 cdef object exp = np.exp
 
 
@@ -28,12 +28,12 @@ cdef class LogLoss:
         expect(Xt.shape[0] == self.d and Xt.shape[1] == n > 0)
         self.X, self.y, self.weight = &Xt[0, 0], &y[0], NULL
         if self.n != n:
-            work = np.empty(6 * n + (self.d + 1) * BLOCK)
+            work = np.empty(7 * n + (self.d + 1) * BLOCK)
             self.n, self.work, self.decay_array = n, work, work[:n]
             self.decay, self.z = &self.work[0], &self.work[n]
             self.root, self.error = &self.work[2 * n], &self.work[3 * n]
             self.start, self.move = &self.work[4 * n], &self.work[5 * n]
-            self.block = &self.work[6 * n]
+            self.odds, self.block = &self.work[6 * n], &self.work[7 * n]
         return 0
 
     cdef double at(self, const double* omega) except? -1:
@@ -53,21 +53,20 @@ cdef class LogLoss:
     cdef int pull(self, double* g) except -1:
         """Subtract half the gradient from g."""
         cdef Py_ssize_t i, n = self.n
-        cdef int one = 1
-        cdef double odds, likelier, is_right, keep = 1, total = 0
+        cdef double root_odds, total = 0
         cdef double* root = self.root
         cdef double* error = self.error
+        cdef const double* y = self.y
+        cdef const double* z = self.z
+        cdef const double* decay = self.decay
         for i in range(n):
-            odds = self.decay[i] * self.decay[i]
-            likelier = 1 / (1 + odds)
-            is_right = (1 + self.y[i] * copysign(1, self.z[i])) / 2
-            root[i] = M_SQRT1_2 * self.decay[i] * likelier
-            error[i] = self.y[i] / 2 * likelier * (is_right * odds + (1 - is_right))
-        if self.weight:
-            for i in range(n):
-                root[i] *= sqrt(self.weight[i])
-                error[i] *= self.weight[i]
-        dgemv("T", &self.n, &self.d, &keep, <double*>self.X, &self.n, error, &one, &keep, g, &one)
+            root_odds = decay[i]
+            error[i] = slope(-0.5, y[i], z[i], root_odds * root_odds)
+            root[i] = root_curvature(M_SQRT1_2, root_odds)
+        for i in range(n if self.weight else 0):
+            root[i] *= sqrt(self.weight[i])
+            error[i] *= self.weight[i]
+        dot_rows(1, self.X, error, 1, g, self.d, n)
         if self.p > self.d:
             for i in range(n):
                 total += error[i]
@@ -102,26 +101,19 @@ cdef class LogLoss:
         add_rows(1, omega, self.X, out, self.d, self.n)
 
     cdef double value(self) except? -1:
-        """The loss at the scores z. It leaves exp(−|z|/2) in `decay`."""
-        cdef Py_ssize_t i, first, n = self.n
-        cdef double total = 0, product
+        """The loss at the scores z. It leaves their odds, and the roots of those in `decay`."""
+        cdef Py_ssize_t i, n = self.n
+        cdef double total = 0
         cdef double* z = self.z
         cdef double* decay = self.decay
-        cdef const double* y = self.y
+        cdef double* odds = self.odds
         for i in range(n):
-            decay[i] = max(-fabs(z[i]) / 2, LEAST_EXPONENT)
+            decay[i] = log_odds(z[i]) / 2
         exp(self.decay_array, self.decay_array)  # NumPy's is vectorised, unlike the C library's
-        if self.weight:
-            for i in range(n):
-                total += self.weight[i] * (
-                    (fabs(z[i]) - y[i] * z[i]) / 2 + log1p(decay[i] * decay[i])
-                )
-            return total
-        # Factors are at most 2, so one logarithm serves a block.
-        for first in range(0, n, BLOCK):
-            product = 1
-            for i in range(first, min(first + BLOCK, n)):
-                product *= 1 + decay[i] * decay[i]
-                total += (fabs(z[i]) - y[i] * z[i]) / 2
-            total += log(product)
+        for i in range(n):
+            odds[i] = decay[i] * decay[i]
+        if not self.weight:
+            return summed_loss(self.y, z, odds, n)
+        for i in range(n):
+            total += self.weight[i] * summed_loss(self.y + i, z + i, odds + i, 1)
         return total

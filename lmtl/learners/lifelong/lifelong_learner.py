@@ -18,7 +18,7 @@ from lmtl.parameters import CountOrZero, Seed, parameters
 from lmtl.samples import Samples, distinct
 
 
-class Engine(Protocol):
+class SharingEngine(Protocol):
     """A compiled view of the summaries and of a shared model, valid until their arrays grow."""
 
     @property
@@ -41,7 +41,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         """Set up a shared model that holds no task."""
 
     @abstractmethod
-    def _engine(self) -> Engine:
+    def _engine(self) -> SharingEngine:
         """The shared model, with room for every task that is known."""
 
     def consolidate(self) -> Self:
@@ -54,7 +54,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         return self
 
     @contextmanager
-    def _sharing(self) -> Iterator[Engine]:
+    def _sharing(self) -> Iterator[SharingEngine]:
         """Change the shared model. If that is interrupted, its next use rebuilds it."""
         self._is_unfinished_ = True
         engine = self._engine()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
-from lmtl.learners.lifelong.lifelong_learner import Engine, LifelongLearner
+from lmtl.learners.lifelong.lifelong_learner import LifelongLearner, SharingEngine
 from lmtl.parameters import parameters
 
 
@@ -61,7 +61,7 @@ class STL(LifelongLearner):
     def _start_sharing(self) -> None:
         pass
 
-    def _engine(self) -> Engine:
+    def _engine(self) -> SharingEngine:
         return _NoSharing()
 
     def _slopes(self, tasks: IndexArray) -> FloatArray:

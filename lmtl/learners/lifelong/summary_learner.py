@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import ClassVar, Literal, TypeAlias
+from functools import partial
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from scipy.special import expit
@@ -10,10 +11,12 @@ from scipy.special import expit
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.folds import Folds
 from lmtl.learners.base import Grid, Learner
-from lmtl.learners.lifelong import tuning
 from lmtl.learners.lifelong.limits import check_size
 from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.learners.lifelong.summary_cache import SummaryCache
+from lmtl.learners.lifelong.tuning import PreparedFold
 from lmtl.learners.linear import linear_scores
+from lmtl.learners.online import OnlineLearner
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
 from lmtl.samples import Samples, distinct
 from lmtl.scaling import FEWEST_ROWS, Scale, Scaling
@@ -64,7 +67,46 @@ class SummaryLearner(Learner):
 
     def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
         """As refitting would give, but each fold is summarised once for each `alpha`."""
-        return tuning.cross_validate(self, folds, probabilities=probabilities)
+        self.check_params()
+        cache = folds.shared(SummaryCache, SummaryCache)
+        # Online learners number tasks as they arrive, and the others sort them.
+        settings = isinstance(self, OnlineLearner), self.scale, self.fit_intercept, self.problem
+        result = np.empty(folds.data.y.shape)
+        for index in range(len(folds)):
+            key = index, *settings
+            fold = cache.get(key, partial(self._prepare_fold, folds, index))
+            model = self._restarted(fold.state)
+            model._check_size(fold.train)
+            blank = model._blank_summaries
+            model.summaries_ = fold.summaries(self.alpha, blank, cache, key, len(folds))
+            model._share(fold.train)
+            if fold.asked[0] == UNSEEN and not model.scores_unseen_tasks:
+                test = folds.parts(index)[1]
+                model._query(test.X, test.tasks)  # raises the error that names the task
+            weights = model._weights(fold.asked)
+            result[fold.test_rows] = linear_scores(fold.test_X, fold.positions, *weights)
+        return expit(result, out=result) if probabilities else result
+
+    def _restarted(self, state: dict[str, Any]) -> Self:
+        """These parameters with those fitted attributes: `clone` without its checks."""
+        model = object.__new__(type(self))
+        model.__dict__ = {k: v for k, v in vars(self).items() if not k.endswith("_")} | state
+        return model
+
+    def _prepare_fold(self, folds: Folds, index: int) -> PreparedFold:
+        train, test = folds.parts(index)
+        model = self._restarted({})
+        samples = model._begin(train.X, train.y, train.tasks, train.classes)
+        model._check_size(samples)
+        model._learn_units(samples)
+        state = {key: value for key, value in vars(model).items() if key.endswith("_")}
+        asked, positions = (
+            (np.arange(samples.n_tasks), None)
+            if test.tasks is None
+            else distinct(model.task_index_.look_up(test.tasks))
+        )
+        X, rows = model._same_features(test.X), folds.rows(index)[1]
+        return PreparedFold(state, model._in_model_units(samples), rows, X, asked, positions)
 
     def _learn_units(self, samples: Samples) -> None:
         centre = self.fit_intercept
@@ -98,7 +140,7 @@ class SummaryLearner(Learner):
 
     def _weights(self, tasks: IndexArray) -> tuple[FloatArray, FloatArray]:
         """Slopes and intercepts in the user's units. Tasks without samples get the shared model."""
-        summaries: Summaries = self.summaries_
+        summaries = self.summaries_
         has_samples = (summaries.n_samples[tasks] > 0) & (tasks != UNSEEN)
         learned = tasks[has_samples]
         slopes, intercepts = np.empty((len(tasks), self.n_features_in_)), np.empty(len(tasks))

@@ -7,10 +7,13 @@ gradients.
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport exp, fabs, log1p, sqrt
-from libc.stdint cimport int32_t
-from scipy.linalg.cython_blas cimport daxpy, ddot, dsyrk
+from libc.math cimport fabs, sqrt
+from scipy.linalg.cython_blas cimport dsyrk
 from scipy.linalg.cython_lapack cimport dposv
+
+from lmtl.learners.compiled cimport _logistic
+from lmtl.learners.compiled._blas cimport add, dot
+from lmtl.learners.compiled._rows cimport Rows, Stored
 
 import numpy as np
 
@@ -25,62 +28,15 @@ cdef double DIAGONAL_SHARE = 0.01
 cdef int ONE = 1
 
 
-cdef inline double dot(int n, const double* a, const double* b) noexcept nogil:
-    return ddot(&n, <double*>a, &ONE, <double*>b, &ONE)
-
-
-cdef inline void add(int n, double factor, const double* a, double* total) noexcept nogil:
-    daxpy(&n, &factor, <double*>a, &ONE, total, &ONE)
-
-
-@cython.final
-cdef class Rows:
-    cdef const double[::1] data
-    cdef const Py_ssize_t[::1] starts
-    cdef const int32_t[::1] columns
-    cdef int width
-    cdef bint is_dense
-
-    def __init__(self, X):
-        self.width, self.is_dense = X.shape[1], isinstance(X, np.ndarray)
-        self.data = np.ravel(X if self.is_dense else X.data)
-        if not self.is_dense:
-            self.starts = np.ascontiguousarray(X.indptr, np.intp)
-            self.columns = np.ascontiguousarray(X.indices, np.int32)
-
-    cdef inline double dot(self, Py_ssize_t row, const double* vector) noexcept nogil:
-        cdef Py_ssize_t at
-        cdef double total = 0
-        if self.is_dense:
-            return dot(self.width, &self.data[row * self.width], vector)
-        for at in range(self.starts[row], self.starts[row + 1]):
-            total += self.data[at] * vector[self.columns[at]]
-        return total
-
-    cdef inline void add(self, Py_ssize_t row, double factor, double* total) noexcept nogil:
-        cdef Py_ssize_t at
-        if self.is_dense:
-            add(self.width, factor, &self.data[row * self.width], total)
-        else:
-            for at in range(self.starts[row], self.starts[row + 1]):
-                total[self.columns[at]] += factor * self.data[at]
-
-    cdef inline double add_squares(
-        self, Py_ssize_t row, double factor, double* total
-    ) noexcept nogil:
-        """Also returns the row's squared norm."""
-        cdef Py_ssize_t at
-        cdef const double* x
-        cdef double norm = 0
-        if self.is_dense:
-            x = &self.data[row * self.width]
-            for at in range(self.width):
-                total[at] += factor * x[at] * x[at]
-            return dot(self.width, x, x)
-        for at in range(self.starts[row], self.starts[row + 1]):
-            total[self.columns[at]] += factor * self.data[at] * self.data[at]
-            norm += self.data[at] * self.data[at]
-        return norm
+cdef inline double add_squares(Stored x, double factor, double* total) noexcept nogil:
+    """total += factor·x². Returns the row's squared norm."""
+    cdef Py_ssize_t j
+    cdef double norm = 0
+    for j in range(x.size):
+        total[x.columns[j] if x.columns else j] += factor * x.values[j] * x.values[j]
+    for j in range(x.size if x.columns else 0):
+        norm += x.values[j] * x.values[j]
+    return norm if x.columns else dot(x.values, x.values, x.size)
 
 
 @cython.final
@@ -114,7 +70,7 @@ cdef class Logistic:
         self.alpha = alpha
         for i in range(self.n):
             self.scores[i] = self.rows.dot(i, w) + w[d]
-        value = self.loss(0) + alpha * dot(d, w, w) / 2
+        value = self.loss(0) + alpha * dot(w, w, d) / 2
         if value > self.n:
             # Zero weights lose log 2 an example. A worse start may have no curvature to steer by.
             solution[:] = 0
@@ -126,12 +82,12 @@ cdef class Logistic:
                 return True
             if d > FEW_FEATURES or not self.step_by_cholesky():
                 self.step_by_conjugate_gradients(value)
-            shift = -self.total_slope / self.total_curvature - dot(d, &self.mean[0], step)
-            promise = -dot(d, &self.gradient[0], step) - self.total_slope * shift
+            shift = -self.total_slope / self.total_curvature - dot(&self.mean[0], step, d)
+            promise = -dot(&self.gradient[0], step, d) - self.total_slope * shift
             for i in range(self.n):
                 self.changes[i] = self.rows.dot(i, step) + shift
 
-            length, squares, across, along = 1, dot(d, w, w), dot(d, w, step), dot(d, step, step)
+            length, squares, across, along = 1, dot(w, w, d), dot(w, step, d), dot(step, step, d)
             for __ in range(MOST_HALVINGS):
                 trial = squares + length * (2 * across + length * along)
                 trial = self.loss(length) + alpha * trial / 2
@@ -140,7 +96,7 @@ cdef class Logistic:
                 length /= 2
             else:
                 return False
-            add(d, length, step, w)
+            add(length, step, w, d)
             w[d] += length * shift
             for i in range(self.n):
                 self.scores[i] += length * self.changes[i]
@@ -151,15 +107,18 @@ cdef class Logistic:
 
     cdef double loss(self, double length) noexcept nogil:
         """The loss this far along `changes`. Leaves each example's slope and curvature there."""
-        cdef double total = 0, margin, small, share
+        cdef double total
+        cdef double* scores = &self.slopes[0]
+        cdef double* odds = &self.curvatures[0]
+        cdef const double* y = &self.y[0]
         cdef Py_ssize_t i
         for i in range(self.n):
-            margin = self.y[i] * (self.scores[i] + length * self.changes[i])
-            small = exp(-min(fabs(margin), 200.0))  # far from the slow subnormal numbers
-            share = 1 / (1 + small)
-            total += (fabs(margin) - margin) / 2 + log1p(small)
-            self.slopes[i] = -self.y[i] * share * (small if margin > 0 else 1)
-            self.curvatures[i] = small * share * share
+            scores[i] = self.scores[i] + length * self.changes[i]
+            odds[i] = _logistic.odds_at(scores[i])
+        total = _logistic.summed_loss(y, scores, odds, self.n)
+        for i in range(self.n):
+            scores[i] = _logistic.slope(1, y[i], scores[i], odds[i])
+            odds[i] = _logistic.curvature(1, odds[i])
         return total
 
     cdef double sum_slopes(self, const double* w) noexcept nogil:
@@ -217,7 +176,7 @@ cdef class Logistic:
             PyErr_CheckSignals()
             for j in range(d):
                 product[j] = residual[j] * self.diagonal[j]
-            size = dot(d, residual, product)
+            size = dot(residual, product, d)
             if k == 0:
                 first = size
             if not size > first * min(max(gain / value, 1e-4), 0.03):
@@ -225,9 +184,9 @@ cdef class Logistic:
             for j in range(d):
                 direction[j] = product[j] + size / last * direction[j]
             self.multiply(active)
-            length, last = size / dot(d, direction, product), size
-            add(d, length, direction, &self.step[0])
-            add(d, -length, product, residual)
+            length, last = size / dot(direction, product, d), size
+            add(length, direction, &self.step[0], d)
+            add(-length, product, residual, d)
             gain += length * size
         return 0
 
@@ -239,7 +198,7 @@ cdef class Logistic:
         self.diagonal[:] = 0
         for i in range(self.n):
             curvature = self.curvatures[i]
-            norm = self.rows.add_squares(i, curvature, &self.diagonal[0])
+            norm = add_squares(self.rows.stored(i), curvature, &self.diagonal[0])
             active[count] = i
             count += curvature >= least or curvature * norm >= 0.1 * self.alpha
         for i in range(self.d):
@@ -250,7 +209,7 @@ cdef class Logistic:
     cdef void multiply(self, const Py_ssize_t[::1] active) noexcept nogil:
         """product = Hessian · direction, reading each row once."""
         cdef double* direction = &self.direction[0]
-        cdef double centre = dot(self.d, &self.mean[0], direction), factor, total = 0
+        cdef double centre = dot(&self.mean[0], direction, self.d), factor, total = 0
         cdef Py_ssize_t i
         for i in range(self.d):
             self.product[i] = self.alpha * direction[i]
@@ -258,4 +217,4 @@ cdef class Logistic:
             factor = self.curvatures[active[i]] * (self.rows.dot(active[i], direction) - centre)
             self.rows.add(active[i], factor, &self.product[0])
             total += factor
-        add(self.d, -total, &self.mean[0], &self.product[0])
+        add(-total, &self.mean[0], &self.product[0], self.d)

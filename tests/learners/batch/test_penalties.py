@@ -64,7 +64,7 @@ def test_gradient_equals_finite_differences(shape, penalty):
 
 def test_logistic_loss_over_many_examples_and_huge_margins():
     scores = np.append(weights(5000), [800, -800, 3])
-    y = np.append(np.sign(weights(10_000)[5000:]), [1, 1, np.nan])
+    y = np.append(np.sign(weights(10_000)[5000:]), [1, 1, 0])
     slopes, curvatures = scores.copy(), np.empty(len(y))
     loss = mean_losses(slopes, curvatures, y, np.array([0, len(y)]), np.array([0.5]), False)
     losses = np.logaddexp(0, -(y * scores)[:-1])

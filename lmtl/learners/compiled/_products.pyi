@@ -14,3 +14,6 @@ def weighted_round_trip(
     precision: FloatArray,
     scores: FloatArray,
 ) -> FloatArray: ...
+def multiply_by_task(
+    X: FloatArray, starts: IndexArray, by_task: FloatArray, by_example: FloatArray, transposed: bool
+) -> None: ...

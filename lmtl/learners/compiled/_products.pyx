@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scipy.linalg.cython_blas cimport daxpy, ddot
+from lmtl.learners.compiled._blas cimport add, dot, dot_rows, sum_rows
 
 
 def paired_dots(
@@ -13,7 +13,7 @@ def paired_dots(
 ):
     """left[left_rows[i]] · right[right_rows[i]] for each i."""
     cdef Py_ssize_t i, a, b, count = left_rows.shape[0]
-    cdef int width = left.shape[1], step = 1
+    cdef int width = left.shape[1]
     if right.shape[1] != width or right_rows.shape[0] != count:
         raise ValueError("the two sides differ in shape")
     result = np.zeros(count)
@@ -23,7 +23,7 @@ def paired_dots(
             a, b = left_rows[i], right_rows[i]
             if not (0 <= a < left.shape[0] and 0 <= b < right.shape[0]):
                 raise IndexError("a row is out of range")
-            out[i] = ddot(&width, <double *> &left[a, 0], &step, <double *> &right[b, 0], &step)
+            out[i] = dot(&left[a, 0], &right[b, 0], width)
     return result
 
 
@@ -35,15 +35,13 @@ def task_sums(
 ):
     """Row t is the sum of values[i]·features[rows[i]] for starts[t] ≤ i < starts[t + 1]."""
     cdef Py_ssize_t t, i
-    cdef int width = features.shape[1], step = 1
-    cdef double value
+    cdef int width = features.shape[1]
     result = np.zeros((starts.shape[0] - 1, width))
     cdef double[:, ::1] out = result
     with nogil:
         for t in range(out.shape[0]):
             for i in range(starts[t], starts[t + 1]):
-                value = values[i]
-                daxpy(&width, &value, <double *> &features[rows[i], 0], &step, &out[t, 0], &step)
+                add(values[i], &features[rows[i], 0], &out[t, 0], width)
     return result
 
 
@@ -55,20 +53,45 @@ def weighted_round_trip(
     const double[::1] precision,
     double[::1] scores,
 ):
-    """`Design.round_trip`, using each row twice while it is in the cache."""
+    """Turns `scores` into precision·(scores + the weights'), and returns their `task_sums`.
+
+    It uses each row twice while it is in the cache.
+    """
     cdef Py_ssize_t t, i
-    cdef int width = features.shape[1], step = 1
-    cdef double *row
+    cdef int width = features.shape[1]
+    cdef const double *row
     result = np.zeros((starts.shape[0] - 1, width))
     cdef double[:, ::1] out = result
     with nogil:
         for t in range(out.shape[0]):
             for i in range(starts[t], starts[t + 1]):
                 if precision[i]:
-                    row = <double *> &features[rows[i], 0]
-                    scores[i] += ddot(&width, row, &step, <double *> &weights[t, 0], &step)
+                    row = &features[rows[i], 0]
+                    scores[i] += dot(row, &weights[t, 0], width)
                     scores[i] *= precision[i]
-                    daxpy(&width, &scores[i], row, &step, &out[t, 0], &step)
+                    add(scores[i], row, &out[t, 0], width)
                 else:
                     scores[i] = 0
     return result
+
+
+def multiply_by_task(
+    const double[:, ::1] X,
+    const Py_ssize_t[::1] starts,
+    double[:, ::1] by_task,
+    double[::1] by_example,
+    bint transposed,
+):
+    """by_example[task t] = X_t by_task[t], or if transposed, by_task[t] = X_tᵀ by_example[task t].
+
+    No task may be empty.
+    """
+    cdef Py_ssize_t t, first
+    cdef int n, d = X.shape[1]
+    with nogil:
+        for t in range(by_task.shape[0]):
+            first, n = starts[t], starts[t + 1] - starts[t]
+            if transposed:
+                sum_rows(1, &X[first, 0], &by_example[first], 0, &by_task[t, 0], n, d)
+            else:
+                dot_rows(1, &X[first, 0], &by_task[t, 0], 0, &by_example[first], n, d)

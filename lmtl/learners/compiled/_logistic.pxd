@@ -1,7 +1,7 @@
 # The logistic loss log(1 + exp(−y·score)) of a label y = ±1, and its derivatives in the score.
 # All take the odds of the less likely label, exp(−|score|), so one exponential serves them all.
 
-from libc.math cimport copysign, exp, fabs, log
+from libc.math cimport copysign, exp, fabs, log, log1p
 
 
 cdef inline double log_odds(double score) noexcept nogil:
@@ -13,10 +13,14 @@ cdef inline double odds_at(double score) noexcept nogil:
     return exp(log_odds(score))
 
 
+cdef inline double loss(double y, double score, double odds) noexcept nogil:
+    return (fabs(y * score) - y * score) / 2 + log1p(odds)
+
+
 cdef inline double summed_loss(
     const double* y, const double* scores, const double* odds, Py_ssize_t n
 ) noexcept nogil:
-    """Σ max(−y·score, 0) + log(1 + odds). No factor exceeds 2, so few logarithms are needed."""
+    """With one logarithm for a thousand examples, and so blind to losses under 10⁻¹⁶."""
     cdef Py_ssize_t i
     cdef double margin, total = 0, product = 1
     for i in range(n):

@@ -114,7 +114,7 @@ cdef class Sites:
         visit_block(state, self.rows, visit, self.is_single, self.n_lanes)
 
     def update_samples(self, const Py_ssize_t[::1] order):
-        """Visit these rows, each for all of its tasks. PackedRows of one task should come together."""
+        """Visit these rows, each for all of its tasks. Rows of one task should come together."""
         cdef Py_ssize_t block, start = 0, stop, n = order.shape[0]
         cdef const Py_ssize_t[::1] owners = self.layout.owners
         with nogil:

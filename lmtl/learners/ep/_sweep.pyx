@@ -92,7 +92,7 @@ cdef inline bint has_label(const signed char* labels, int n_lanes) noexcept nogi
 cdef inline void look_ahead(
     const vector* sites, const PackedRows* rows, const Visit* visit, Py_ssize_t i
 ) noexcept nogil:
-    """PackedRows come in random order, so short ones would spend most of their time on cache misses."""
+    """Rows come in random order, so short ones would spend most of their time on cache misses."""
     cdef Py_ssize_t entry, row = visit.order[min(i + 6, visit.n_rows - 1)]
     prefetch(rows.starts + row)
     prefetch(visit.labels + row * visit.label_stride)

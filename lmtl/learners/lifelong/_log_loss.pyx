@@ -9,7 +9,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport M_SQRT1_2, sqrt
 
 from lmtl.learners.compiled._blas cimport dot_rows
-from lmtl.learners.compiled._logistic cimport log_odds, root_curvature, slope, summed_loss
+from lmtl.learners.compiled._logistic cimport log_odds, loss, root_curvature, slope, summed_loss
 from lmtl.learners.lifelong._algebra cimport BLOCK, add, add_gram, add_rows, copy
 from lmtl.learners.lifelong._summary cimport expect
 
@@ -115,5 +115,5 @@ cdef class LogLoss:
         if not self.weight:
             return summed_loss(self.y, z, odds, n)
         for i in range(n):
-            total += self.weight[i] * summed_loss(self.y + i, z + i, odds + i, 1)
+            total += self.weight[i] * loss(self.y[i], z[i], odds[i])
         return total

@@ -107,18 +107,14 @@ cdef class Logistic:
 
     cdef double loss(self, double length) noexcept nogil:
         """The loss this far along `changes`. Leaves each example's slope and curvature there."""
-        cdef double total
-        cdef double* scores = &self.slopes[0]
-        cdef double* odds = &self.curvatures[0]
-        cdef const double* y = &self.y[0]
+        cdef double total = 0, score, odds
         cdef Py_ssize_t i
         for i in range(self.n):
-            scores[i] = self.scores[i] + length * self.changes[i]
-            odds[i] = _logistic.odds_at(scores[i])
-        total = _logistic.summed_loss(y, scores, odds, self.n)
-        for i in range(self.n):
-            scores[i] = _logistic.slope(1, y[i], scores[i], odds[i])
-            odds[i] = _logistic.curvature(1, odds[i])
+            score = self.scores[i] + length * self.changes[i]
+            odds = _logistic.odds_at(score)
+            total += _logistic.loss(self.y[i], score, odds)
+            self.slopes[i] = _logistic.slope(1, self.y[i], score, odds)
+            self.curvatures[i] = _logistic.curvature(1, odds)
         return total
 
     cdef double sum_slopes(self, const double* w) noexcept nogil:

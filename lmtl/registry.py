@@ -121,6 +121,16 @@ LEARNERS = {
         _BOTH,
         "Logistic or ridge regression, one model with an intercept a task",
     ),
+    "lasso": Entry(
+        "reference.lasso:AdaptiveLasso", _NUMBERS, "Selects features for each task alone"
+    ),
+    "boosted": Entry(
+        "reference.boosted:Boosted", _BOTH, "Boosted trees, one model with the task as a category"
+    ),
+    "boosted-alone": Entry(
+        "reference.alone:BoostedAlone", _BOTH, "Boosted trees, one model a task"
+    ),
+    "auto-alone": Entry("reference.alone:AutoAlone", _BOTH, "auto, fitted to each task alone"),
     "last-value": Entry(
         "reference.last_value:LastValue", _NUMBERS, "Repeats one feature, such as the latest price"
     ),

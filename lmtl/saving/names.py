@@ -16,6 +16,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "core.TaskData": "task_data:TaskData",
     "core.Entry": "registry:Entry",
     "reference.PerTask": "learners.reference.per_task:PerTask",
+    "reference.Trees": "learners.reference.trees:Trees",
     "auto.TaskCovariance": "learners.auto.covariance:TaskCovariance",
     "auto.Centred": "learners.auto.encoders:Centred",
     "auto.NormalScores": "learners.auto.encoders:NormalScores",

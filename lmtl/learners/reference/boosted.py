@@ -1,0 +1,129 @@
+"""One model for all tasks that need not be linear."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.labels import Problem
+from lmtl.learners.auto.examples import Examples
+from lmtl.learners.base import Learner
+from lmtl.learners.linear_model import constant_scores
+from lmtl.learners.reference.trees import Trees
+from lmtl.memory import check_memory
+from lmtl.parameters import ProblemChoice, Seed, parameters
+from lmtl.samples import Samples
+
+_FOLDS, _LEVEL_FOLDS = 3, 5
+#: A task's level is shrunk towards the common one as if by this many rows.
+_PRIOR_ROWS = 5
+_MOST_STAND_INS = 16
+
+
+@parameters
+class Boosted(Learner):
+    """LightGBM's boosted trees on all examples, with nothing to tune.
+
+    The trees see the task as a category, and by its level: its mean label, shrunk. An empty or
+    unseen task gets the mean of the scores of some typical tasks.
+
+    Parameters
+    ----------
+    problem : "auto", "classification" or "regression"
+    random_state : int or None
+        Seeds the held-out folds that choose the number of trees.
+
+    Examples
+    --------
+    >>> from lmtl.data_loaders import load
+    >>> data = load("grouped-stream", problem="classification")
+    >>> model = Boosted().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
+    0.6064
+
+    References
+    ----------
+    Ke, Meng, Finley, Wang, Chen, Ma, Ye and Liu (2017). LightGBM: a highly efficient gradient
+    boosting decision tree. Advances in Neural Information Processing Systems 30.
+    """
+
+    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+    scores_unseen_tasks = True
+
+    problem: ProblemChoice = "auto"
+    random_state: Seed = 0
+
+    def _fit(self, samples: Samples) -> None:
+        rng, regression = np.random.default_rng(self.random_state), self.classes_ is None
+        X, examples = Examples.gather(samples)
+        check_memory(
+            3 * 8 * X.size * len(examples) / X.shape[0],
+            "boosted",
+            f"a row of X for each of {len(examples):,} labels",
+            "use the learner 'pooled', which keeps each row once",
+        )
+        tasks, y = examples.tasks, examples.y
+        base = float(constant_scores(samples, regression=regression)[-1])
+        self._shift_, self._unit_ = 0.0, 1.0
+        if regression:
+            self._shift_, self._unit_, base = base, float(y.std()) or 1.0, 0.0
+            y = (y - self._shift_) / self._unit_
+        self._levels_ = _levels(y, tasks, samples.n_tasks)
+        self._is_known_ = np.bincount(tasks, minlength=samples.n_tasks + 1) > 0
+        self._trees_ = Trees.grow(
+            _with_tasks(X[examples.rows], _held_out_levels(y, examples, rng), tasks),
+            y,
+            examples.deal(_FOLDS, rng),
+            base=base,
+            regression=regression,
+            seed=int(rng.integers(2**31)),
+            category=X.shape[1] + 1,
+        )
+
+    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if tasks is None:
+            codes = range(len(self.task_index_))
+            return np.column_stack([self._scores(X, np.full(X.shape[0], code)) for code in codes])
+        scores = self._known_scores(X, tasks)
+        if len(new := np.flatnonzero(~self._is_known_[tasks])):
+            each = [self._known_scores(X[new], np.full(len(new), t)) for t in self._stand_ins()]
+            scores[new] = np.mean(each, axis=0)
+        return self._shift_ + self._unit_ * scores
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        return np.asarray(expit(self._scores(X, tasks)))
+
+    def _known_scores(self, X: Matrix, tasks: IndexArray) -> FloatArray:
+        return self._trees_.scores(_with_tasks(X, self._levels_[tasks], tasks))
+
+    def _stand_ins(self) -> list[int]:
+        """Known tasks, spread evenly from the lowest level to the highest."""
+        known = np.flatnonzero(self._is_known_)
+        ranked = known[np.argsort(self._levels_[known], kind="stable")]
+        parts = np.array_split(ranked, min(len(ranked), _MOST_STAND_INS))
+        return [part[len(part) // 2] for part in parts]
+
+
+def _levels(y: FloatArray, tasks: IndexArray, n_tasks: int) -> FloatArray:
+    sums = np.bincount(tasks, y - y.mean(), n_tasks)
+    return sums / (np.bincount(tasks, minlength=n_tasks) + _PRIOR_ROWS)
+
+
+def _held_out_levels(y: FloatArray, examples: Examples, rng: np.random.Generator) -> FloatArray:
+    """Each example's level from other examples, or the trees would read its label there."""
+    tasks, levels = examples.tasks, np.zeros(len(y))
+    if tasks[0] == tasks[-1]:  # one task: its level is the common one
+        return levels
+    fold_of = rng.permutation(examples.cases.max() + 1)[examples.cases] % _LEVEL_FOLDS
+    for held in (fold_of == fold for fold in np.unique(fold_of) if fold_of.any()):
+        levels[held] = _levels(y[~held], tasks[~held], examples.n_tasks)[tasks[held]]
+    return levels
+
+
+def _with_tasks(X: Matrix, levels: FloatArray, tasks: IndexArray) -> Matrix:
+    added = np.column_stack([levels, tasks + 1])
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(added)], format="csr")
+    return np.hstack([X, added])

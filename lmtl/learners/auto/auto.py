@@ -14,6 +14,7 @@ from lmtl.learners.auto.text_rows import TextRows
 from lmtl.learners.auto.training import Training
 from lmtl.learners.auto.validation import choose_classifier
 from lmtl.learners.base import Learner
+from lmtl.learners.restored import require_arrays
 from lmtl.parameters import ProblemChoice, Seed, parameters
 from lmtl.samples import Samples
 
@@ -119,6 +120,14 @@ class Auto(Learner):
         self.view_weights_ = {view.name: view.weight for view in chosen.used_views}
         self.view_gammas_ = {view.name: view.gamma for view in chosen.used_views if view.gamma}
         self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * self._slope_**2
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            n_tasks, d = len(self.task_index_), self.n_features_in_
+            self._predictor_.check(n_tasks, d)
+            require_arrays(self._covariance_, factor=(n_tasks, self._covariance_.factor.shape[1]))
+            if self._text_rows_:
+                require_arrays(self._text_rows_, np.bool_, is_word=(d,), is_repeated=(d,))
 
     def _with_even_text(self, X: Matrix) -> Matrix:
         return self._text_rows_.apply(X) if self._text_rows_ else X

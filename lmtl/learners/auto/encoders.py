@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto._lookups import interpolate_columns
 from lmtl.learners.auto.matrices import row_blocks
+from lmtl.learners.restored import require, require_arrays
 
 _KNOTS = 33
 
@@ -38,6 +39,9 @@ class Centred:
         values *= self.scale
         return values
 
+    def _check_state(self) -> None:
+        require_arrays(self, mean=self.columns.shape, scale=self.columns.shape)
+
 
 @dataclass(frozen=True)
 class NormalScores:
@@ -64,6 +68,11 @@ class NormalScores:
     def encode(self, X: Matrix) -> FloatArray:
         return self._interpolate(dense_columns(X, self.columns))
 
+    def _check_state(self) -> None:
+        shape = len(self.columns), max(self.knots.shape[1], 1)
+        require_arrays(self, knots=shape, levels=shape)
+        require(self.knots[:, 1:] >= self.knots[:, :-1], "knots")
+
     def _interpolate(self, numbers: FloatArray) -> FloatArray:
         # The loop walks down columns, so it needs blocks far smaller than usual.
         blocks = row_blocks(len(numbers), 16 * numbers.shape[1])
@@ -84,6 +93,9 @@ class Scaled:
         values.data *= self.scale[values.indices]
         values.eliminate_zeros()
         return values
+
+    def _check_state(self) -> None:
+        require_arrays(self, scale=self.columns.shape)
 
 
 Encoder: TypeAlias = Centred | NormalScores | Scaled

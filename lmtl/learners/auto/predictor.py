@@ -1,6 +1,7 @@
 """What a fit leaves behind: weights on each view, applied to new rows a block at a time."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import row_blocks
 from lmtl.learners.auto.weights import TaskWeights
+from lmtl.learners.restored import require, require_arrays, require_within
 from lmtl.task_ids import UNSEEN
 
 
@@ -35,6 +37,23 @@ class Predictor:
             for weights, each in zip(self.weights, values, strict=True):
                 scores[rows] += weights.scores(each, None if tasks is None else tasks[rows])
         return scores
+
+    def check(self, n_tasks: int, n_features: int) -> None:
+        """Refuse a loaded predictor whose parts do not fit one another."""
+        require_arrays(self, intercepts=(n_tasks,))
+        kernel, widths = self.kernel, {}
+        for name, encoder in kernel.encoders.items():
+            columns, widths[name] = encoder.columns, len(encoder.columns)
+            require_arrays(encoder, np.intp, columns=(widths[name],))
+            require_within(np.diff(columns, prepend=-1, append=n_features), 1, np.inf, "columns")
+        n_values = [widths[view.encoder] for view in kernel.linear_views]
+        require(set(self.landmarks) == {view.encoder for view in kernel.rbf_views}, "landmarks")
+        if self.landmarks:
+            n_values.append(self.weights[-1].own.shape[1])
+            shapes = {name: (n_values[-1], widths[name]) for name in self.landmarks}
+            require_arrays(SimpleNamespace(**self.landmarks), np.float64, **shapes)
+        for weights, width in zip(self.weights, n_values, strict=True):
+            weights.check(n_tasks, width)
 
     def _values_per_row(self, X: Matrix) -> int:
         widths: list[int] = [X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1]]

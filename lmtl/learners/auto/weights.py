@@ -11,6 +11,7 @@ from lmtl.learners.auto._lookups import sparse_entries
 from lmtl.learners.auto.covariance import TaskCovariance
 from lmtl.learners.auto.matrices import entry_rows
 from lmtl.learners.compiled._products import paired_dots
+from lmtl.learners.restored import require, require_arrays
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,16 @@ class TaskWeights:
         else:
             own = paired_dots(features, np.arange(len(tasks)), self.own, tasks)
         return np.asarray(own + np.einsum("ij,ij->i", shared, self.factor[tasks]))
+
+    def check(self, n_tasks: int, width: int) -> None:
+        """Refuse loaded weights that are not those of these tasks on `width` features."""
+        shape, rank = (n_tasks + 1, width), self.factor.shape[1]
+        require_arrays(self, factor=(n_tasks + 1, rank), shared=(width, rank))
+        if sparse.issparse(self.own):
+            require(self.own.shape == shape and self.own.has_canonical_format, "weights")
+            require_arrays(self.own, data=(self.own.nnz,))
+        else:
+            require_arrays(self, own=shape)
 
 
 def _entries(table: Matrix, rows: IndexArray, columns: AnyArray) -> AnyArray:

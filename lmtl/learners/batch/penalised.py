@@ -14,6 +14,7 @@ from lmtl.learners.batch.penalties import Penalty
 from lmtl.learners.lbfgs import N_VECTORS, minimise
 from lmtl.learners.linear_model import LinearModel, constant_scores, has_both_classes
 from lmtl.learners.reduction import reduce_features
+from lmtl.learners.restored import require_arrays
 from lmtl.memory import check_memory
 from lmtl.parameters import Count, Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
@@ -80,6 +81,11 @@ class PenalisedLearner(LinearModel):
         solution, n_iter, self.converged_ = minimise(loss, start, self.max_iter, self.tol)
         self.n_iter_ += n_iter
         return solution
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            n_tasks = len(self.task_index_)
+            require_arrays(self, coef_=(n_tasks, self.n_features_in_), intercept_=(n_tasks,))
 
     def _check_size(self, n_tasks: int, n_features: int) -> None:
         check_memory(

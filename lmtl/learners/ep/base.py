@@ -14,6 +14,7 @@ from lmtl.learners.base import Grid, Learner
 from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.layout import LaneLayout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
+from lmtl.learners.restored import require, require_arrays
 from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
@@ -132,6 +133,16 @@ class EPLearner(Learner):
                 )
             self.converged_ = change < self.tol and self.n_sweeps_ >= _FEWEST_SWEEPS
         return sites.posterior()
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            n, d = len(self.task_index_), self.n_features_in_
+            require_arrays(self, coef_=(n, d), scaled_coef_variance_=(n, d))
+            require_arrays(self, intercept_=(n,), intercept_variance_=(n,))
+            require_arrays(self.scaling_, shift=(d,), divisor=(d,))
+            require(
+                np.append(self.scaled_coef_variance_, self.intercept_variance_) >= 0, "variances"
+            )
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return linear_scores(X, tasks, self.coef_, self.intercept_)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from lmtl.arrays import FloatArray, IndexArray
+from lmtl.arrays import LARGEST_VALUE, FloatArray, IndexArray
 from lmtl.learners.lifelong.growth import make_room
 from lmtl.learners.lifelong.summary_learner import SummaryLearner
+from lmtl.learners.restored import require, require_arrays, require_within
 
 
 class BasisState:
@@ -27,6 +28,17 @@ class BasisState:
         slopes: FloatArray = self.codes[tasks] @ self.vectors + self.own[tasks]
         return slopes
 
+    def check(self, members: IndexArray, d: int) -> None:
+        """Refuse a loaded basis that is not one for these tasks and `d` features."""
+        (n, k), side = self.codes.shape, len(self.quadratic)
+        require(k > 0 and side in (0, k * d), "basis vectors")
+        require_arrays(self, vectors=(k, d), linear=(k, d), quadratic=(side, side))
+        require_arrays(self, codes=(n, k), own=(n, d))
+        require_within(self.codes, -LARGEST_VALUE, LARGEST_VALUE, "codes")
+        require_arrays(self, np.uint8, is_member=(n,))
+        require(np.array_equal(np.flatnonzero(self.is_member), members), "basis' members")
+        require(self.n_tasks == len(members), "basis' members")
+
 
 class BasisLearner(SummaryLearner):
     """A learner whose tasks mix the vectors of one basis."""
@@ -44,6 +56,9 @@ class BasisLearner(SummaryLearner):
         """Each task's mixture of the basis vectors."""
         self._check_fitted()
         return self._basis_.codes[: len(self.task_index_)].copy()
+
+    def _check_sharing(self) -> None:
+        self._basis_.check(self.summaries_.learned(), self.n_features_in_)
 
     def _shared_slopes(self) -> FloatArray:
         basis = self._basis_

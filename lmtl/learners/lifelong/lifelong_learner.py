@@ -67,6 +67,12 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         if self._is_unfinished_:
             self._share_afresh()
 
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            for reservoir in self._reservoirs_.values():
+                reservoir.check(self.n_features_in_, self._buffer_size_)
+        super()._check_state()
+
     def _share(self, samples: Samples) -> None:
         self._share_afresh()
 

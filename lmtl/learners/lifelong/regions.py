@@ -10,6 +10,7 @@ from lmtl.arrays import IndexArray
 from lmtl.learners.base import Grid
 from lmtl.learners.lifelong.growth import make_room
 from lmtl.learners.lifelong.lifelong_learner import LifelongLearner
+from lmtl.learners.restored import require, require_arrays, require_within
 from lmtl.task_ids import TaskId
 
 Rule: TypeAlias = Literal["exact", "thesis"]
@@ -57,6 +58,22 @@ class TreeState:
         sums = ("n_tasks", "n_samples", "slope_sum", "quadratic", "linear")
         make_room(self, n_regions, 0, *sums, "model", "plane")
 
+    def check(self, members: IndexArray, d: int) -> None:
+        """Refuse a loaded tree that is not one for these tasks and `d` features."""
+        n, m, width = len(self.region_of), len(self.parent), d * bool(self.quadratic.shape[1])
+        require_arrays(self, np.intp, region_of=(n,), parent=(m,), n_tasks=(m,))
+        require_arrays(self, term=(n, d), own=(n, d), n_samples=(m,), quadratic=(m, width, width))
+        require_arrays(self, slope_sum=(m, d), linear=(m, d), model=(m, d), plane=(m, d + 1))
+        require_within(np.append(self.parent, self.region_of), NONE, m, "regions")
+        require(np.array_equal(np.flatnonzero(self.region_of != NONE), members), "regions' tasks")
+        counts, regions = np.zeros(m, np.intp), self.region_of[members]
+        while len(regions):
+            counts += np.bincount(regions, minlength=m)
+            require(counts <= self.n_tasks.clip(0, n), "regions' parents")  # this ends any circle
+            regions = self.parent[regions]
+            regions = regions[regions != NONE]
+        require((counts == self.n_tasks) & (np.sign(self.n_samples) == (counts > 0)), "counts")
+
 
 class MeanTreeState(TreeState):
     """Region p is row p, and divides into 2p and 2p + 1."""
@@ -74,6 +91,13 @@ class MeanTreeState(TreeState):
 
     def numbers(self) -> dict[int, int]:
         return {row: row for row in np.flatnonzero(self.n_tasks).tolist()}
+
+    def check(self, members: IndexArray, d: int) -> None:
+        super().check(members, d)
+        m = len(self.parent)
+        require(m % 2 == 0 and self.n_tasks[0] == 0 and self.parent[1] == NONE, "regions")
+        require(self.parent[2:] == np.arange(2, m) // 2, "regions' parents")
+        require_arrays(self, steps=(len(self.region_of), (m // 2 - 1).bit_length()))
 
 
 class SplitTreeState(TreeState):
@@ -96,6 +120,27 @@ class SplitTreeState(TreeState):
             rows += [child for child in self.children[row].tolist() if child != NONE]
         return {row: number for number, row in enumerate(rows, 1)}
 
+    def check(self, members: IndexArray, d: int) -> None:
+        super().check(members, d)
+        n, m = len(self.region_of), len(self.parent)
+        require_arrays(self, np.intp, children=(m, 2), newest=(m,), neighbours=(n, 2))
+        require(0 <= self.root < m and self.parent[self.root] == NONE, "regions' parents")
+        is_leaf = np.bincount(self.region_of[members], minlength=m) > 0
+        is_inner = (self.n_tasks > 0) & ~is_leaf
+        below = np.flatnonzero((self.n_tasks > 0) & (np.arange(m) != self.root))
+        children = self.children[is_inner]
+        require(np.array_equal(np.sort(children, axis=None), below), "regions' children")
+        require(np.flatnonzero(is_inner) == self.parent[children].T, "regions' children")
+        require(self.children[~is_inner] == NONE, "regions' children")
+        require(self.newest[~is_leaf] == NONE, "leaves' tasks")
+        for leaf in np.flatnonzero(is_leaf).tolist():
+            newer, task = NONE, int(self.newest[leaf])
+            for _ in range(self.n_tasks[leaf]):
+                is_linked = 0 <= task < n and self.neighbours[task, 0] == newer
+                require(is_linked and self.region_of[task] == leaf, "leaves' tasks")
+                newer, task = task, int(self.neighbours[task, 1])
+            require(task == NONE, "leaves' tasks")
+
 
 class TreeLearner(LifelongLearner):
     """A lifelong learner that places each task in a region of a tree."""
@@ -103,6 +148,9 @@ class TreeLearner(LifelongLearner):
     @property
     @abstractmethod
     def _state(self) -> MeanTreeState | SplitTreeState: ...
+
+    def _check_sharing(self) -> None:
+        self._state.check(self.summaries_.learned(), self.n_features_in_)
 
     @property
     def task_regions_(self) -> IndexArray:

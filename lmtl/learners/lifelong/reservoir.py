@@ -12,6 +12,7 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong._reservoir import resample
+from lmtl.learners.restored import require, require_arrays
 
 #: How far the labels' log-odds may move from where the past was expanded.
 _MOST_DRIFT = 1.0
@@ -59,3 +60,9 @@ class Reservoir(NamedTuple):
             absorber.add(task, Xt, y)
             anchor += (self.anchor - log_odds) * n_past / (n_past + len(y))
         return Reservoir(kept, n_negative, n_positive, anchor)
+
+    def check(self, n_features: int, cap: int) -> None:
+        """Refuse a loaded reservoir whose rows and counts disagree."""
+        counts = self.n_negative, self.n_positive
+        require([type(count) is int and 0 <= count < 2**53 for count in counts], "kept rows")
+        require_arrays(self, kept=(n_features, sum(min(count, cap) for count in counts)))

@@ -4,6 +4,7 @@ import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.restored import require, require_arrays, require_within
 
 _BY_TASK = (
     "quadratic",
@@ -81,3 +82,12 @@ class Summaries:
         if not weights.any():
             return 0.0
         return float(weights @ (self.offset - self.centre @ slopes) / weights.sum())
+
+    def _check_state(self) -> None:
+        n, d = self.linear.shape
+        require_arrays(self, quadratic=(n, d, d), linear=(n, d), slopes=(n, d), centre=(n, d))
+        require_arrays(self, constant=(n,), offset=(n,), intercept_curvature=(n,), n_samples=(n,))
+        require_within(self.n_samples, 0, 2**53, "counts of samples")
+        require(self.n_samples.any() and self.alpha > 0, "summaries")
+        has_curvature = self.intercept_curvature[self.learned()] > 0
+        require(has_curvature | (not self.has_intercept), "intercepts")

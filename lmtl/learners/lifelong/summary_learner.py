@@ -17,6 +17,7 @@ from lmtl.learners.lifelong.summary_cache import SummaryCache
 from lmtl.learners.lifelong.tuning import PreparedFold
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.online import OnlineLearner
+from lmtl.learners.restored import require, require_arrays
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
 from lmtl.samples import Samples, distinct
 from lmtl.scaling import FEWEST_ROWS, Scale, Scaling
@@ -40,6 +41,9 @@ class SummaryLearner(Learner):
     fit_intercept: bool = True
     scale: Scale = "auto"
     problem: ProblemChoice = "auto"
+
+    #: Whether a change to the shared model was interrupted, so that its next use rebuilds it.
+    _is_unfinished_ = False
 
     @abstractmethod
     def _share(self, samples: Samples) -> None:
@@ -137,6 +141,19 @@ class SummaryLearner(Learner):
         shared = self._shared_entries(n_tasks) - (n_held and self._shared_entries(n_held))
         name, is_regression = type(self).__name__, self.classes_ is None
         check_size(name, samples, n_tasks - n_held, shared, regression=is_regression)
+
+    def _check_state(self) -> None:
+        if self.__sklearn_is_fitted__():
+            d, n_tasks, summaries = self.n_features_in_, len(self.task_index_), self.summaries_
+            require_arrays(self.scaling_, shift=(d,), divisor=(d,))
+            require(summaries.linear.shape[1] == d and len(summaries.linear) >= n_tasks, "tasks")
+            require(summaries.learned() < n_tasks, "tasks")
+            require(summaries.is_classification == (self.classes_ is not None), "classes")
+            if not self._is_unfinished_:
+                self._check_sharing()
+
+    def _check_sharing(self) -> None:
+        """Refuse a loaded shared model that does not hold the tasks of `summaries_`."""
 
     def _weights(self, tasks: IndexArray) -> tuple[FloatArray, FloatArray]:
         """Slopes and intercepts in the user's units. Tasks without samples get the shared model."""

@@ -9,15 +9,16 @@ from typing import Literal
 from scipy import sparse
 
 from lmtl.arrays import FloatArray
-from lmtl.data_loaders.user_files.cells.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_case_sensitive
+from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
 from lmtl.data_loaders.user_files.cells.spelling import as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
 from lmtl.data_loaders.user_files.formats.opening import open_table
-from lmtl.data_loaders.user_files.inputs import read_inputs
+from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
-from lmtl.data_loaders.user_files.roles import differs_only_in_case, find_role
+from lmtl.data_loaders.user_files.roles import find_role, only_value
 from lmtl.data_loaders.user_files.rows import (
     labelled_rows,
     note_merged_cases,
@@ -65,15 +66,22 @@ def read_task_data(
     table = replace(table, decimal=decimal).with_gaps(as_names(missing))
     given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
     columns = {flag: [name for name in given if given[name] == flag] for flag in named}
-    cased = [table.find(name) for name in as_names(keep_case)]
+    cased = [*map(table.find, as_names(keep_case)), *table.binary]
+    table.check_saved(table.columns.keys() - columns["--drop"])
 
-    table = labelled_rows(table, columns["--target"])
     label = None if positive is None else str(positive)
+    for name in columns["--target"]:
+        table = table.with_codes(name, [*find_codes(table, name), *as_names(label)])
+    table = labelled_rows(table, columns["--target"])
     found = _targets(table, columns["--target"], bool(columns["--task"]), problem, label, cased)
     numbers: dict[str, FloatArray] = {}
     features = _features(table, given, numbers)
     categories = [name for name, role in features.items() if role == "category"]
-    cased += [name for name in categories if differs_only_in_case(table, name)]
+    cased += [name for name in categories if is_case_sensitive(table, name)]
+    skipped = (name for name in table.columns if name not in features and name not in given)
+    idle = {name: word for name in skipped if (word := only_value(table, name)) is not None}
+    for name in columns["--time"]:
+        date_order = date_order or find_date_order(table, name)
     for name in (*columns["--task"], *(each.name for each in found if each.labels), *categories):
         if name not in cased:
             note_merged_cases(table, name)
@@ -91,11 +99,12 @@ def read_task_data(
         decimal=decimal,
         time=next(iter(columns["--time"]), None),
         date_order=date_order,
+        idle=idle,
     )
-    tasks, layout = read_tasks(table, layout)
+    tasks, layout = read_tasks(table, learn_spellings(table, layout, numbers))
     data = TaskData(
         read_inputs(table, layout, numbers),
-        read_labels(table, layout),
+        read_labels(table, layout, numbers),
         tasks,
         problem=layout.problem,
         task_names=layout.task_names,

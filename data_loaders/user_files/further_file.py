@@ -6,13 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from scipy import sparse
+
 from lmtl.arrays import AnyArray, FloatArray
-from lmtl.data_loaders.user_files.cells.date_cells import read_times
-from lmtl.data_loaders.user_files.cells.spelling import as_names, show
+from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_case_sensitive
+from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
+from lmtl.data_loaders.user_files.cells.spelling import as_names, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.opening import open_table
-from lmtl.data_loaders.user_files.inputs import RawInputs, read_inputs
+from lmtl.data_loaders.user_files.inputs import RawInputs, learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout
+from lmtl.data_loaders.user_files.roles import find_role, only_value
 from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks
 from lmtl.data_loaders.user_files.targets import find_targets, with_new_classes
 from lmtl.errors import InputError
@@ -29,7 +33,8 @@ class FileRows:
     y: FloatArray | None
     #: None unless labels were asked for and the layout has a time column.
     time: AnyArray | None
-    #: The layout with this file's new tasks at the end. An updated model must be saved with it.
+    #: The layout with this file's new tasks at the end and, if labelled, its new categories and
+    #: features. An updated model must be saved with it.
     layout: FileLayout
     #: Where each row is in the file.
     row_numbers: tuple[int, ...]
@@ -56,29 +61,77 @@ def read_rows(
     wanted = [*as_names(layout.task), *layout.features]
     if labelled:
         wanted += [each.name for each in layout.targets]
-    table, _ = open_table(Path(path), wanted, sheet, encoding)
-    table = replace(table, decimal=decimal, earlier_decimal=layout.decimal).with_gaps(
-        layout.missing
-    )
+    table, _ = open_table(Path(path), wanted, sheet, encoding, _known_values(layout))
+    marks = {style.decimal for style in layout.number_styles.values()} - {None}
+    earlier = layout.decimal or (marks.pop() if len(marks) == 1 else None)
+    table = replace(table, decimal=decimal, earlier_decimal=earlier).with_gaps(layout.missing)
+    if table.unsaved:
+        learned = [*as_names(targets), *as_names(layout.time), *layout.idle] if labelled else []
+        table.check_saved(map(table.look_up, [*wanted, *learned]))
     if (table.matrix is None) != (layout.matrix_columns is None):
         kind = "named columns" if layout.matrix_columns is None else "an svmlight or MATLAB file"
         raise InputError(f"the model was fitted on {kind}, which {table.source} does not match")
     n_known = len(layout.task_names)
+    parsed: dict[str, FloatArray] = {}
     if labelled:
+        table = _with_class_codes(table, layout)
         layout = _with_new_targets(table, layout, as_names(targets))
         present = [name for each in layout.targets if (name := table.look_up(each.name))]
         table = labelled_rows(table, present or [table.find(layout.targets[0].name)])
         if absent := [each.name for each in layout.targets if not table.look_up(each.name)]:
             table.notes.append(f"Found no column for the targets {show(absent)}.")
-    tasks, layout = read_tasks(table, layout)
+        layout = learn_spellings(table, _with_new_features(table, layout), parsed)
+    tasks, layout = read_tasks(table, layout, labelled=labelled)
     if labelled and (new := layout.task_names[n_known:]):
         table.notes.append(f"New tasks: {show(new)}.")
-    inputs = read_inputs(table, layout, {})
-    y = read_labels(table, layout) if labelled else None
+    inputs = read_inputs(table, layout, parsed)
+    y = read_labels(table, layout, parsed) if labelled else None
     time = None
     if labelled and layout.time is not None:
-        time = read_times(table, table.find(layout.time), date_order or layout.date_order)
+        column = table.find(layout.time)
+        order = date_order or find_date_order(table, column, layout.date_order)
+        time = read_times(table, column, order)
+        layout = replace(layout, date_order=layout.date_order or order)
     return FileRows(inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes))
+
+
+def _known_values(layout: FileLayout) -> dict[str, Sequence[object]]:
+    tasks = dict.fromkeys(as_names(layout.task), layout.task_names)
+    return {**layout.categories, **{each.name: each.labels for each in layout.targets}, **tasks}
+
+
+def _with_class_codes(table: CellTable, layout: FileLayout) -> CellTable:
+    """NA is a class where it was one before, or where it may be a new one."""
+    for target in layout.targets:
+        if name := table.look_up(target.name):
+            may_grow = layout.form == "one-against-rest"
+            new = find_codes(table, name, target.labels) if may_grow else ()
+            table = table.with_codes(name, [*target.labels, *new])
+    return table
+
+
+def _with_new_features(table: CellTable, layout: FileLayout) -> FileLayout:
+    """Idle columns that now say something, and svmlight features beyond the last one."""
+    if layout.matrix_columns is not None:
+        start, stop = layout.matrix_columns
+        if table.matrix is not None and sparse.issparse(table.matrix):
+            stop = max(stop, table.matrix.shape[1])
+        return replace(layout, matrix_columns=(start, stop))
+    targets = {table.look_up(each.name) for each in layout.targets}
+    features, idle, cased = dict(layout.features), dict(layout.idle), list(layout.keep_case)
+    for name, word in layout.idle.items():
+        if (column := table.look_up(name)) is None:
+            continue
+        if column in targets:
+            del idle[name]
+            continue
+        if (now := only_value(table, column)) is not None and fold(now) in ("", fold(word)):
+            continue
+        if role := find_role(table, column, {}, has_changed=True):
+            features[name] = role
+            del idle[name]
+            cased += [name] if role == "category" and is_case_sensitive(table, column) else []
+    return replace(layout, features=features, idle=idle, keep_case=tuple(cased))
 
 
 def _with_new_targets(table: CellTable, layout: FileLayout, names: Sequence[str]) -> FileLayout:

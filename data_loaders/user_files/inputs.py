@@ -1,21 +1,20 @@
 """A file's feature columns, parsed but with nothing learned from any row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
+from lmtl.data_loaders.user_files.cells.category_cells import find_categories, read_categories
 from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
-from lmtl.data_loaders.user_files.cells.spelling import fold
+from lmtl.data_loaders.user_files.cells.number_style import find_style, read_in_style
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.cells.words import count_words
 from lmtl.data_loaders.user_files.layout import FileLayout
 from lmtl.errors import InputError
-
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character is a word
-_WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +43,36 @@ class RawInputs:
         )
 
 
+def learn_spellings(
+    table: CellTable, layout: FileLayout, parsed: dict[str, FloatArray]
+) -> FileLayout:
+    """The layout with this table's new categories, and a style for each column that lacks one.
+
+    The numbers that this has to read go into `parsed`.
+    """
+    styles, categories = dict(layout.number_styles), dict(layout.categories)
+    measured = {each.name: "number" for each in layout.targets if not each.labels}
+    for name, role in {**layout.features, **measured}.items():
+        if (column := table.look_up(name)) is None:
+            continue
+        if role == "category":
+            known = categories.get(name, ())
+            categories[name] = find_categories(table, column, known, name in layout.keep_case)
+        elif role == "number" and name not in styles:
+            parsed[name] = read_number_column(table, layout, name, parsed)
+            styles[name] = find_style(table, column, parsed[name])
+    return replace(layout, number_styles=styles, categories=categories)
+
+
+def read_number_column(
+    table: CellTable, layout: FileLayout, name: str, parsed: Mapping[str, FloatArray]
+) -> FloatArray:
+    if name in parsed:
+        return parsed[name]
+    column, style = table.find(name), layout.number_styles.get(name)
+    return read_in_style(table, column, style) if style else read_numbers(table, column)
+
+
 def read_inputs(
     table: CellTable, layout: FileLayout, parsed: Mapping[str, FloatArray]
 ) -> RawInputs:
@@ -54,30 +83,15 @@ def read_inputs(
     for name, role in layout.features.items():
         column = table.find(name)
         if role == "number":
-            numbers.append(parsed[name] if name in parsed else read_numbers(table, column))
+            numbers.append(read_number_column(table, layout, name, parsed))
         elif role == "category":
-            keep_case = name in layout.keep_case
-            folded = {value: fold(value, keep_case=keep_case) for value in table.values(column)}
-            categories.append(table.mapped(column, folded, "", object))
+            known = layout.categories.get(name, ())
+            categories.append(read_categories(table, column, known, name in layout.keep_case))
         else:
-            words.append(
-                _count_words(["" if table.is_gap(c) else c for c in table.columns[column]])
-            )
+            cells = zip(table.columns[column], table.is_filled(column).tolist(), strict=True)
+            words.append(count_words([text if ok else "" for text, ok in cells], layout.tokens))
     matrix = np.column_stack(numbers) if numbers else np.empty((len(table), 0))
     return RawInputs(matrix, tuple(categories), tuple(words))
-
-
-def _count_words(texts: list[str]) -> Matrix:
-    from sklearn.feature_extraction.text import HashingVectorizer  # slow to import
-
-    vectorizer = HashingVectorizer(
-        token_pattern=_WORD,
-        ngram_range=(1, 2),
-        n_features=2**31 - 2,
-        alternate_sign=False,
-        norm=None,
-    )
-    return sparse.csr_array(vectorizer.transform(texts))
 
 
 def _matrix_features(table: CellTable, start: int, stop: int) -> Matrix:

@@ -1,8 +1,10 @@
 """What was learned about a file's columns. A saved model keeps it, to read further files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from lmtl.data_loaders.user_files.cells.number_style import NumberStyle
+from lmtl.data_loaders.user_files.cells.words import TOKENS, Tokens
 from lmtl.labels import Problem
 from lmtl.task_ids import TaskId
 
@@ -44,9 +46,17 @@ class FileLayout:
     missing: tuple[str, ...]
     #: The decimal mark, if the user named it.
     decimal: str | None
-    #: The column that orders the rows, and the order of its dates if the user named it.
+    #: The column that orders the rows, and the order of day and month in it, if any is known.
     time: str | None
     date_order: DateOrder | None
+    #: How each number column and each measured target was written.
+    number_styles: dict[str, NumberStyle] = field(default_factory=dict)
+    #: The values of each category column that have been learned from, folded.
+    categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Columns that have so far held one word, or nothing (""). An update may make them features.
+    idle: dict[str, str] = field(default_factory=dict)
+    #: What text is split into.
+    tokens: Tokens = TOKENS
 
     @property
     def form(self) -> Literal["long", "wide", "one-against-rest"]:

@@ -1,6 +1,9 @@
 """Which of a table's other columns are numbers, categories or text, and which are no features."""
 
 import re
+from collections import Counter
+from itertools import takewhile
+from math import lgamma, log
 
 import numpy as np
 
@@ -9,17 +12,31 @@ from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates
 from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers, read_numbers
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.cells.words import split_words
 from lmtl.data_loaders.user_files.formats.grid import UNNAMED
 from lmtl.data_loaders.user_files.layout import Role
 
-_ID_NAME = re.compile(
-    rf"(?i:(?:.*[-_ .])?(?:id|uuid|guid)|index|unnamed: \d+|{UNNAMED} \d+|__index_level_\d+__)"
-    r"|.*[a-z]I[dD]"
+_ID_NAME = re.compile(r"(?i:(?:.*[-_ .])?(?:id|uuid|guid))|.*[a-z]I[dD]")
+#: What pandas, R and Spark call an index that was saved, read back, and perhaps saved again.
+_INDEX_NAME = re.compile(
+    rf"(?:index|level_0|unnamed[:. _]+\d+|{UNNAMED} \d+|__index_level_\d+__|(?:x?\.\.\.\d+)+"
+    r"|row[._ ]?(?:names?|num(?:ber)?))(?:\.\d+|_[xy])*",
+    re.IGNORECASE,
 )
+#: Names that R, Spark and Excel give a column that has none, but that people choose too.
+_DEFAULT_NAME = re.compile(r"X(?:\.\d+)*|X1|V1|_c0|Column1")
+_BY_CHANCE = 1e-4
+#: A share of the rows that is worth a column's place among the features.
+_NOTABLE = 0.05
 
 
-def find_role(table: CellTable, name: str, numbers: dict[str, FloatArray]) -> Role | None:
-    """None, with a note, for a column to skip. A number column's values go into `numbers`."""
+def find_role(
+    table: CellTable, name: str, numbers: dict[str, FloatArray], *, has_changed: bool = False
+) -> Role | None:
+    """None, with a note, for a column to skip. A number column's values go into `numbers`.
+
+    A column that `has_changed` since an earlier file says something even if it holds one word.
+    """
 
     def skip(reason: str) -> None:
         table.notes.append(f"Skipped the column {name!r}, {reason}.")
@@ -27,41 +44,76 @@ def find_role(table: CellTable, name: str, numbers: dict[str, FloatArray]) -> Ro
     sample = table.sample(name)
     if not sample:
         skip("which is empty")
-    elif _ID_NAME.fullmatch(name):
+    elif _ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name):
         skip("which is named like an id; to use it, pass --categorical or --numeric")
     elif is_mostly_dates(sample):
         skip("which holds dates; to split by them, pass --time")
     elif is_mostly_numbers(table, name):
         found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
-        if not _counts_rows(found):
+        if not _counts_rows(table, name, found):
             numbers[name] = found
             return "number"
         skip("which numbers the rows; to use it, pass --numeric")
-    elif len(set(table.columns[name])) == 1:
+    elif len(set(table.columns[name])) == 1 and not has_changed:
         skip(f"which is always {show(sample[:1])}")
-    elif not _rarely_repeats(table, name):
-        return "category"
-    elif sum(len(cell.split()) for cell in sample) >= 3 * len(sample):
-        return "text"
+    elif role := _role_of_words(table, name):
+        return role
     else:
         example = show(sample[:1])
         skip(f"whose values ({example}) rarely repeat; to use it, pass --categorical or --text")
     return None
 
 
-def differs_only_in_case(table: CellTable, name: str) -> bool:
-    """True for genotypes such as AA, Aa and aa, where the case is all there is to tell."""
-    return len(set(map(fold, table.values(name)))) == 1 < len(table.values(name))
+def only_value(table: CellTable, name: str) -> str | None:
+    """A column's one word, "" if it has only gaps, and None if it varies."""
+    if not (sample := table.sample(name)):
+        return ""
+    first = str(sample[0])
+    return first if all(cell == first for cell in table.columns[name]) else None
 
 
-def _counts_rows(numbers: FloatArray) -> bool:
-    """Whole, distinct and nearly consecutive. In a file sorted by label, they would leak it."""
+def _counts_rows(table: CellTable, name: str, numbers: FloatArray) -> bool:
+    """Whole numbers that avoid one another as no measurements do. They would leak a sorted label.
+
+    Filtering thins an index out, so where one is saved, in front, it need not be consecutive.
+    """
     n_rows = len(numbers)
-    is_dense = n_rows >= 20 and np.ptp(numbers) < 1.5 * n_rows and not (numbers % 1).any()
-    return bool(is_dense and len(np.unique(numbers)) == n_rows)
+    if n_rows < 3 or (numbers % 1).any() or not (steps := np.diff(np.sort(numbers))).all():
+        return False
+    before = takewhile(name.__ne__, table.columns)
+    is_in_front = all(_INDEX_NAME.fullmatch(c) or _DEFAULT_NAME.fullmatch(c) for c in before)
+    has_default_name = _DEFAULT_NAME.fullmatch(name)
+    # Numbers that are all multiples of 5, say, are a designed grid.
+    may_be_thinned = (is_in_front or has_default_name) and numbers.min() >= 0 and steps.min() == 1
+    if has_default_name and numbers.min() >= 0 and (np.diff(numbers) > 0).all():
+        return lgamma(n_rows + 1) > -log(_BY_CHANCE)  # n draws come in order once in n! times
+    span = np.ptp(numbers) + 1
+    log_chance = np.log1p(-np.arange(n_rows) / span).sum()  # that n draws are all distinct
+    return bool(log_chance < log(_BY_CHANCE) and (may_be_thinned or span < 1.5 * n_rows))
 
 
-def _rarely_repeats(table: CellTable, name: str) -> bool:
-    n_filled = int(table.is_filled(name).sum())
-    n_distinct = len(set(map(fold, table.values(name))))
-    return n_distinct > max(10, n_filled / 2) or n_distinct == n_filled >= 4
+def _role_of_words(table: CellTable, name: str) -> Role | None:
+    """Phrases are categories while new ones hardly occur; other words, while any are common."""
+    counts: Counter[str] = Counter()
+    for cell, count in Counter(table.filled(name)).items():
+        counts[fold(cell)] += count
+    sizes = np.array(list(counts.values()))
+    n_rows = sizes.sum()
+    rarely_repeats = len(sizes) > max(10, n_rows / 2) or len(sizes) == n_rows >= 4
+    # The share of rows that stand alone estimates the chance that a new row's value is unseen.
+    is_open = len(sizes) > 10 and (sizes == 1).sum() > _NOTABLE * n_rows
+    if rarely_repeats or is_open:
+        values = list(dict.fromkeys(table.sample(name)))
+        if 3 * sum(map(_is_phrase, values)) >= len(values):
+            return "text"
+    has_common_values = sizes[sizes >= 10].sum() >= _NOTABLE * n_rows
+    return "category" if has_common_values or not rarely_repeats else None
+
+
+def _is_phrase(cell: str) -> bool:
+    """Words that others may share. Two with capitals are a name, and so are three ideographs."""
+    words = cell.split()
+    if len(words) == 2 and all(word[:2].isalpha() for word in words) and words[1].islower():
+        return True
+    n_tokens = 0 if cell.isascii() else sum(not each.isascii() for each in split_words(cell))
+    return len(words) >= 3 or n_tokens >= 4

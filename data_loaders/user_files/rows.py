@@ -1,11 +1,13 @@
 """A table's rows as inputs, tasks and labels, under a layout."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 import numpy as np
 
 from lmtl.arrays import AnyArray, FloatArray
+from lmtl.data_loaders.user_files.cells.known_values import KnownValues
 from lmtl.data_loaders.user_files.cells.spelling import (
     as_task_id,
     counted,
@@ -14,8 +16,9 @@ from lmtl.data_loaders.user_files.cells.spelling import (
     usual_spellings,
 )
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.inputs import read_number_column
 from lmtl.data_loaders.user_files.layout import FileLayout
-from lmtl.data_loaders.user_files.targets import code_target
+from lmtl.data_loaders.user_files.targets import code_classes
 from lmtl.errors import InputError
 from lmtl.task_ids import TaskId, sort_key
 
@@ -33,7 +36,9 @@ def labelled_rows(table: CellTable, targets: Sequence[str]) -> CellTable:
     return table.keep_rows(has_label)
 
 
-def read_tasks(table: CellTable, layout: FileLayout) -> tuple[AnyArray | None, FileLayout]:
+def read_tasks(
+    table: CellTable, layout: FileLayout, *, labelled: bool = True
+) -> tuple[AnyArray | None, FileLayout]:
     """Each row's task, spelled as the layout has it, and the layout with any new tasks."""
     if layout.task is None:
         is_wide = layout.form == "wide"
@@ -43,25 +48,33 @@ def read_tasks(table: CellTable, layout: FileLayout) -> tuple[AnyArray | None, F
     cells = table.columns[name]
     if "" in cells:
         raise table.error_at(name, "", "names no task, but every row needs one")
-    known = {fold(str(task), keep_case=keep_case): task for task in layout.task_names}
-    found = usual_spellings(cells, keep_case=keep_case)
-    new = {key: as_task_id(spelling) for key, spelling in found.items() if key not in known}
-    by_key = known | new
-    ids: dict[str, TaskId] = {c: by_key[fold(c, keep_case=keep_case)] for c in dict.fromkeys(cells)}
+    known = {str(task): task for task in layout.task_names}
+    values, distinct = KnownValues(known, keep_case=keep_case), list(dict.fromkeys(cells))
+    # Only rows to learn from may tell 7 from 007 by having both.
+    unknown = set(values.unknown(distinct) if labelled else filterfalse(values.fits, distinct))
+    found = usual_spellings(filter(unknown.__contains__, cells), keep_case=keep_case)
+    new = {key: as_task_id(spelling) for key, spelling in found.items()}
+    matched = values.match(table, name, filterfalse(unknown.__contains__, distinct))
+    ids: dict[str, TaskId] = {cell: new[fold(cell, keep_case=keep_case)] for cell in unknown}
+    ids |= {cell: known[value] for cell, value in matched.items()}
     are_integers = all(isinstance(task, int) for task in ids.values())
     task_names = (*layout.task_names, *sorted(new.values(), key=sort_key))
     tasks = table.mapped(name, ids, None, np.int64 if are_integers else object)
     return tasks, replace(layout, task_names=task_names)
 
 
-def read_labels(table: CellTable, layout: FileLayout) -> FloatArray:
+def read_labels(
+    table: CellTable, layout: FileLayout, parsed: Mapping[str, FloatArray]
+) -> FloatArray:
     """`y`. A target that the table lacks has no labels."""
-    columns = [
-        code_target(table, name, target, target.name in layout.keep_case)
-        if (name := table.look_up(target.name))
-        else np.full((len(table), 1), np.nan)
-        for target in layout.targets
-    ]
+    columns = []
+    for target in layout.targets:
+        if (name := table.look_up(target.name)) is None:
+            columns.append(np.full((len(table), 1), np.nan))
+        elif target.labels:
+            columns.append(code_classes(table, name, target, target.name in layout.keep_case))
+        else:
+            columns.append(read_number_column(table, layout, target.name, parsed)[:, None])
     return columns[0].ravel() if layout.form == "long" else np.hstack(columns)
 
 

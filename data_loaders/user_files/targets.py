@@ -3,18 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from lmtl.arrays import FloatArray
+from lmtl.data_loaders.user_files.cells.known_values import KnownValues, one_a_truth
 from lmtl.data_loaders.user_files.cells.number_cells import (
     is_mostly_numbers,
     read_numbers,
     to_number,
 )
-from lmtl.data_loaders.user_files.cells.spelling import fold, show, usual_spellings
-from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.cells.spelling import as_typed, fold, show, truth, usual_spellings
+from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
 from lmtl.data_loaders.user_files.layout import Target
 from lmtl.errors import InputError, unknown_name
 from lmtl.parameters import ProblemChoice
@@ -23,7 +23,8 @@ MOST_CLASSES = 1000
 #: More distinct whole numbers than this are measurements, unless the user says otherwise.
 MOST_NUMBERED_CLASSES = 100
 
-_YES = {"yes", "y", "true", "t", "positive", "pos", "+", "ja", "oui", "wahr", "vrai", "sí", "si"}
+_NO_ANSWER = re.compile(r"-?(?:9+|9+[78]|77+|88+)")
+_CODE = re.compile(r"\d{3}|\d\.\d*[1-9]")
 _NEGATION = re.compile(r"(?:not|non|no|un|in)[-_ ]?(.+)")
 
 
@@ -89,25 +90,22 @@ def classes_as_tasks(
 
 def with_new_classes(table: CellTable, name: str, target: Target, keep_case: bool) -> Target:
     """Classes that are tasks, with those that this table adds at the end."""
-    known = {fold(label, keep_case=keep_case) for label in target.labels}
     found = _classes(table, name, [name] if keep_case else [])
-    new = [label for label in found if fold(label, keep_case=keep_case) not in known]
+    new = KnownValues(target.labels, keep_case=keep_case).unknown(found)
     return Target(target.name, (*target.labels, *new))
 
 
-def code_target(table: CellTable, name: str, target: Target, keep_case: bool) -> FloatArray:
+def code_classes(table: CellTable, name: str, target: Target, keep_case: bool) -> FloatArray:
     """The column `name` as columns of `y`, with NaN for no label."""
-    if not target.labels:
-        return read_numbers(table, name)[:, None]
-    key = partial(fold, keep_case=keep_case)
-    positions = {key(label): position for position, label in enumerate(target.labels)}
-    codes = {}
-    for value in table.values(name):
-        if key(value) not in positions:
+    values = table.values(name)
+    matched = KnownValues(target.labels, keep_case=keep_case).match(table, name, values)
+    for value in values:
+        if value not in matched:
             raise table.error_at(name, value, f"is none of the classes {show(target.labels)}")
-        codes[value] = positions[key(value)]
+    positions = {label: position for position, label in enumerate(target.labels)}
+    codes = {value: positions[label] for value, label in matched.items()}
     coded = table.mapped(name, codes, -1, np.intp)[:, None]
-    wanted = range(len(positions)) if target.positive is None else positions[key(target.positive)]
+    wanted = range(len(positions)) if target.positive is None else positions[target.positive]
     labels: FloatArray = np.where(coded < 0, np.nan, coded == np.array(wanted))
     return labels
 
@@ -118,10 +116,12 @@ def _is_measured(table: CellTable, name: str) -> bool:
 
 
 def _classes(table: CellTable, name: str, keep_case: Sequence[str]) -> tuple[str, ...]:
-    cells = [cell for cell in table.columns[name] if not table.is_gap(cell)]
-    if not cells:
+    if not (cells := table.filled(name)):
         raise InputError(f"{table.source}: the target {name!r} has no labels")
-    return _in_order(list(usual_spellings(cells, keep_case=name in keep_case).values()))
+    # 1 and 1.0 are one class, but the diagnoses 250 and 250.0 are two.
+    key = as_typed if any(map(_CODE.search, set(cells))) else fold
+    labels = usual_spellings(cells, keep_case=name in keep_case, key=key)
+    return _in_order(one_a_truth(list(labels.values())))
 
 
 def _in_order(labels: list[str]) -> tuple[str, ...]:
@@ -131,7 +131,9 @@ def _in_order(labels: list[str]) -> tuple[str, ...]:
 
     def rank(label: str) -> tuple[bool, float, str, str]:
         key = keys[label]
-        is_yes = len(labels) == 2 and (key in _YES or key in negated)
+        is_yes = len(labels) == 2 and (
+            key in {"+", *negated} or (key.isalpha() and bool(truth(key)))
+        )
         number = to_number(key.replace(",", "."), ".")
         return is_yes, np.inf if np.isnan(number) else number, key, label
 
@@ -141,7 +143,8 @@ def _in_order(labels: list[str]) -> tuple[str, ...]:
 def _spelling_of(label: str | None, labels: Sequence[str]) -> str | None:
     if label is None or label in labels:
         return label
-    return next((each for each in labels if fold(each) == fold(label)), None)
+    fits = KnownValues(labels).fits(label)
+    return fits[0] if len(fits) == 1 else None
 
 
 def _completed(
@@ -150,7 +153,7 @@ def _completed(
     fitting = {
         tuple(map(fold, pair)): pair
         for pair in pairs
-        if len(pair) == 2 and _spelling_of(labels[0], pair)
+        if len(pair) == 2 and fold(labels[0]) in map(fold, pair)
     }
     if len(fitting) != 1:
         raise InputError(
@@ -182,19 +185,28 @@ def _by_frequency(table: CellTable, name: str, labels: Sequence[str]) -> list[tu
 
 
 def _refuse_stray_label(table: CellTable, name: str, labels: Sequence[str], problem: str) -> None:
-    """Two classes and a slip of the hand would otherwise change the whole problem."""
-    first, second, *rest = _by_frequency(table, name, labels)
+    """Two classes and a slip of the hand, or a 99 for no answer, would change the problem."""
+    counts = _by_frequency(table, name, labels)
+    answers = [each for each in counts if not _NO_ANSWER.fullmatch(fold(each[0]))]
+    is_coded = len(answers) == 2 and {fold(label) for label, _ in answers} <= {"-1", "0", "1", "2"}
+    first, second = (answers if is_coded else counts)[:2]
+    rest = [each for each in counts if each not in (first, second)]
     n_rest = sum(count for _, count in rest)
-    if n_rest <= max(1, len(table) / 50) and n_rest < second[1]:
+    if is_coded or (n_rest <= max(1, len(table) / 50) and n_rest < second[1]):
         raise table.error_at(
             name,
             rest[0][0],
-            f"is rare among labels that are otherwise {first[0]!r} or {second[0]!r}; correct it, "
+            f"is {'odd' if is_coded else 'rare'} among labels that are otherwise {first[0]!r} or "
+            f"{second[0]!r}; correct it, "
             f"mark it as no label with --missing, or pass --problem {problem}",
         )
 
 
 def _too_many_classes(table: CellTable, name: str, labels: Sequence[str]) -> InputError:
+    for code in (label for label in labels if len(labels) == 3 and label.lower() in GAPS):
+        remedy = f"pass --missing {code} if it means no label, or name one class with --positive"
+        cause = f"may be a class or a gap among {show(labels)}; {remedy}"
+        return table.error_at(name, code, cause)
     return table.error_at(
         name,
         _by_frequency(table, name, labels)[-1][0],

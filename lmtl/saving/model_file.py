@@ -14,7 +14,7 @@ from lmtl.arrays import AnyArray
 from lmtl.atomic import replacing
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
-from lmtl.saving.encoding import decode, encode, mapped, restore
+from lmtl.saving.encoding import Saved, decode, encode, mapped, restore
 from lmtl.saving.migrations import MODEL_FORMAT, NewerFormat, model_upgrade
 from lmtl.saving.names import UnknownClass
 
@@ -84,8 +84,10 @@ def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict
         return array
 
     upgrade = model_upgrade(document)
+    # As an object, each part lets a migration see all that was saved together.
     model, extras = (
-        mapped(upgrade(decode(document[part], read_array)), restore) for part in ("model", "extras")
+        mapped(upgrade(Saved(part, decode(document[part], read_array))).state, restore)
+        for part in ("model", "extras")
     )
     if not isinstance(model, Learner):
         raise ValueError("it holds no learner")

@@ -63,6 +63,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.LogTfIdf": "data_loaders.tf_idf:LogTfIdf",
     "files.RawInputs": "data_loaders.user_files.inputs:RawInputs",
     "files.Layout": "data_loaders.user_files.layout:FileLayout",
+    "files.NumberStyle": "data_loaders.user_files.cells.number_style:NumberStyle",
     "files.Target": "data_loaders.user_files.layout:Target",
     "files.SparseScaler": "data_loaders.user_files.preprocessing:SparseScaler",
     "files.Standardiser": "data_loaders.user_files.preprocessing:Standardiser",

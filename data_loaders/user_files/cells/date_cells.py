@@ -8,6 +8,7 @@ import pandas as pd
 
 from lmtl.arrays import AnyArray
 from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
+from lmtl.data_loaders.user_files.cells.spelling import plain
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.layout import DateOrder
 
@@ -16,11 +17,16 @@ _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])[./]((?:19|20)\d\d)")
 _QUARTER = re.compile(r"\d{4}[ -]?[qQ][1-4]")
 _DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?:\d{{4}}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d\d){{1,2}}"
     rf"|(?:19|20)\d\d[/-][01]\d"
     rf"|(?:\d\d?[ .-]+)?{_MONTH}[ .-]+(?:\d\d?,? )?\d{{4}}|\d\d?[ -]{_MONTH}[ -]\d\d)"
-    r"(?:[ t]\d\d?:\d\d[-+:.\d a-z]{0,24})?",
+    r"(?:[ t]\d\d?:\d\d[-+−:.,\d a-z]{0,28}(?:\([^()]*\))?)?",
     re.IGNORECASE,
+)
+_NAMED_OFFSET = re.compile(r" ?(?:utc|gmt) ?(?:([-+]) ?(\d\d?):?(\d\d)?)?(?: \(.*\))?$", re.I)
+_CLOCK = re.compile(
+    r"[ t]\d\d?(?::\d\d)+(?:[.,]\d+)?(?: ?[ap]\.?m\.?)? ?(?P<zone>z|[-+][\d:]+)?$", re.I
 )
 
 
@@ -31,7 +37,8 @@ def is_mostly_dates(values: Sequence[str]) -> bool:
 
 def read_times(table: CellTable, name: str, order: DateOrder | None) -> AnyArray:
     """A column of numbers or dates with no gaps. Times with a zone are put in UTC."""
-    for gap in filter(table.is_gap, table.columns[name]):
+    for row in np.flatnonzero(~table.is_filled(name))[:1].tolist():
+        gap = table.columns[name][row]
         raise table.error_at(name, gap, "gives no time, but --time needs one in every row")
     values = table.values(name)
     if all(map(_MONTH_AND_YEAR.fullmatch, values)):
@@ -39,7 +46,8 @@ def read_times(table: CellTable, name: str, order: DateOrder | None) -> AnyArray
     elif all(map(_QUARTER.fullmatch, values)):
         texts = [f"{value[:4]}-{3 * int(value[-1]) - 2}-1" for value in values]
     elif is_mostly_dates(values):
-        texts = _year_first(table, name, values, order)
+        texts = _year_first(table, name, values, order or find_date_order(table, name))
+        texts = _with_offsets(table, name, values, texts)
     else:
         return read_numbers(table, name, "; --time takes numbers, or dates such as 2024-01-31")
     times = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
@@ -50,22 +58,55 @@ def read_times(table: CellTable, name: str, order: DateOrder | None) -> AnyArray
     return np.asarray(times.tz_localize(None), "M8[us]")[positions]
 
 
+def find_date_order(
+    table: CellTable, name: str, earlier: DateOrder | None = None
+) -> DateOrder | None:
+    """The order of day and month in dates like 31/01/2024. That of an `earlier` file holds."""
+    matches = list(filter(None, map(_YEAR_LAST.fullmatch, table.values(name))))
+    shown: DateOrder | None = None
+    if any(int(match[1]) > 12 for match in matches):
+        shown = "day-first"
+    elif any(int(match[3]) > 12 for match in matches):
+        shown = "month-first"
+    unclear = next((m for m in matches if 12 >= int(m[1]) != int(m[3]) <= 12), None)
+    if unclear is None:
+        return shown or earlier
+    if len(orders := {shown, earlier} - {None}) == 1:
+        return orders.pop()
+    if not orders and unclear[2] == ".":
+        return "day-first"
+    clash = f", as this file has {shown} dates and the model's had {earlier}" if orders else ""
+    cause = f"can be read in two ways{clash}; pass --date-order day-first or month-first"
+    raise table.error_at(name, unclear[0], cause)
+
+
+def _with_offsets(
+    table: CellTable, name: str, values: Sequence[str], texts: Sequence[str]
+) -> list[str]:
+    """UTC+2 as +02:00. pandas would take it as POSIX does, for two hours behind UTC."""
+
+    def offset(match: re.Match[str]) -> str:
+        return f" {match[1] or '+'}{match[2] or '':0>2}:{match[3] or '00'}"
+
+    texts = [_NAMED_OFFSET.sub(offset, plain(text)) for text in texts]
+    examples: dict[bool, str] = {}
+    for value, text in zip(values, texts, strict=True):
+        if ":" not in text:
+            continue
+        if not (clock := _CLOCK.search(text)):
+            cause = "has no time zone that lmtl knows; write an offset, such as +02:00 or UTC+2"
+            raise table.error_at(name, value, cause)
+        examples.setdefault(bool(clock["zone"]), value)
+    if len(examples) > 1:
+        raise table.error_at(name, examples[False], "has no time zone, unlike the column's others")
+    return texts
+
+
 def _year_first(
     table: CellTable, name: str, values: Sequence[str], order: DateOrder | None
 ) -> list[str]:
     """The values with each date like 31/01/2024 rewritten, all in one order of day and month."""
     matches = {value: match for value in values if (match := _YEAR_LAST.fullmatch(value))}
-    unclear = [value for value, match in matches.items() if int(match[1]) != int(match[3])]
-    if order is None and unclear:
-        if any(int(match[1]) > 12 for match in matches.values()):
-            order = "day-first"
-        elif any(int(match[3]) > 12 for match in matches.values()):
-            order = "month-first"
-        elif matches[unclear[0]][2] == ".":
-            order = "day-first"
-        else:
-            cause = "can be read in two ways; pass --date-order day-first or month-first"
-            raise table.error_at(name, unclear[0], cause)
     rewritten = {}
     for value, match in matches.items():
         first, _, second, year, clock = match.groups()

@@ -10,10 +10,10 @@ import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
-from lmtl.data_loaders.user_files.cells.spelling import StoredNumber, plain
-from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
+from lmtl.data_loaders.user_files.cells.spelling import StoredNumber, StoredShare, plain, truth
+from lmtl.data_loaders.user_files.cells.table import CellTable
 
-_UNITS = "$€£¥%"
+_UNITS = "$€£¥₹₩₽₺₪₫₱₦₴฿%"
 _UNIT = re.compile(f"[{_UNITS}]")
 _PLAIN = b"-+0123456789eE "
 _ENOUGH_VOTES = 100
@@ -42,7 +42,11 @@ def to_number(cell: str, decimal: str) -> float:
     if not (match := _UNSIGNED[decimal].fullmatch(text.strip())):
         return np.nan
     digits = match[0].replace(match["by"] or " ", "").replace(decimal, ".")
-    return sign * float(digits) / (100 if "%" in cell else 1)
+    return sign * float(digits) / (100 if "%" in plain(cell) else 1)
+
+
+def unit_of(cell: str) -> str:
+    return "%" if isinstance(cell, StoredShare) else "".join(_UNIT.findall(plain(cell)))
 
 
 def is_mostly_numbers(table: CellTable, name: str) -> bool:
@@ -50,21 +54,33 @@ def is_mostly_numbers(table: CellTable, name: str) -> bool:
     cells = table.sample(name)
     if _clear_numbers(cells) is not None:
         return True
-    is_number = ~np.isnan(_convert(cells, _shown_mark(cells) or "."))
+    is_number = ~np.isnan(_convert(cells, shown_mark(cells) or "."))
     n_distinct_numbers = len(set(compress(cells, is_number)))
     return bool(2 * is_number.sum() >= len(cells) or 2 * n_distinct_numbers > len(set(cells)))
 
 
-def read_numbers(table: CellTable, name: str, remedy: str = "") -> FloatArray:
-    """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell."""
+def read_numbers(
+    table: CellTable,
+    name: str,
+    remedy: str = "",
+    *,
+    decimal: str | None = None,
+    may_be_flags: bool = True,
+) -> FloatArray:
+    """A column's numbers, with NaN for a gap. `remedy` ends the message about any other cell.
+
+    `decimal` is the column's mark, if that is settled. Flags are True and False, as 1 and 0.
+    """
     # None of the usual gaps is a number, but one that the user names may be.
-    whole = _clear_numbers(table.columns[name]) if table.gaps == GAPS else None
+    whole = None if table.missing else _clear_numbers(table.columns[name], decimal)
     if whole is not None and not (np.abs(whole) > LARGEST_VALUE).any():
         return whole
     is_filled = table.is_filled(name)
     cells = list(compress(table.columns[name], is_filled.tolist()))
-    if (numbers := _clear_numbers(cells)) is None:
-        numbers = _convert(cells, _decimal_mark(table, name, cells))
+    if (numbers := _clear_numbers(cells, decimal)) is None:
+        numbers = _convert(cells, decimal or decimal_mark(table, name, cells))
+    if may_be_flags and np.isnan(numbers).any() and (flags := _flags(table.values(name))):
+        return table.mapped(name, flags, np.nan, np.float64)
     for bad in np.flatnonzero(~(np.abs(numbers) <= LARGEST_VALUE))[:1]:
         cause = "is not a finite number like the column's others; correct it, or mark it as a gap"
         raise table.error_at(name, cells[bad], f"{cause} with --missing{remedy}")
@@ -72,6 +88,13 @@ def read_numbers(table: CellTable, name: str, remedy: str = "") -> FloatArray:
     column = np.full(len(table), np.nan)
     column[is_filled] = numbers
     return column
+
+
+def _flags(values: Sequence[str]) -> dict[str, bool | None]:
+    """Empty unless all are true or false. Among digits, a lone N may as well be a gap."""
+    flags = {value: truth(value) for value in values}
+    are_letters = {value.isalpha() for value in values if len(value) == 1}
+    return {} if None in flags.values() or len(are_letters) > 1 else flags
 
 
 def _convert(cells: Sequence[str], decimal: str) -> FloatArray:
@@ -93,15 +116,15 @@ def _plain_numbers(cells: Sequence[str], decimal: str) -> FloatArray | None:
     return None
 
 
-def _clear_numbers(cells: Sequence[str]) -> FloatArray | None:
+def _clear_numbers(cells: Sequence[str], decimal: str | None = None) -> FloatArray | None:
     """A short cut for plain numbers: as they cannot disagree, one can show the mark for all."""
     if isinstance(cells, NumberColumn):
         return cells.numbers.astype(np.float64)
-    mark = _shown_mark(cells, 1) if any(_with_marks(cells)) else "."
+    mark = decimal or (shown_mark(cells, 1) if any(with_marks(cells)) else ".")
     return _plain_numbers(cells, mark) if mark else None
 
 
-def _with_marks(values: Sequence[str]) -> Iterator[str]:
+def with_marks(values: Sequence[str]) -> Iterator[str]:
     """The values that were typed with a point or a comma."""
     return (
         each
@@ -110,28 +133,28 @@ def _with_marks(values: Sequence[str]) -> Iterator[str]:
     )
 
 
-def _marks(value: str) -> list[str]:
+def possible_marks(value: str) -> list[str]:
     """The decimal marks under which a value is a number."""
     return [mark for mark in _UNSIGNED if not np.isnan(to_number(value, mark))]
 
 
-def _shown_mark(values: Sequence[str], n_votes: int = _ENOUGH_VOTES) -> str | None:
+def shown_mark(values: Sequence[str], n_votes: int = _ENOUGH_VOTES) -> str | None:
     """The decimal mark of most values that can be read in only one way."""
-    clear = (marks[0] for marks in map(_marks, _with_marks(values)) if len(marks) == 1)
+    clear = (marks[0] for marks in map(possible_marks, with_marks(values)) if len(marks) == 1)
     votes = Counter(islice(clear, n_votes))
     return votes.most_common(1)[0][0] if votes else None
 
 
-def _decimal_mark(table: CellTable, name: str, values: Sequence[str]) -> str:
-    if shown := _shown_mark(values):
+def decimal_mark(table: CellTable, name: str, values: Sequence[str]) -> str:
+    if shown := shown_mark(values):
         return shown
-    unclear = next(filter(_marks, _with_marks(values)), None)  # such as 1,234
+    unclear = next(filter(possible_marks, with_marks(values)), None)  # such as 1,234
     if unclear is None:
         return "."
     if table.decimal:
         return table.decimal
     if not table.decimal_marks:
-        marks = {other: _shown_mark(table.sample(other)) for other in table.columns}
+        marks = {other: shown_mark(table.sample(other)) for other in table.columns}
         table.decimal_marks.update(
             {
                 other: mark if is_mostly_numbers(table, other) else None
@@ -141,8 +164,7 @@ def _decimal_mark(table: CellTable, name: str, values: Sequence[str]) -> str:
     elsewhere = set(filter(None, table.decimal_marks.values()))
     if len(elsewhere) == 1:
         return elsewhere.pop()
-    # Spreadsheets separate cells with semicolons just where the decimal mark is a comma.
-    usual = "," if table.separator == ";" else "."
+    usual = table.usual_decimal
     if not elsewhere and (table.earlier_decimal or usual in unclear):
         return table.earlier_decimal or usual
     cause = "may have decimals or thousands; give the decimal mark with --decimal . or --decimal ,"

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
+from decimal import Decimal
 
 from lmtl.task_ids import TaskId
 
@@ -12,6 +13,15 @@ _INVISIBLE = re.compile("[\0\u200b\u200e\u200f\u2060\ufeff]")
 # A leading zero marks a code ("007"), and ",000" may be thousands.
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:\.0+|,(?!000$)0+)?")
 _EXPONENT = re.compile(r"[-+]?[0-9][.,][0-9]+e[-+][0-9]+")
+_TRUE_AND_FALSE = (
+    "true false, t f, yes no, y n, 1 0, positive negative, pos neg, on off, ja nein, ja nee, "
+    "wahr falsch, oui non, vrai faux, sí no, si no, verdadero falso, vero falso, sim não"
+)
+_TRUTHS = {
+    word: place == 0
+    for pair in _TRUE_AND_FALSE.split(",")
+    for place, word in enumerate(pair.split())
+}
 
 
 class StoredNumber(str):
@@ -20,14 +30,23 @@ class StoredNumber(str):
     __slots__ = ()
 
 
+class StoredShare(StoredNumber):
+    """A fraction that its workbook shows as a percentage."""
+
+    __slots__ = ()
+
+
 def as_cell(value: object) -> str:
     """A stored value as a person would type it, so that one set of rules reads every format."""
     if isinstance(value, float):
         return StoredNumber(repr(value).removesuffix(".0")) if value == value else ""
+    if isinstance(value, Decimal):
+        return StoredNumber(f"{value:f}")
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, bytes):
-        value = value.decode(errors="replace")
+        text = value.decode(errors="surrogateescape")
+        return text if text.isprintable() and text == clean(text) else f"0x{value.hex()}"
     return "" if value is None else clean(str(value))
 
 
@@ -43,11 +62,21 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("\u2212", "-")
 
 
-def fold(text: str, *, keep_case: bool = False) -> str:
-    """Equal for spellings that differ in case, spacing or a final period, and for 3 and 3.0."""
+def as_typed(text: str, *, keep_case: bool = False) -> str:
+    """Equal for spellings that differ in case, spacing or a final period."""
     text = " ".join(plain(clean(text)).split())
     text = text.removesuffix(".") or text
-    return str(as_task_id(text if keep_case else text.casefold()))
+    return text if keep_case else text.casefold()
+
+
+def fold(text: str, *, keep_case: bool = False) -> str:
+    """The same, and equal for 3 and 3.0 too."""
+    return str(as_task_id(as_typed(text, keep_case=keep_case)))
+
+
+def truth(text: str) -> bool | None:
+    """None unless the text is a way to write true or false."""
+    return _TRUTHS.get(fold(text))
 
 
 def as_task_id(text: str) -> TaskId:
@@ -61,11 +90,13 @@ def as_task_id(text: str) -> TaskId:
     return text
 
 
-def usual_spellings(cells: Iterable[str], *, keep_case: bool = False) -> dict[str, str]:
+def usual_spellings(
+    cells: Iterable[str], *, keep_case: bool = False, key: Callable[..., str] = fold
+) -> dict[str, str]:
     """Each folded value's commonest spelling, as a plain string that a saved model can hold."""
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
-        usual.setdefault(fold(cell, keep_case=keep_case), str(cell))
+        usual.setdefault(key(cell, keep_case=keep_case), str(cell))
     return usual
 
 

@@ -37,10 +37,22 @@ class CellTable:
     earlier_decimal: str | None = None
     #: The decimal mark that each column shows. Filled when a column first needs the others'.
     decimal_marks: dict[str, str | None] = field(default_factory=dict)
-    gaps: frozenset[str] = GAPS
+    #: The user's further words for a gap, in lower case.
+    missing: frozenset[str] = frozenset()
+    #: For some columns, the usual words for a gap that are values there, such as NA for Namibia.
+    codes: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    #: Columns of bytes, in which a letter's case counts.
+    binary: tuple[str, ...] = ()
+    #: For some of a workbook's columns, a formula whose value the file does not hold.
+    unsaved: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def usual_decimal(self) -> str:
+        """Spreadsheets separate cells with semicolons just where the decimal mark is a comma."""
+        return "," if self.separator == ";" else "."
 
     def look_up(self, name: str) -> str | None:
         """The column of this name, or failing that of this name spelled another way."""
@@ -58,25 +70,29 @@ class CellTable:
             raise InputError(f"{self.source}: {_escaped(str(error))}")
         return found
 
+    def gaps(self, name: str) -> frozenset[str]:
+        """The cells that mean no value in this column, in lower case."""
+        return (GAPS - self.codes.get(name, frozenset())) | self.missing
+
     def values(self, name: str) -> list[str]:
         """A column's distinct cells, in order of appearance, but for gaps."""
-        return [cell for cell in dict.fromkeys(self.columns[name]) if not self.is_gap(cell)]
+        return self._without_gaps(name, dict.fromkeys(self.columns[name]))
+
+    def filled(self, name: str) -> list[str]:
+        return self._without_gaps(name, self.columns[name])
 
     def sample(self, name: str) -> list[str]:
         """Enough of a column's cells, but for gaps, to show its kind. They are evenly spread."""
         cells = self.columns[name]
         for step in (1 + len(cells) // _SAMPLE_SIZE, 1):
-            filled = [cell for cell in cells[::step] if cell.lower() not in self.gaps]
+            filled = self._without_gaps(name, cells[::step])
             if step == 1 or len(filled) > _SAMPLE_SIZE / 4:
                 break
         return filled
 
-    def is_gap(self, cell: str) -> bool:
-        return cell.lower() in self.gaps
-
     def is_filled(self, name: str) -> BoolArray:
         """False for each gap in a column."""
-        is_gap = map(self.gaps.__contains__, map(str.lower, self.columns[name]))
+        is_gap = map(self.gaps(name).__contains__, map(str.lower, self.columns[name]))
         return ~np.fromiter(is_gap, bool, len(self))
 
     def mapped(self, name: str, meanings: Mapping[str, Any], gap: Any, dtype: Any) -> AnyArray:
@@ -100,13 +116,29 @@ class CellTable:
         for word in list(gaps):  # -999 also stands for -999.0
             longer = {c for cells in self.columns.values() for c in cells if c.startswith(word)}
             gaps |= {cell.lower() for cell in longer if fold(cell) == fold(word)}
-        return replace(self, gaps=GAPS | gaps)
+        return replace(self, missing=frozenset(gaps))
+
+    def with_codes(self, name: str, values: Iterable[str]) -> Self:
+        """The table in which none of these values is a gap in this column, unless the user's."""
+        codes = GAPS.intersection(map(str.lower, values)) | self.codes.get(name, frozenset())
+        return replace(self, codes={**self.codes, name: codes}) if codes else self
+
+    def check_saved(self, names: Iterable[str | None]) -> None:
+        """Refuse to use a column of formulas that were never calculated."""
+        for name in filter(set(names).__contains__, self.unsaved):
+            remedy = "open the workbook in a spreadsheet program and save it again"
+            cause = f"is a formula with no saved value; {remedy}"
+            raise self.error_at(name, self.unsaved[name], cause)
 
     def error_at(self, name: str, cell: str, cause: str) -> InputError:
         """The error for the first row that has this cell in this column."""
         row = self.row_numbers[self.columns[name].index(cell)]
         found = show([cell]) if cell else "a blank"
         return InputError(f"{self.source}, row {row}, column {name!r}: {found} {cause}")
+
+    def _without_gaps(self, name: str, cells: Iterable[str]) -> list[str]:
+        gaps = self.gaps(name)
+        return [cell for cell in cells if cell.lower() not in gaps]
 
     @cached_property
     def _names_by_fold(self) -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from lmtl.data_loaders.user_files.cells.spelling import clean
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.footer import Known
 from lmtl.data_loaders.user_files.formats.grid import (
     HEADER_WITHIN,
     Grid,
@@ -20,18 +21,34 @@ from lmtl.errors import InputError
 SEPARATORS = "\t;,|"
 
 
-def read_delimited(source: str, text: str, wanted: Sequence[str]) -> CellTable:
+def read_delimited(source: str, text: str, wanted: Sequence[str], known: Known) -> CellTable:
     csv.field_size_limit(2**31 - 1)  # a document can be longer than the default
-    separator = max(SEPARATORS, key=lambda each: _fit(text, each, wanted))
+    fits = {each: _fit(text, each, wanted) for each in SEPARATORS}
+    separator = max(fits, key=fits.__getitem__)
+    # Any text has spaces, so they separate only if that alone makes sense of the header.
+    if not fits[separator][0] and _fit(text, " ", wanted)[0] > len(set(wanted)) / 2:
+        separator = " "
     # The strict reader, which notices an unclosed quote, allows no space after a closing one.
-    text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
+    if separator == " ":
+        text = re.sub(r"(?<! ) +(?=[\r\n]|$)", "", text)
+    else:
+        text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
+    grid = _any_grid(source, text, separator)
+    # A row also gains a cell from a decimal comma. R, which names rows, puts the name in quotes.
+    may_name_rows = separator != "," or len(re.findall(r'[\r\n]"', text)) >= len(grid) - 1
+    return to_table(source, grid, wanted, known, separator, may_name_rows=may_name_rows)
+
+
+def _any_grid(source: str, text: str, separator: str) -> Grid:
     try:
-        grid = _grid(source, text, separator, quoted=True)
+        return _grid(source, text, separator, quoted=True)
     except InputError:
+        with suppress(InputError):
+            if '\\"' in text:  # as R writes a quote inside quotes
+                return _grid(source, text.replace('\\"', '""'), separator, quoted=True)
         if separator != "\t":
             raise
-        grid = _grid(source, text, separator, quoted=False)  # as TSV is often written
-    return to_table(source, grid, wanted, separator)
+    return _grid(source, text, separator, quoted=False)  # as TSV is often written
 
 
 def _fit(text: str, separator: str, wanted: Sequence[str]) -> tuple[int, int]:

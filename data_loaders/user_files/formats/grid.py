@@ -1,13 +1,14 @@
 """Finds the table in a grid of cells: below any title, and above any totals or footnotes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import TypeAlias
 
+from lmtl.data_loaders.user_files.cells.number_cells import possible_marks
 from lmtl.data_loaders.user_files.cells.spelling import counted, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.formats.footer import Known, count_footer
 from lmtl.errors import InputError
 
 #: The rows that are not empty, each with its number in the file.
@@ -15,9 +16,6 @@ Grid: TypeAlias = list[tuple[int, tuple[str, ...]]]
 
 HEADER_WITHIN = 100
 UNNAMED = "unnamed column"
-
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?")
-_MEAN = re.compile(r"(mean|average):?")
 
 
 def find_header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
@@ -37,18 +35,37 @@ def find_header(grid: Grid, wanted: Sequence[str]) -> tuple[int, int]:
     return best
 
 
-def to_table(source: str, grid: Grid, wanted: Sequence[str], separator: str | None) -> CellTable:
+def to_table(
+    source: str,
+    grid: Grid,
+    wanted: Sequence[str],
+    known: Known,
+    separator: str | None = None,
+    *,
+    may_name_rows: bool = False,
+) -> CellTable:
+    """`may_name_rows` allows a first column that the header has no cell for, as R writes it."""
     if not grid:
         raise InputError(f"{source} is empty")
-    position, _ = find_header(grid, wanted)
+    position, n_named = find_header(grid, wanted)
     header_number, header = grid[position]
+    if wanted and not n_named and any(map(possible_marks, header)):
+        raise InputError(
+            f"{source} has no header that names {show(wanted)}: row {header_number} "
+            f"({show(header)}) looks like data; the first row must name the columns"
+        )
     notes = [f"Skipped {counted(position, 'row')} above the header."] if position else []
     rows = [row for row in grid[position + 1 :] if row[1] != header]
     if n_repeats := len(grid) - position - 1 - len(rows):
         notes.append(f"Skipped {counted(n_repeats, 'repeat')} of the header.")
-    notes += _drop_footer(rows, header)
+    end = len(rows) - count_footer(rows, header, known)
+    for number, row in rows[end:]:
+        notes.append(f"Skipped row {number} below the table: {show([next(filter(None, row))])}.")
+    del rows[end:]
     if not rows:
         raise InputError(f"{source} has no rows below its header, row {header_number}")
+    if may_name_rows and _has_row_names(header, rows):
+        header = ("", *header)
     if separator:
         _check_widths(source, header, rows, separator)
     columns: dict[str, list[str]] = {}
@@ -70,32 +87,10 @@ def add_row(grid: Grid, number: int, cells: Iterable[str]) -> None:
         grid.append((number, row))
 
 
-def _drop_footer(rows: Grid, header: Sequence[str]) -> list[str]:
-    """Remove notes and totals from the end, and say which."""
-    start = len(rows)
-    while start and len(header) > 1 and rows[start - 1][1][0] and not any(rows[start - 1][1][1:]):
-        start -= 1
-    # A lone first cell is a row of gaps, unless it is set apart or has no separators after it.
-    while start < len(rows) and not (
-        start and (rows[start][0] > rows[start - 1][0] + 1 or len(rows[start][1]) == 1)
-    ):
-        start += 1
-    while start > 1 and _is_total(rows[start - 1][1], rows[: start - 1]):
-        start -= 1
-    notes = [
-        f"Skipped row {number} below the table: {show([next(filter(None, cells))])}."
-        for number, cells in rows[start:]
-    ]
-    del rows[start:]
-    return notes
-
-
-def _is_total(cells: Sequence[str], above: Grid) -> bool:
-    place, word = next((place, cell) for place, cell in enumerate(cells) if cell)
-    same_column = (each[place : place + 1] for _, each in above)
-    # "Average" is also an ordinary category, so it counts only in a row that has blanks.
-    is_summary = _TOTAL.fullmatch(fold(word)) or (_MEAN.fullmatch(fold(word)) and not all(cells))
-    return bool(is_summary) and (word,) not in same_column
+def _has_row_names(header: Sequence[str], rows: Grid) -> bool:
+    is_wider = all(len(cells) == len(header) + 1 for _, cells in rows)
+    are_distinct = is_wider and len({cells[0] for _, cells in rows}) == len(rows)
+    return are_distinct and any(cells[-1] for _, cells in rows)
 
 
 def _check_widths(source: str, header: Sequence[str], rows: Grid, separator: str) -> None:

@@ -17,9 +17,9 @@ from lmtl.errors import InputError
 
 TASK, LABEL = "task", "label"
 
-#: After any comment lines: a qid, or a numeric label and then a feature.
+#: After any comments and rows with no features: a qid, or a numeric label and then a feature.
 _SVMLIGHT = re.compile(
-    r"(?:\s*#[^\r\n]*+)*+\s*+"
+    r"(?:\s*+(?:#[^\r\n]*+|[-+.\deE]++(?=[ \t]*+[#\r\n])))*+\s*+"
     r"(?:(?:[-+.\w]++[ \t]++)?qid:\S|[-+.\deE]++[ \t]++\d+:[-+.\deE]+(?:\s|$))"
 )
 

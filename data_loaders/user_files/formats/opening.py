@@ -1,9 +1,7 @@
 """A path to a table. The content decides the format, whatever the file's name."""
 
-import gzip
 import hashlib
 from collections.abc import Sequence
-from io import BytesIO
 from pathlib import Path
 
 import chardet
@@ -11,11 +9,13 @@ import chardet
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats import limits
 from lmtl.data_loaders.user_files.formats.delimited import read_delimited
+from lmtl.data_loaders.user_files.formats.footer import Known
 from lmtl.data_loaders.user_files.formats.matrix_files import (
     is_svmlight,
     read_matlab,
     read_svmlight,
 )
+from lmtl.data_loaders.user_files.formats.packing import unpack
 from lmtl.data_loaders.user_files.formats.typed_files import read_parquet, read_workbook
 from lmtl.errors import InputError
 
@@ -25,7 +25,11 @@ _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def open_table(
-    path: Path, wanted: Sequence[str], sheet: str | None, encoding: str | None
+    path: Path,
+    wanted: Sequence[str],
+    sheet: str | None,
+    encoding: str | None,
+    known: Known | None = None,
 ) -> tuple[CellTable, str]:
     """The table whose header has the `wanted` names, and the file's SHA-256."""
     source = str(path)
@@ -35,10 +39,9 @@ def open_table(
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
     sha256 = hashlib.sha256(content).hexdigest()
-    if content.startswith(b"\x1f\x8b"):
-        content = _gunzip(source, content)
+    content = unpack(source, content)
     if content.startswith(b"PK\x03\x04"):
-        return read_workbook(source, content, wanted, sheet), sha256
+        return read_workbook(source, content, wanted, known or {}, sheet), sha256
     if content.startswith(_OLD_WORKBOOK):
         raise InputError(f"{source} is an old or password-protected workbook; save it as .xlsx")
     if sheet is not None:
@@ -51,16 +54,7 @@ def open_table(
     del content
     if is_svmlight(text):
         return read_svmlight(source, text), sha256
-    return read_delimited(source, text, wanted), sha256
-
-
-def _gunzip(source: str, content: bytes) -> bytes:
-    unpacked = BytesIO()
-    with limits.reading(source, "a gzip file"), gzip.open(BytesIO(content)) as file:
-        while chunk := file.read(1 << 24):
-            unpacked.write(chunk)
-            limits.check_bytes(source, unpacked.tell())
-    return unpacked.getvalue()
+    return read_delimited(source, text, wanted, known or {}), sha256
 
 
 def _decode(source: str, content: bytes, encoding: str | None) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from lmtl.data_loaders.user_files import read_task_data
+from lmtl.data_loaders.user_files import read_rows, read_task_data
 
 
 @pytest.fixture
@@ -21,19 +21,30 @@ def read(write):
     )
 
 
+def as_text(columns, separator):
+    """A table given as lists of cells, with the usual columns that it lacks."""
+    n_rows = len(next(iter(columns.values())))
+    usual = {
+        "t": ["a"] * n_rows,
+        "y": [row % 2 for row in range(n_rows)],
+        "z": [row % 3 for row in range(n_rows)],
+    }
+    columns = usual | columns
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
 @pytest.fixture
 def read_columns(read):
-    """Reads a table given as lists of cells, adding the usual columns that it lacks."""
+    return lambda columns, separator="\t", **options: read(as_text(columns, separator), **options)
 
-    def read_columns(columns, separator="\t", **options):
-        n_rows = len(next(iter(columns.values())))
-        usual = {
-            "t": ["a"] * n_rows,
-            "y": [row % 2 for row in range(n_rows)],
-            "z": [row % 3 for row in range(n_rows)],
-        }
-        columns = usual | columns
-        rows = [columns, *zip(*columns.values(), strict=True)]
-        return read("".join(separator.join(map(str, row)) + "\n" for row in rows), **options)
 
-    return read_columns
+@pytest.fixture
+def read_later(write):
+    """Reads such a table as a further file, after the one that gave `first`."""
+
+    def read_later(first, columns, separator="\t", labelled=False, **options):
+        path = write(as_text(columns, separator))
+        return read_rows(path, first.layout, labelled=labelled, **options)
+
+    return read_later

@@ -97,6 +97,49 @@ def test_roles(read_columns, name, cell, role, note):
     assert [note in line for line in user.notes] == ([True] if note else [])
 
 
+@pytest.mark.parametrize(
+    ("cells", "role"),
+    [
+        ([f"c{row}" if row % 4 else "usual" for row in range(80)], "category"),
+        ([f"patient{row // 2}" for row in range(79)], None),
+        ([f"{a} {b}" for a in ["Ann", "Bob", "Cy", "Di"] for b in ["Lee", "Roe", "Poe"]], None),
+        (
+            [f"{a} {b}" for a in ["so", "too", "not", "very"] for b in ["good", "bad", "dull"]],
+            "text",
+        ),
+        ([f"it was {row if row % 3 == 0 else 'fine'}" for row in range(90)], "text"),
+        (["not at all", "a little bit", "very much so"] * 30, "category"),
+    ],
+)
+def test_words_are_skipped_only_if_they_have_nothing_to_teach(read_columns, cells, role):
+    assert read_columns({"x": cells}).layout.features.get("x") == role
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Unnamed: 0.1", "Unnamed: 0.1.1", "Unnamed: 0_x", "Unnamed..0", "level_0", "index", "...1",
+     "rownames", "X", "X.1", "V1", "_c0", "n"],
+)  # fmt: skip
+def test_a_saved_index_is_skipped_even_after_filtering(read, name):
+    index = np.sort(np.random.default_rng(0).choice(1500, 300, replace=False))
+    rows = "".join(f"{each},a,{each % 7},{int(each > 700)}\n" for each in index)
+    assert read(f"{name},t,x,y\n{rows}").layout.features == {"x": "number"}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("X", np.random.default_rng(0).normal(size=100)),
+        ("X", np.random.default_rng(0).integers(10**6, size=100)),
+        ("area", np.sort(np.random.default_rng(0).integers(10**6, size=100))),
+        ("dose", np.arange(100) * 5),
+    ],
+)
+def test_a_first_column_of_measurements_is_no_index(read, name, values):
+    rows = "".join(f"{each},a,{row % 2}\n" for row, each in enumerate(values))
+    assert read(f"{name},t,y\n{rows}").layout.features == {name: "number"}
+
+
 def test_a_given_role_overrides_the_guess(read_columns):
     columns = {"id": [5, 9], "grade": ["1", "3+"], "word": ["ab", "cd"]}
     user = read_columns(columns, numeric="ID", categorical=["grade"], text=["word"], drop=["z"])
@@ -142,6 +185,26 @@ def test_dates(read_columns, cells, options):
 
 
 @pytest.mark.parametrize(
+    "cell",
+    [
+        "2024-03-01 10:00 UTC+2",
+        "2024-03-01 10:00:00GMT+02:00",
+        "2024-03-01 03:00 UTC-5",
+        "2024-03-01 03:00 utc\u221205:00",
+        "2024-03-01 1:30 PM GMT+5:30",
+        "1 Mar 2024 09:00:00 GMT+0100 (Central European Time)",
+        "Fri Mar 01 2024 09:00:00 GMT+0100",
+        "Fri, 01 Mar 2024 08:00:00 GMT",
+        "01.03.2024 10:00 +02",
+        "2024-03-01T08:00:00.000Z",
+    ],
+)
+def test_times_with_a_zone_are_put_in_utc(read_columns, cell):
+    time = read_columns({"when": [cell, "2024-03-01 08:00 UTC"]}, time="when").data.time
+    assert (time == np.datetime64("2024-03-01T08:00")).all()
+
+
+@pytest.mark.parametrize(
     ("cells", "options"),
     [
         (["10", "9"], {}),
@@ -165,6 +228,10 @@ def test_times_sort_by_meaning(read_columns, cells, options):
         (["2024-01-01", "2024-02-30"], "row 3, .* not a date"),
         (["2024-01-01", "2024-01-02", "now"], "row 4, .* not a date"),
         (["2024-01-01", ""], "row 3, .* gives no time"),
+        (["2024-01-01 10:00 IST", "2024-01-01 10:00 UTC"], "row 2, .* write an offset"),
+        (["2024-01-01 10:00 CET+1", "2024-01-01 10:00 UTC"], "row 2, .* write an offset"),
+        (["2024-01-01 10:00 UTC+5.5", "2024-01-01 10:00 UTC"], "row 2, .* write an offset"),
+        (["2024-01-01 10:00+02:00", "2024-01-01 10:00"], "row 3, .* has no time zone, unlike"),
         (["early", "late"], "--time takes numbers, or dates"),
     ],
 )

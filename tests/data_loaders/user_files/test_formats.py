@@ -1,19 +1,24 @@
 """One table, saved in every way that people save it, gives one result."""
 
+import bz2
 import gzip
 import hashlib
+import lzma
+import re
 import unicodedata
+from decimal import Decimal
 from io import BytesIO
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 from scipy import sparse
 from scipy.io import savemat
 
 from lmtl import InputError
-from lmtl.data_loaders.user_files import read_task_data
+from lmtl.data_loaders.user_files import read_rows, read_task_data
 from lmtl.data_loaders.user_files.formats import limits
 from lmtl.saving.encoding import can_save
 
@@ -47,6 +52,22 @@ def parquet():
     return frame.assign(embedding=[[1, 2]] * 4).to_parquet()
 
 
+def zipped(files):
+    with ZipFile(buffer := BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def as_r_writes(separator):
+    """write.table's header has no cell for the row names."""
+    header, *rows = (
+        [f'"{c}"' if isinstance(c, str) else str(c or "NA") for c in row] for row in ROWS
+    )
+    named = [[f'"{number}"', *row] for number, row in enumerate(rows, 1)]
+    return "".join(separator.join(row) + "\n" for row in [header, *named])
+
+
 CLEAN = csv()
 SAVED = {
     "clean": CLEAN,
@@ -68,6 +89,15 @@ SAVED = {
     "utf-16": csv("\t", "\r\n").encode("utf-16"),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "gzip": gzip.compress(csv("\t").encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"a/": "", "a/data.csv": CLEAN, "__MACOSX/a/._data.csv": "x"}),
+    "zipped xlsx": zipped({"data.xlsx": xlsx(data=ROWS)}),
+    "R with spaces": as_r_writes(" "),
+    "R with tabs": as_r_writes("\t"),
+    "R with commas": as_r_writes(","),
+    "R with no quotes": as_r_writes(" ").replace('"', ""),
+    "aligned": as_r_writes("   ").replace("\n", "  \n"),
     "title": "Results, by site; 2024\nTarget,y\n\n" + CLEAN,
     "time in the title": "Exported 10:30\n" + CLEAN,
     "averages": CLEAN + "Average,411.9,,\n",
@@ -145,6 +175,85 @@ def test_a_task_named_total_is_no_totals_row(read):
     assert read("t,x,y\nTotal,1,0\nShell,2,1\nTotal,3,1\n").data.n_rows == 3
 
 
+@pytest.mark.parametrize(
+    ("last", "n_rows"),
+    [
+        ("Total,5,1", 4),
+        ("Total,7,2", 3),
+        ("Total,2.33,0.67", 3),
+        ("Total,,2", 3),
+        ("Mean,2.33,1", 3),
+    ],
+)
+def test_a_last_row_called_total_is_skipped_only_if_it_sums_up(read, last, n_rows):
+    assert read(f"t,x,y\nShell,1,0\nEsso,2,1\nBP,4,1\n{last}\n").data.n_rows == n_rows
+
+
+def test_r_escapes_quotes_with_a_backslash(read):
+    user = read('"t" "x" "y"\n"1" "the \\"A\\" team" 1 0\n"2" "b" 2 1\n')
+    assert user.data.tasks.tolist() == ['the "A" team', "b"]
+
+
+def test_parquet_decimals_have_a_decimal_point(read):
+    pytest.importorskip("pyarrow")
+    columns = {"t": [1, 1], "x": [Decimal("1.100"), Decimal("2.250")], "z": ["0,5", "1,5"]}
+    user = read(pd.DataFrame(columns | {"y": [0, 1]}).to_parquet())
+    assert user.data.inputs.numbers.tolist() == [[1.1, 0.5], [2.25, 1.5]]
+
+
+def test_binary_parquet_ids_stay_apart(read):
+    pytest.importorskip("pyarrow")
+    ids = [b"\xff\x01", b"\xfe\x01", b"\0\1", b"\1\0", b" ", b"A", b"a", "Zürich".encode()]
+    user = read(pd.DataFrame({"t": ids, "x": [1, 2] * 4, "y": [0, 1] * 4}).to_parquet())
+    expected = ["0xff01", "0xfe01", "0x0001", "0x0100", "0x20", "A", "a", "Zürich"]
+    assert user.data.tasks.tolist() == expected
+
+
+def with_formulas(*values):
+    """A workbook whose column x has formulas, saved with these values."""
+    rows = [["t", "z", "x", "y"], ["a", 1, "=B2*2", 0], ["a", 2, "=B3*2", 1]]
+    with ZipFile(BytesIO(xlsx(data=rows))) as book:
+        files = {name: book.read(name).decode() for name in book.namelist()}
+    sheet = "xl/worksheets/sheet2.xml"
+    for row, value in enumerate(values, 2):
+        kind = "" if value != "" else ' t="str"'
+        cell = f'<c r="C{row}"{kind}><f>B{row}*2</f><v>{value}</v></c>'
+        files[sheet] = re.sub(f'<c r="C{row}">.*?</c>', cell, files[sheet])
+    return zipped(files)
+
+
+@pytest.mark.parametrize("values", [(), (0, 0)])
+def test_formulas_that_were_never_calculated_are_named(read, values):
+    with pytest.raises(InputError, match=r"row 2, column 'x': '=B2\*2' is a formula with no saved"):
+        read(with_formulas(*values))
+    assert read(with_formulas(*values), drop=["x"]).layout.features == {"z": "number"}
+
+
+def test_formulas_give_their_saved_values(read, write):
+    user = read(with_formulas(0, 4))
+    assert user.data.inputs.numbers[:, 1].tolist() == [0, 4]
+    assert np.isnan(read(with_formulas(2, "")).data.inputs.numbers[1, 1])
+    with pytest.raises(InputError, match="is a formula with no saved value"):
+        read_rows(write(with_formulas()), user.layout, labelled=False)
+
+
+def test_a_workbooks_percentages_are_those_of_its_csv(read, write):
+    book = load_workbook(BytesIO(xlsx(data=[["t", "x", "y"], ["a", 0.005, 0], ["a", 0.6, 1]])))
+    for cell in book["data"]["B"]:
+        cell.number_format = "0.0%"
+    book.save(buffer := BytesIO())
+    typed, stored = read("t,x,y\na,0.5%,0\na,60%,1\n"), read(buffer.getvalue())
+    assert stored.layout == typed.layout
+    rows = read_rows(write(buffer.getvalue()), typed.layout, labelled=False)
+    assert rows.inputs.numbers.tolist() == [[0.005], [0.6]]
+
+
+def test_svmlight_may_start_with_rows_that_have_no_features(write):
+    data = read_task_data(write("3\n1 # none\n" + "1 1:2\n2 2:1\n3 1:1\n" * 3)).data
+    assert data.task_names == ("1", "2", "3")
+    assert data.inputs.numbers.toarray()[:3].tolist() == [[0, 0], [0, 0], [2, 0]]
+
+
 def test_typed_and_stored_numbers_mix_in_a_workbook(read):
     rows = [["t", "a", "b", "y"], [1, 1.234, "1.200", 0], [1, "2,5", "15", 1]]
     assert read(xlsx(data=rows)).data.inputs.numbers.tolist() == [[1.234, 1200], [2.5, 15]]
@@ -174,6 +283,13 @@ def test_sheets_alike_need_a_choice(read):
         ("t,y,x\na,0,1,5\na,1,2,5\n", {}, "row 2: found 4 cells"),
         ("t,x,y\na,1,0\na,2,1\na,3", {}, "row 4: found 2 cells"),
         ('t,x,y\na,"1\n2",0\na,"2,1\na,3,0\n', {}, "row 4: a quoted value is not closed"),
+        ("t,y,x\na,0,1,5\nb,1,2,5\n", {}, "row 2: found 4 cells"),
+        ("a,1.5,0\nb,2.5,1\n", {}, "no header that names 't', 'y': row 1 .* looks like data"),
+        ("a;1,5;2;0\nb;2,5;3,5;1\nc;2;3;1\n", {}, "has no header"),
+        ("a,1,1\nb,,0\n", {}, "has no header"),
+        ("a,red,yes\nb,blue,no\n", {}, "unknown column 't'"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "zip archive of 'a.csv', 'b.csv'; unpack"),
+        (zipped({"mimetype": "", "content.xml": ""}), {}, "no xlsx workbook"),
         ("t,x,x,y\na,1,2,0\n", {}, "two columns are named 'x'"),
         ("t,ab,AB,y\na,1,2,0\n", {"drop": ["Ab"]}, "could mean the columns 'ab', 'AB'"),
         (CLEAN, {"drop": ["color"]}, "did you mean 'colour'"),

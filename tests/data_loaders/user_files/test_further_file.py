@@ -46,10 +46,28 @@ def test_a_regression_update_with_two_values_stays_regression(read, further):
     assert further("t,x,y\na,1,5\na,2,7\n", user, labelled=True).y.tolist() == [5, 7]
 
 
-def test_a_named_decimal_mark_holds_until_a_file_shows_another(read, further):
-    user = read("t,x,z,y\na,1.200,1,0\na,15,2,1\n", decimal=",")
-    assert further("t,x,z\na,3.400,1\n", user, labelled=False).inputs.numbers[0, 0] == 3400
-    assert further("t,x,z\na,3.400,1.5\n", user, labelled=False).inputs.numbers[0, 0] == 3.4
+@pytest.mark.parametrize(
+    "rows", ["Shell,1\nEsso,1\nTotal,1", "Shell,1\nEsso,1\nTOTAL,2", "Shell,1\nEsso,1\n\nTotal,"]
+)
+def test_a_known_task_is_never_a_footer(read, further, rows):
+    user = read("t,x,y\nTotal,1,0\nShell,2,1\nEsso,3,1\n")
+    later = further(f"t,x\n{rows}\n", user, labelled=False)
+    assert later.tasks.tolist() == ["Shell", "Esso", "Total"]
+
+
+def test_a_known_category_is_never_a_footer(read, further):
+    user = read("c,t,x,y\n" + "average,a,1,0\ngood,a,2,1\n" * 2)
+    assert further("c,t,x\ngood,a,1\naverage,a,\n", user, labelled=False).row_numbers == (2, 3)
+
+
+def test_an_update_wakes_the_idle_columns_that_now_say_something(read_columns, read_later):
+    user = read_columns({"a": ["", ""], "b": ["old", "old"], "c": ["", ""], "d": ["same"] * 2})
+    later = {"a": [1.5, 2], "b": ["new", "new"], "c": ["NA", ""], "d": ["Same"] * 2}
+    assert read_later(user, later).layout == user.layout
+    rows = read_later(user, later, labelled=True)
+    assert rows.layout.features == {"z": "number", "a": "number", "b": "category"}
+    assert rows.layout.idle == {"c": "", "d": "same"}
+    assert rows.inputs.numbers[:, 1].tolist() == [1.5, 2]
 
 
 def test_a_wide_update_may_lack_targets_and_add_others(read, further):
@@ -75,6 +93,7 @@ def test_svmlight_columns_line_up_with_the_first_file(read, further):
     wide = further("qid:1 0:9 3:2 8:9\n", user, labelled=False)
     assert wide.inputs.numbers.toarray().tolist() == [[0, 0, 2]]
     assert wide.notes == ("Ignored features outside the model's, 1 to 3.",)
+    assert further("1 qid:1 5:9\n", user, labelled=True).layout.matrix_columns == (1, 6)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +102,7 @@ def test_svmlight_columns_line_up_with_the_first_file(read, further):
         ("t,x,s,y\n7,1,a,No\n", {}, "unknown column 'colour'"),
         ("t,x,colour,s\n7,1,a,b\n", {}, "unknown column 'y'"),
         ("t,x,colour,s,y\n7,one,a,b,No\n", {}, "row 2, column 'x': 'one'"),
-        ("t,x,colour,s,y\n7,1,a,b,1\n", {}, "row 2, column 'y': '1' is none of .* 'No', 'Yes'"),
+        ("t,x,colour,s,y\n7,1,a,b,2\n", {}, "row 2, column 'y': '2' is none of .* 'No', 'Yes'"),
         ("t,x,colour,s,y,w\n7,1,a,b,No,1\n", {"targets": ["w"]}, "target is 'y', not 'w'"),
         ("1 qid:1 1:1\n", {}, "fitted on named columns"),
     ],

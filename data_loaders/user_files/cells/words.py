@@ -1,0 +1,60 @@
+"""Text in any script to counts of its words and word pairs."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Literal
+
+from scipy import sparse
+lazy import regex
+lazy from sklearn.feature_extraction.text import HashingVectorizer
+
+from lmtl.arrays import Matrix
+from lmtl.data_loaders.user_files.cells.spelling import plain
+
+#: A model keeps the way that it was trained with; those of version 0.1 knew only letters.
+type Tokens = Literal["letters", "letters, marks and symbols"]
+
+TOKENS: Tokens = "letters, marks and symbols"
+
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
+_LETTERS = re.compile(rf"[{_IDEOGRAPHS}]|[^\W{_IDEOGRAPHS}]+")
+
+# Spaces do not part these scripts' words, or (in Korean) a word from its endings. Characters and
+# their pairs stand in for words, which needs no dictionary.
+_UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Hangul}\p{Bopomofo}\p{Yi}\p{Javanese}\p{Balinese}"
+    r"\p{Line_Break=Complex_Context}"
+)
+_EMOTICON = r"[:;=][-'^]?(?:[()\[\]|]|[dp/](?![a-z\d/]))|</?3(?![\d.])"
+# Left out is the punctuation that only parts words, such as commas, quotes and inner hyphens.
+_SIGN = r"[!?%#&*@]|(?<![a-z\d])-|-(?![a-z\d])"
+_EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]")  # style and skin tone
+_ASCII_WORD = re.compile(rf"\w+|{_EMOTICON}|{_SIGN}|[$+<=>^`|~]", re.ASCII)
+
+
+def split_words(text: str) -> list[str]:
+    if text.isascii():  # the same words, sooner
+        return _ASCII_WORD.findall(text.lower())
+    return _any_word().findall(_EMOJI_VARIANTS.sub("", plain(text).casefold()))
+
+
+def count_words(texts: Iterable[str], tokens: Tokens) -> Matrix:
+    vectorizer = HashingVectorizer(
+        tokenizer=split_words if tokens == TOKENS else _LETTERS.findall,
+        lowercase=tokens != TOKENS,
+        token_pattern=None,
+        ngram_range=(1, 2),
+        n_features=2**31 - 2,
+        alternate_sign=False,
+        norm=None,
+    )
+    return sparse.csr_array(vectorizer.transform(texts))
+
+
+@cache
+def _any_word() -> regex.Pattern[str]:
+    """\\X is a character with its marks, a flag, or an emoji of several parts."""
+    word = rf"[[\w\p{{N}}]--[{_UNSPACED}]]+"
+    whole = rf"(?=[{_UNSPACED}\p{{S}}\p{{Extended_Pictographic}}])\X"
+    return regex.compile(rf"{word}|{_EMOTICON}|{_SIGN}|{whole}", regex.VERSION1)

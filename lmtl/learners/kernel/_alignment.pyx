@@ -35,9 +35,13 @@ cdef class AlignedRelation(DerivedRelation):
         self.counts, self.unit = grown(self.counts, (n,)), grown(self.unit, (n,))
         return DerivedRelation.reserve(self, n_tasks)
 
-    cdef int check(self, Py_ssize_t n_features) except -1:
-        require(self.class_sums.table.n_features == n_features)
+    cdef int check(self, Sums sums) except -1:
+        require(self.class_sums.table.n_features == sums.table.n_features)
         return self.class_sums.check(2 * self.n_tasks)
+
+    cdef int widen(self, Py_ssize_t at, Py_ssize_t n) except -1:
+        self.class_sums.table = self.class_sums.table.widened(at, n)
+        return 0
 
     cdef inline double product(self, Py_ssize_t j, Py_ssize_t k) noexcept nogil:
         cdef const double* negative = &self.gram[2 * j, 2 * k]

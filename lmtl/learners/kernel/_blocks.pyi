@@ -1,7 +1,4 @@
-from lmtl.learners.kernel._tables import Table
+from lmtl.learners.kernel._tables import VectorTable
 
-class BlockTable(Table):
+class BlockTable(VectorTable):
     def __init__(self, n_features: int, is_thin: bool = False) -> None: ...
-
-class ColumnTable(Table):
-    def __init__(self, n_features: int) -> None: ...

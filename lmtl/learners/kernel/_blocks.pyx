@@ -1,30 +1,24 @@
 # cython: auto_pickle=False
-"""Tables that store their zeros: a line for each feature, or a line for each column."""
+"""The table that stores its zeros."""
 
 from libc.stdlib cimport free
 from libc.string cimport memmove, memset
 
-from lmtl.learners.kernel._part cimport all_within, grown, require
+from lmtl.learners.kernel._part cimport all_within, require
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table, padded, resized
-from lmtl.learners.kernel._vectors cimport CACHE_LINE, add_scaled, combine, prefetch_far
+from lmtl.learners.kernel._tables cimport VectorTable, padded, resized
+from lmtl.learners.kernel._vectors cimport CACHE_LINE, add_scaled, combine
 
 import numpy as np
 from scipy import sparse
 
 from lmtl.learners.kernel._lists import ListTable
 
-# A block saves a row about the time that it takes to copy this many features into it.
-cdef Py_ssize_t FEATURES_COPIED_A_ROW = 40
+# A thin table turns into lists once it is both wide and, if filled, this large.
+cdef Py_ssize_t LARGEST_THIN_BLOCK = 1 << 22
 
 
-cdef inline void prefetch_bytes(const void* start, Py_ssize_t n_bytes) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range((n_bytes + CACHE_LINE - 1) // CACHE_LINE):
-        prefetch_far(<const char*>start + line * CACHE_LINE)
-
-
-cdef class BlockTable(Table):
+cdef class BlockTable(VectorTable):
     """One contiguous line for each feature, made when it is first written. Line 0 stays zero.
 
     It grows in place, so its peak memory is its final size. `is_thin` says that most of a wide
@@ -68,7 +62,7 @@ cdef class BlockTable(Table):
         self.line_capacity = n_lines
         return 0
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         cdef Py_ssize_t line, old = self.width
         if n_columns <= old:
             return self
@@ -83,7 +77,12 @@ cdef class BlockTable(Table):
         self.width = width
         return self
 
-    cdef Table as_lists(self):
+    cdef VectorTable widened(self, Py_ssize_t at, Py_ssize_t n):
+        self.line_of = np.insert(self.line_of, at, np.zeros(n, np.intc))
+        self.n_features += n
+        return self
+
+    cdef VectorTable as_lists(self):
         lists = ListTable.__new__(ListTable)
         lists.__setstate__({"cells": sparse.csr_array(self.lines())[np.asarray(self.line_of)]})
         return lists
@@ -142,68 +141,4 @@ cdef class BlockTable(Table):
         cdef Py_ssize_t line
         for line in range(self.n_lines):
             self.cells[line * self.width + column] = 0
-        return 0
-
-
-cdef class ColumnTable(Table):
-    """Each column contiguous, for thin rows that read one column each. Large ones become blocks."""
-
-    cdef double[:, ::1] values
-
-    def __init__(self, Py_ssize_t n_features):
-        self.n_features, self.values = n_features, np.zeros((0, n_features))
-
-    def __getstate__(self):
-        return {"columns": sparse.csr_array(np.asarray(self.values))}
-
-    def __setstate__(self, state):
-        self.values = state["columns"].toarray()
-        self.n_features = self.values.shape[1]
-
-    cdef Table reserve(self, Py_ssize_t n_columns):
-        if n_columns * self.n_features > LARGEST_THIN_BLOCK:
-            return self.as_block().reserve(n_columns)
-        self.values = grown(self.values, (n_columns, self.n_features))
-        return self
-
-    cdef Table for_products(self, Py_ssize_t n_rows):
-        return self.as_block() if n_rows * FEATURES_COPIED_A_ROW > self.n_features else self
-
-    cdef Table as_block(self):
-        values = np.asarray(self.values)
-        used = np.flatnonzero(values.any(axis=0))
-        line_of = np.zeros(self.n_features, np.intc)
-        line_of[used] = np.arange(1, len(used) + 1)
-        lines = np.pad(values.T[used], [(1, 0), (0, padded(len(values)) - len(values))])
-        block = BlockTable.__new__(BlockTable)
-        block.__setstate__({"line_of": line_of, "lines": lines, "is_thin": True})
-        return block
-
-    cdef void expect(self, const Row* row, Py_ssize_t column, const Row* later) noexcept nogil:
-        cdef Py_ssize_t j
-        cdef const double* values = &self.values[column, 0]
-        prefetch_bytes(later.values, later.size * sizeof(double))
-        prefetch_bytes(later.indices, later.size * sizeof(int))
-        for j in range(row.size):
-            prefetch_far(values + row.indices[j])
-
-    cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil:
-        cdef Py_ssize_t j
-        cdef const double* values = &self.values[column, 0]
-        cdef double total = 0
-        for j in range(row.size):
-            total += row.values[j] * values[row.indices[j]]
-        return row.scale * total
-
-    cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil:
-        cdef Py_ssize_t column
-        for column in range(n_columns):
-            out[column] = self.product(row, column)
-
-    cdef int add(self, const Row* row, Py_ssize_t column, double weight) except -1 nogil:
-        cdef Py_ssize_t j
-        cdef double* values = &self.values[column, 0]
-        weight *= row.scale
-        for j in range(row.size):
-            values[row.indices[j]] += weight * row.values[j]
         return 0

@@ -6,7 +6,7 @@ from libc.string cimport memmove, memset
 from lmtl.learners.kernel._blocks cimport WIDEST_THIN_BLOCK, BlockTable
 from lmtl.learners.kernel._part cimport all_within, grown, require
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table
+from lmtl.learners.kernel._tables cimport VectorTable
 from lmtl.learners.kernel._vectors cimport add_scaled
 
 import numpy as np
@@ -61,10 +61,14 @@ cdef class DeferredTable(BlockTable):
         for number in np.flatnonzero(~is_used):
             self.release(number)
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         table = BlockTable.reserve(self, n_columns)
         self.scratch = grown(self.scratch, (self.width,))
         return table
+
+    cdef VectorTable widened(self, Py_ssize_t at, Py_ssize_t n):
+        self.note_of = np.insert(self.note_of, at, np.zeros(n, np.intc))
+        return BlockTable.widened(self, at, n)
 
     cdef inline double* line(self, Py_ssize_t number) noexcept nogil:
         return self.cells + number * self.width

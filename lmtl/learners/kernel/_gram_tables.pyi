@@ -1,8 +1,8 @@
 from lmtl.arrays import FloatArray
-from lmtl.learners.kernel._tables import Table
+from lmtl.learners.kernel._tables import VectorTable
 
-class GramTable(Table):
+class GramTable(VectorTable):
     def __init__(self, gram: FloatArray) -> None: ...
 
-class GramEntryTable(Table):
+class GramEntryTable(VectorTable):
     def __init__(self, gram: FloatArray) -> None: ...

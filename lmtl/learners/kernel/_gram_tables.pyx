@@ -3,13 +3,13 @@
 
 from lmtl.learners.kernel._part cimport grown
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table
+from lmtl.learners.kernel._tables cimport VectorTable
 from lmtl.learners.kernel._vectors cimport add_scaled
 
 import numpy as np
 
 
-cdef class GramTable(Table):
+cdef class GramTable(VectorTable):
     """Each column as its kernel values with all rows of a Gram matrix, so reading is free."""
 
     cdef const double[:, ::1] gram
@@ -19,7 +19,7 @@ cdef class GramTable(Table):
         self.gram, self.n_features = gram, len(gram)
         self.values = np.zeros((0, len(gram)))
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         self.values = grown(self.values, (n_columns, self.n_features))
         return self
 
@@ -36,7 +36,7 @@ cdef class GramTable(Table):
         return 0
 
 
-cdef class GramEntryTable(Table):
+cdef class GramEntryTable(VectorTable):
     """Each column as the number of one row of a Gram matrix, or −1, so storing is free too."""
 
     cdef const double[:, ::1] gram
@@ -46,7 +46,7 @@ cdef class GramEntryTable(Table):
         self.gram, self.n_features = gram, len(gram)
         self.numbers = np.zeros(0, np.intp)
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         self.numbers = grown(self.numbers, (n_columns,), -1)
         return self
 

@@ -1,6 +1,6 @@
-from lmtl.learners.kernel._tables import Table
+from lmtl.learners.kernel._tables import VectorTable
 
-class ListTable(Table):
+class ListTable(VectorTable):
     def __init__(self, n_features: int) -> None: ...
 
 class EntryListTable(ListTable): ...

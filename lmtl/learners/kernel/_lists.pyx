@@ -5,7 +5,7 @@ from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table, resized
+from lmtl.learners.kernel._tables cimport VectorTable, resized
 from lmtl.learners.kernel._vectors cimport add_scaled, prefetch
 
 import numpy as np
@@ -77,7 +77,7 @@ cdef void free_lists(CellList* lists, Py_ssize_t n) noexcept:
     free(lists)
 
 
-cdef class ListTable(Table):
+cdef class ListTable(VectorTable):
     """The lists of common features are unpacked, so that they need no search and no scatter."""
 
     cdef CellList* by_feature
@@ -122,13 +122,20 @@ cdef class ListTable(Table):
         cdef const double[::1] values = cells.data
         cdef Py_ssize_t i
         self.__init__(cells.shape[0])
-        self.reserve(cells.shape[1])
+        self.reserve(cells.col.max(initial=0) + 1)
         for i in range(values.shape[0]):
             self.put(features[i], columns[i], values[i])
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         self.n_columns = max(self.n_columns, n_columns)
         return self
+
+    cdef VectorTable widened(self, Py_ssize_t at, Py_ssize_t n):
+        cells = self.__getstate__()["cells"]
+        empty = sparse.csr_array((n, self.n_columns))
+        cdef ListTable table = type(self).__new__(type(self))
+        table.__setstate__({"cells": sparse.vstack([cells[:at], empty, cells[at:]], "csr")})
+        return table.reserve(self.n_columns)
 
     cdef Py_ssize_t n_columns_used(self) noexcept:
         return self.n_written
@@ -209,7 +216,7 @@ cdef class EntryListTable(ListTable):
     def __dealloc__(self):
         free_lists(self.by_column, self.n_columns)
 
-    cdef Table reserve(self, Py_ssize_t n_columns):
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         cdef Py_ssize_t old = self.n_columns
         if n_columns > old:
             self.by_column = <CellList*>resized(self.by_column, n_columns * sizeof(CellList))

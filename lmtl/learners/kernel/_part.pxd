@@ -1,5 +1,5 @@
 cdef class Part:
-    pass
+    cdef list shapes(self)
 
 
 cdef object grown(array, tuple shape, fill=*)

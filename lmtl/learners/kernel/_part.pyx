@@ -1,5 +1,5 @@
 # cython: auto_pickle=False
-"""What the engine's parts share: saving, loading and growing their arrays."""
+"""What the machine's parts share: saving, loading and growing their arrays."""
 
 from types import GetSetDescriptorType
 
@@ -18,7 +18,11 @@ cdef class Part:
         for name in _public_names(type(self)):
             value = state.get(name)
             require(value is not None)
+            require(not isinstance(value, np.ndarray | float) or np.isfinite(value).all())
             setattr(self, name, np.array(value) if isinstance(value, np.ndarray) else value)
+
+    cdef list shapes(self):
+        return [getattr(getattr(self, name), "shape", None) for name in _public_names(type(self))]
 
 
 def _public_names(cls):

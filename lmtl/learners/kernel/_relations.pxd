@@ -7,7 +7,8 @@ cdef class Relation(Part):
     cdef public Py_ssize_t n_tasks
     cdef public double prior
     cdef int reserve(self, Py_ssize_t n_tasks) except -1
-    cdef int check(self, Py_ssize_t n_features) except -1
+    cdef int check(self, Sums sums) except -1
+    cdef int widen(self, Py_ssize_t at, Py_ssize_t n) except -1
     cdef void admit(self) noexcept nogil
     cdef double weight(self, Py_ssize_t j, Py_ssize_t k) noexcept nogil
     cdef void read(self, Sums sums, const Row* row, Py_ssize_t task) noexcept nogil

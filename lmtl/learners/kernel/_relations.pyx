@@ -43,7 +43,10 @@ cdef class Relation(Part):
     cdef int reserve(self, Py_ssize_t n_tasks) except -1:
         return 0
 
-    cdef int check(self, Py_ssize_t n_features) except -1:
+    cdef int check(self, Sums sums) except -1:
+        return 0
+
+    cdef int widen(self, Py_ssize_t at, Py_ssize_t n) except -1:
         return 0
 
     cdef void admit(self) noexcept nogil:

@@ -12,7 +12,6 @@ cdef struct Row:
 cdef class KernelRows:
     cdef readonly Py_ssize_t n_rows, n_features
     cdef void load(self, Py_ssize_t number, Row* row) noexcept nogil
-    cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil
 
 
 cdef struct Round:

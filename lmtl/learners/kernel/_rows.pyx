@@ -12,10 +12,6 @@ cdef class KernelRows:
     cdef void load(self, Py_ssize_t number, Row* row) noexcept nogil:
         pass
 
-    cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil:
-        """Point to the row's non-zeros if that takes no work, else to none."""
-        row.size = 0
-
 
 cdef class MatrixRows(KernelRows):
     """The non-zeros of each row, with a 1 appended if `intercept`, then at unit length if asked.
@@ -60,13 +56,9 @@ cdef class MatrixRows(KernelRows):
             row.squared_norm = 1
         row.self_kernel = 1 if self.is_rbf else row.squared_norm
 
-    cdef void peek(self, Py_ssize_t number, Row* row) noexcept nogil:
-        cdef Stored x = self.matrix.stored(number)
-        row.indices, row.values, row.size = x.columns, x.values, x.size if x.columns else 0
-
 
 cdef class GramRows(KernelRows):
-    """Rows known only by number, for an engine whose tables read the same Gram matrix."""
+    """Rows known only by number, for a machine whose tables read the same Gram matrix."""
 
     cdef const double[:, ::1] gram
 

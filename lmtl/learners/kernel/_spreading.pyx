@@ -5,13 +5,15 @@ which then stays fixed, and f_k is h_k alone. F is all tasks' scores before the 
 
 from libc.math cimport exp, log
 
-from lmtl.learners.kernel._part cimport grown
+from lmtl.learners.kernel._part cimport grown, require
 from lmtl.learners.kernel._relations cimport Relation
 from lmtl.learners.kernel._rows cimport Round
 from lmtl.learners.kernel._sums cimport Sums
 from lmtl.learners.kernel._vectors cimport add_scaled
 
 import numpy as np
+
+from lmtl.learners.kernel._sums import SpreadSupportSet
 
 cdef Py_ssize_t EPOCH = 10  # rounds between OMTRL's steps in Ω
 
@@ -26,6 +28,9 @@ cdef class SpreadingRelation(Relation):
     cdef int reserve(self, Py_ssize_t n_tasks) except -1:
         self.shares, self.c = grown(self.shares, (n_tasks, n_tasks)), grown(self.c, (n_tasks,))
         return 0
+
+    cdef int check(self, Sums sums) except -1:
+        return require(type(sums) is Sums or type(sums) is SpreadSupportSet)
 
     cdef void choose_weights(self, const double* F, const Round* now) noexcept nogil:
         pass

@@ -2,11 +2,11 @@ from libc.math cimport exp
 
 from lmtl.learners.kernel._part cimport Part
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table
+from lmtl.learners.kernel._tables cimport VectorTable
 
 
 cdef class Sums(Part):
-    cdef public Table table
+    cdef public VectorTable table
     cdef public Py_ssize_t size  # |S|
     cdef double[::1] h
     cdef int reserve(self, Py_ssize_t n_sums) except -1

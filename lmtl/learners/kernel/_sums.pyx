@@ -5,7 +5,7 @@ from libc.string cimport memmove, memset
 
 from lmtl.learners.kernel._part cimport Part, all_within, grown, require
 from lmtl.learners.kernel._rows cimport Row
-from lmtl.learners.kernel._tables cimport Table, padded
+from lmtl.learners.kernel._tables cimport VectorTable, padded
 from lmtl.learners.kernel._vectors cimport add_scaled
 
 import numpy as np
@@ -20,7 +20,7 @@ cdef class Sums(Part):
     def __cinit__(self):
         self.h = np.zeros(0)
 
-    def __init__(self, Table table not None):
+    def __init__(self, VectorTable table not None):
         self.table = table
 
     cdef int reserve(self, Py_ssize_t n_sums) except -1:
@@ -65,7 +65,7 @@ cdef class SupportSet(Sums):
         self.order, self.owner = np.zeros(0, np.intp), np.zeros(0, np.intp)
         self.alpha, self.squared_norm, self.kernel = np.zeros(0), np.zeros(0), np.zeros(0)
 
-    def __init__(self, Table table not None, double gamma):
+    def __init__(self, VectorTable table not None, double gamma):
         self.table, self.gamma = table, gamma
 
     cdef int reserve(self, Py_ssize_t n_sums) except -1:

@@ -1,12 +1,11 @@
 from lmtl.learners.kernel._rows cimport Row
 
 
-cdef class Table:
+cdef class VectorTable:
     cdef readonly Py_ssize_t n_features
-    cdef Table reserve(self, Py_ssize_t n_columns)
-    cdef Table for_products(self, Py_ssize_t n_rows)
+    cdef VectorTable reserve(self, Py_ssize_t n_columns)
+    cdef VectorTable widened(self, Py_ssize_t at, Py_ssize_t n)
     cdef Py_ssize_t n_columns_used(self) noexcept
-    cdef void expect(self, const Row* row, Py_ssize_t column, const Row* later) noexcept nogil
     cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil
     cdef void products(self, const Row* row, double* out, Py_ssize_t n_columns) noexcept nogil
     cdef int add(self, const Row* row, Py_ssize_t column, double weight) except -1 nogil

@@ -1,2 +1,2 @@
-class Table:
+class VectorTable:
     n_features: int

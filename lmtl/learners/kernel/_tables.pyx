@@ -9,21 +9,18 @@ from libc.stdlib cimport realloc
 from lmtl.learners.kernel._rows cimport Row
 
 
-cdef class Table:
-    cdef Table reserve(self, Py_ssize_t n_columns):
+cdef class VectorTable:
+    cdef VectorTable reserve(self, Py_ssize_t n_columns):
         """This table, or an equal one, with room for so many columns."""
         return self
 
-    cdef Table for_products(self, Py_ssize_t n_rows):
-        """This table, or an equal one that gives all products of so many rows sooner."""
-        return self
+    cdef VectorTable widened(self, Py_ssize_t at, Py_ssize_t n):
+        """This table, or a new one, with n empty features before feature `at`."""
+        raise NotImplementedError
 
     cdef Py_ssize_t n_columns_used(self) noexcept:
         """How many values `products` writes even if it is asked for fewer."""
         return 0
-
-    cdef void expect(self, const Row* row, Py_ssize_t column, const Row* later) noexcept nogil:
-        """A hint: the next round reads `row` for this column's task, and `later` follows soon."""
 
     cdef double product(self, const Row* row, Py_ssize_t column) noexcept nogil:
         """The inner product of the row and one column."""

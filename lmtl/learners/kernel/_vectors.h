@@ -12,10 +12,8 @@
 
 #ifdef __GNUC__
 #define PREFETCH __builtin_prefetch
-#define PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2) /* not into the nearest cache */
 #else
 #define PREFETCH(address)
-#define PREFETCH_FAR(address)
 #endif
 
 VECTOR_LOOP double dot(const double *a, const double *b, ptrdiff_t n)

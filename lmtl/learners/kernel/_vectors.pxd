@@ -1,7 +1,6 @@
 cdef extern from "_vectors.h" nogil:
     enum: CACHE_LINE
     void prefetch "PREFETCH" (const void* address)
-    void prefetch_far "PREFETCH_FAR" (const void* address)
     double dot(const double* a, const double* b, Py_ssize_t n)
     void add_scaled(double* out, double weight, const double* x, Py_ssize_t n)
     void combine(

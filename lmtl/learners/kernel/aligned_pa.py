@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from lmtl.learners.base import Grid
 from lmtl.learners.kernel._alignment import AlignedRelation
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._steps import PassiveAggressiveStep
 from lmtl.learners.kernel.base import KernelLearner, Moderate, PriorRelation
 from lmtl.learners.kernel.spaces import Space
@@ -40,6 +40,6 @@ class AlignedPA(KernelLearner):
     grid: ClassVar[Grid] = {"prior_relation": (0.0, 0.5, 0.9), "aggressiveness": (0.1, 1.0, 10.0)}
     _task_matrices = 5
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         step = PassiveAggressiveStep(max(1.0, self.margin), self.aggressiveness)
-        return Engine(space.sums(), step, AlignedRelation(self.prior_relation, space.sums()), None)
+        return Machine(space.sums(), step, AlignedRelation(self.prior_relation, space.sums()), None)

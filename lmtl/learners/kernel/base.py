@@ -1,4 +1,4 @@
-"""What the fourteen kernel learners share. Each adds its parameters and assembles an engine."""
+"""What the fourteen kernel learners share. Each adds its parameters and assembles a machine."""
 
 from abc import abstractmethod
 from typing import Annotated, ClassVar, TypeAlias
@@ -10,7 +10,7 @@ from sklearn.base import clone
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.folds import Folds
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Kernel, Sharing, Switch
 from lmtl.learners.kernel.spaces import FeatureSpace, Space
 from lmtl.learners.kernel.tuning import SharedFolds, can_share
@@ -69,23 +69,23 @@ class KernelLearner(OnlineLearner):
 
     scores_unseen_tasks = True
     _sharing: ClassVar[Sharing] = "scores"
-    #: How many tasks-by-tasks matrices, and budget-by-budget ones, the engine keeps.
+    #: How many tasks-by-tasks matrices, and budget-by-budget ones, the machine keeps.
     _task_matrices: ClassVar[int] = 0
     _budget_matrices: ClassVar[int] = 0
 
     @abstractmethod
-    def _assemble(self, space: Space) -> Engine:
-        """An engine that has learned nothing."""
+    def _assemble(self, space: Space) -> Machine:
+        """A machine that has learned nothing."""
 
     @property
     def task_relations_(self) -> FloatArray:
         self._check_fitted()
-        return self.engine_.relations(len(self.task_index_))
+        return self.machine_.relations(len(self.task_index_))
 
     @property
     def n_support_(self) -> int:
         self._check_fitted()
-        return self.engine_.sums.size
+        return self.machine_.sums.size
 
     @property
     def round_predictions_(self) -> AnyArray:
@@ -131,16 +131,16 @@ class KernelLearner(OnlineLearner):
                 f"{MOST_FEATURES:,}; drop the empty columns, or hash into fewer"
             )
         self.features_ = FeatureMap.learn(samples.X, self._feature_settings())
-        self.engine_ = self._assemble(FeatureSpace(self.features_))
+        self.machine_ = self._assemble(FeatureSpace(self.features_))
         self._built_with_ = self.get_params(deep=False)
 
     def _update(self, samples: Samples) -> None:
         self._check_same_parameters()
-        features, engine = self.features_, self.engine_
-        self._check_size(samples, features, engine.n_codes, engine.sums.size)
+        features, machine = self.features_, self.machine_
+        self._check_size(samples, features, machine.n_codes, machine.sums.size)
         X = features.scaled(samples.X)
         self._check_rows(X, features)
-        self.round_scores_ = engine.learn(
+        self.round_scores_ = machine.learn(
             features.rows(X), samples.rows, samples.tasks, samples.y, samples.n_tasks
         )
 
@@ -149,11 +149,21 @@ class KernelLearner(OnlineLearner):
         _check_magnitude(X, self.features_)
         rows = self.features_.rows(X)
         if tasks is None:
-            return self.engine_.all_scores(rows, len(self.task_index_), None)
-        return self.engine_.scores(rows, tasks, None)
+            return self.machine_.all_scores(rows, len(self.task_index_), None)
+        return self.machine_.scores(rows, tasks, None)
+
+    def _check_state(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            return
+        features, width = self.features_, self.n_features_in_
+        if self.machine_.sums.table.n_features != width + bool(features.intercept):
+            raise ValueError("its weights do not fit its features")
+        scaling = features.scaling
+        if scaling and not scaling.shift.shape == scaling.divisor.shape == (width,):
+            raise ValueError("its scaling does not fit its features")
 
     def _check_same_parameters(self) -> None:
-        """The engine holds the parameters that it was built with, and would ignore a change."""
+        """The machine holds the parameters that it was built with, and would ignore a change."""
         if not self._built_with_.items() <= vars(self).items():
             name = next(n for n, value in self._built_with_.items() if getattr(self, n) != value)
             raise InputError(

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 
-from lmtl.learners.kernel._engine import Engine
 from lmtl.learners.kernel._evictions import Eviction
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._margins import AllTasksEviction, OwnTaskEviction
 from lmtl.learners.kernel._relations import SumRelation
 from lmtl.learners.kernel._steps import PerceptronStep
@@ -34,9 +34,9 @@ class BudgetedOutputKernelLearner(OutputKernelLearner):
     @abstractmethod
     def _eviction(self) -> Eviction: ...
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         relation = SumRelation(self.prior_relation, self._gradient())
-        return Engine(space.support_set(), PerceptronStep(self.margin), relation, self._eviction())
+        return Machine(space.support_set(), PerceptronStep(self.margin), relation, self._eviction())
 
 
 @parameters

@@ -3,8 +3,8 @@
 from typing import ClassVar
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
 from lmtl.learners.kernel._evictions import Eviction
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import KernelLearner, PriorRelation, Size
@@ -29,6 +29,6 @@ class BudgetedBaseline(KernelLearner):
 
     grid: ClassVar[Grid] = {"prior_relation": (0.0, 0.5)}
 
-    def _engine(self, space: Space, eviction: Eviction, margin: float) -> Engine:
+    def _machine(self, space: Space, eviction: Eviction, margin: float) -> Machine:
         relation = Relation(self.prior_relation)
-        return Engine(space.support_set(), PerceptronStep(margin), relation, eviction)
+        return Machine(space.support_set(), PerceptronStep(margin), relation, eviction)

@@ -1,6 +1,5 @@
 """The feature space that a kernel learner's first call decides, and that stays frozen."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
@@ -8,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import Matrix
-from lmtl.learners.kernel._blocks import BlockTable, ColumnTable
+from lmtl.learners.kernel._blocks import BlockTable
 from lmtl.learners.kernel._deferred import DeferredTable
 from lmtl.learners.kernel._lists import EntryListTable
 from lmtl.learners.kernel._rows import MatrixRows
-from lmtl.learners.kernel._tables import Table
+from lmtl.learners.kernel._tables import VectorTable
 from lmtl.scaling import Scale, Scaling
 
 Kernel: TypeAlias = Literal["linear", "rbf"]
@@ -22,11 +21,6 @@ Sharing: TypeAlias = Literal["nothing", "scores", "updates"]
 
 #: Data with a smaller share of non-zeros is taken for text, however it is stored.
 DENSE_SHARE = 0.05
-_THIN_TABLES: dict[str, Callable[[int], Table]] = {
-    "entries": EntryListTable,
-    "nothing": ColumnTable,
-    "updates": DeferredTable,
-}
 
 
 @dataclass(frozen=True)
@@ -77,11 +71,13 @@ class FeatureMap:
     def rows(self, scaled: Matrix) -> MatrixRows:
         return MatrixRows(scaled, self.intercept, self.normalize, self.gamma > 0)
 
-    def table(self, use: Literal["entries"] | Sharing) -> Table:
+    def table(self, use: Literal["entries"] | Sharing) -> VectorTable:
         """An empty table for single examples, or for task sums that are shared in this way."""
         n_features = self.n_features + self.intercept
-        if self.is_thin and use != "scores":
-            return _THIN_TABLES[use](n_features)
+        if self.is_thin and use == "entries":
+            return EntryListTable(n_features)
+        if self.is_thin and use == "updates":
+            return DeferredTable(n_features)
         return BlockTable(n_features, self.is_thin)
 
 

@@ -1,6 +1,6 @@
 """A multitask perceptron with fixed task relations."""
 
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import KernelLearner, PriorRelation
@@ -28,6 +28,6 @@ class FOML(KernelLearner):
 
     prior_relation: PriorRelation = 0.5
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         step = PerceptronStep(self.margin)
-        return Engine(space.sums(), step, Relation(self.prior_relation), None)
+        return Machine(space.sums(), step, Relation(self.prior_relation), None)

@@ -2,8 +2,8 @@
 
 from lmtl.arrays import Matrix
 from lmtl.errors import InputError
-from lmtl.learners.kernel._engine import Engine
 from lmtl.learners.kernel._evictions import ShrinkingEviction
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel.budgeted import BudgetedBaseline
 from lmtl.learners.kernel.features import FeatureMap, squared_lengths
 from lmtl.learners.kernel.spaces import Space
@@ -27,8 +27,8 @@ class Forgetron(BudgetedBaseline):
 
     _budget_matrices = 1
 
-    def _assemble(self, space: Space) -> Engine:
-        return self._engine(space, ShrinkingEviction(self.budget), self.margin)
+    def _assemble(self, space: Space) -> Machine:
+        return self._machine(space, ShrinkingEviction(self.budget), self.margin)
 
     def _check_rows(self, X: Matrix, features: FeatureMap) -> None:
         super()._check_rows(X, features)

@@ -3,7 +3,7 @@
 from typing import Annotated, ClassVar
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._spreading import CovarianceRelation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import Moderate, Share, SpreadingLearner
@@ -41,7 +41,7 @@ class OMTRL(SpreadingLearner):
     grid: ClassVar[Grid] = {"learning_rate": (1e-4, 1e-3, 0.01, 0.1), "warmup": (0, 500)}
     _task_matrices = 2
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor)
         sums = space.sums(sharing=self._sharing)
-        return Engine(sums, PerceptronStep(self.margin), relation, None)
+        return Machine(sums, PerceptronStep(self.margin), relation, None)

@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal, TypeAlias
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import ExpRelation, Gradient, SumRelation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import KernelLearner, Moderate, PriorRelation
@@ -58,9 +58,9 @@ class OOKLASum(OutputKernelLearner):
     0.6542
     """
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         relation = SumRelation(self.prior_relation, self._gradient())
-        return Engine(space.sums(), PerceptronStep(self.margin), relation, None)
+        return Machine(space.sums(), PerceptronStep(self.margin), relation, None)
 
 
 @parameters
@@ -83,6 +83,6 @@ class OOKLAExp(OutputKernelLearner):
 
     grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.1, 0.5)}
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         relation = ExpRelation(self.prior_relation, self._gradient())
-        return Engine(space.sums(), PerceptronStep(self.margin), relation, None)
+        return Machine(space.sums(), PerceptronStep(self.margin), relation, None)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._spreading import AttentionRelation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import Moderate, Share, SpreadingLearner
@@ -37,7 +37,7 @@ class OSMTL(SpreadingLearner):
     grid: ClassVar[Grid] = {"temperature": (0.1, 1.0, 10.0), "own_share": (0.1, 0.5, 0.9)}
     _task_matrices = 1
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         relation = AttentionRelation(self.temperature, self.own_share)
         sums = space.sums(sharing=self._sharing)
-        return Engine(sums, PerceptronStep(self.margin), relation, None)
+        return Machine(sums, PerceptronStep(self.margin), relation, None)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PassiveAggressiveStep
 from lmtl.learners.kernel.base import KernelLearner, Moderate
@@ -35,6 +35,6 @@ class PA(KernelLearner):
     _sharing = "nothing"
     grid: ClassVar[Grid] = {"aggressiveness": (0.1, 1.0, 10.0)}
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         step = PassiveAggressiveStep(max(1.0, self.margin), self.aggressiveness)
-        return Engine(space.sums(sharing=self._sharing), step, Relation(0.0), None)
+        return Machine(space.sums(sharing=self._sharing), step, Relation(0.0), None)

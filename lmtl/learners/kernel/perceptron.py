@@ -1,6 +1,6 @@
 """One kernel perceptron a task."""
 
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import KernelLearner
@@ -26,6 +26,6 @@ class Perceptron(KernelLearner):
     shares_between_tasks = False
     _sharing = "nothing"
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         sums = space.sums(sharing=self._sharing)
-        return Engine(sums, PerceptronStep(self.margin), Relation(0.0), None)
+        return Machine(sums, PerceptronStep(self.margin), Relation(0.0), None)

@@ -3,7 +3,7 @@
 from typing import Annotated, ClassVar
 
 from lmtl.learners.base import Grid
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._projection import ProjectingEviction
 from lmtl.learners.kernel.budgeted import BudgetedBaseline
 from lmtl.learners.kernel.spaces import Space
@@ -35,6 +35,6 @@ class Projectron(BudgetedBaseline):
     grid: ClassVar[Grid] = {**BudgetedBaseline.grid, "threshold": (0.01, 0.1, 0.3)}
     _budget_matrices = 1
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         margin = max(1.0, self.margin)
-        return self._engine(space, ProjectingEviction(self.budget, self.threshold, margin), margin)
+        return self._machine(space, ProjectingEviction(self.budget, self.threshold, margin), margin)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmtl.learners.kernel._engine import Engine
 from lmtl.learners.kernel._evictions import RandomEviction
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel.budgeted import BudgetedBaseline
 from lmtl.learners.kernel.spaces import Space
 from lmtl.parameters import Seed, parameters
@@ -29,6 +29,6 @@ class RBP(BudgetedBaseline):
 
     random_state: Seed = 0
 
-    def _assemble(self, space: Space) -> Engine:
+    def _assemble(self, space: Space) -> Machine:
         eviction = RandomEviction(self.budget, np.random.default_rng(self.random_state))
-        return self._engine(space, eviction, self.margin)
+        return self._machine(space, eviction, self.margin)

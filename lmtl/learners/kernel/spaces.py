@@ -1,4 +1,4 @@
-"""Where an engine keeps its task sums: in feature space, or as rows of a Gram matrix."""
+"""Where a machine keeps its task sums: in feature space, or as rows of a Gram matrix."""
 
 from dataclasses import dataclass
 from typing import Protocol, Self

@@ -10,7 +10,7 @@ from lmtl.arrays import FloatArray, IndexArray, Matrix, as_matrix
 from lmtl.folds import Folds
 from lmtl.labels import is_labelled
 from lmtl.learners.base import Learner
-from lmtl.learners.kernel._engine import Engine
+from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._rows import GramRows, KernelRows
 from lmtl.learners.kernel.features import FeatureMap, FeatureSettings, Sharing
 from lmtl.learners.kernel.spaces import FeatureSpace, GramSpace, Space
@@ -47,12 +47,12 @@ class Fold:
         _, test_tasks = blank._query(X[test], None if tasks is None else tasks[test])
         return cls(features, stream, test, test_tasks)
 
-    def held_out_scores(self, engine: Engine, rows: KernelRows) -> FloatArray:
+    def held_out_scores(self, machine: Machine, rows: KernelRows) -> FloatArray:
         stream = self.stream
-        engine.learn(rows, stream.rows, stream.tasks, stream.y, stream.n_tasks)
+        machine.learn(rows, stream.rows, stream.tasks, stream.y, stream.n_tasks)
         if self.test_tasks is None:
-            return engine.all_scores(rows, stream.n_tasks, self.test_rows)
-        return engine.scores(rows, self.test_tasks, self.test_rows)
+            return machine.all_scores(rows, stream.n_tasks, self.test_rows)
+        return machine.scores(rows, self.test_tasks, self.test_rows)
 
 
 @dataclass
@@ -74,7 +74,7 @@ class SharedFolds:
         self.settings = settings
 
     def space(self, index: int, sharing: Sharing, *, is_budgeted: bool) -> tuple[Space, KernelRows]:
-        """The faster place for a fold's engine to work, and the rows to feed it there."""
+        """The faster place for a fold's machine to work, and the rows to feed it there."""
         fold = self.folds[index]
         if not self._gram_pays(fold, sharing, is_budgeted):
             return FeatureSpace(fold.features), fold.features.rows(fold.stream.X)

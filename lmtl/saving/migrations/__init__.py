@@ -10,7 +10,7 @@ from typing import Any
 
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
-from lmtl.saving.migrations import layout_1, names_1
+from lmtl.saving.migrations import kernel_1, layout_1, names_1
 
 MODEL_FORMAT = 2
 RUN_FORMAT = 1
@@ -21,6 +21,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
     1: [
         names_1.upgrade,
         layout_1.upgrade,
+        kernel_1.upgrade,
     ],
 }
 #: The same for run folders. A step changes the document of run.json in place.

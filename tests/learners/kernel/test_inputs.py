@@ -112,8 +112,8 @@ def test_fixed_relations_take_any_number_of_tasks():
 def test_damaged_state_is_refused(part, field, damage, is_thin):
     X, y, tasks, _ = related_stream(0, 50)
     X = thin_rows(np.random.default_rng(0), 50, 400, 6) if is_thin else X
-    engine = small("budget-ookla").fit(X, y, tasks).engine_
-    damaged = engine.__getstate__()["parts"][part]
+    machine = small("budget-ookla").fit(X, y, tasks).machine_
+    damaged = machine.__getstate__()["parts"][part]
     setattr(damaged, field, damage(getattr(damaged, field)))
     with pytest.raises(InputError, match="damaged"):
-        deepcopy(engine)
+        deepcopy(machine)

@@ -8,15 +8,13 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 
 from lmtl.learners.kernel._evictions cimport Eviction
-from lmtl.learners.kernel._part cimport all_within, grown, require
+from lmtl.learners.kernel._part cimport Part, all_within, grown, require
 from lmtl.learners.kernel._relations cimport Relation
 from lmtl.learners.kernel._rows cimport KernelRows, Round, Row
 from lmtl.learners.kernel._steps cimport PerceptronStep
 from lmtl.learners.kernel._sums cimport Sums, SupportSet
 
 import numpy as np
-
-cdef Py_ssize_t AHEAD = 4  # rounds that a row takes to arrive from memory
 
 
 cdef inline int allow_interrupt(Py_ssize_t count, double* checked_at) except -1 nogil:
@@ -29,7 +27,7 @@ cdef inline int allow_interrupt(Py_ssize_t count, double* checked_at) except -1 
 
 
 @cython.final
-cdef class Engine:
+cdef class Machine:
     """Callers name tasks by code. `places[code]` is the task's number in the rules, or −1 until
     its first example.
     """
@@ -64,12 +62,18 @@ cdef class Engine:
         require(all_within(self.places, -1, self.relation.n_tasks))
         require(self.relation.n_tasks == np.count_nonzero(np.asarray(self.places) >= 0))
         self.sums.check(self.relation.n_tasks)
-        self.relation.check(self.sums.table.n_features)
+        self.relation.check(self.sums)
         if self.eviction is not None:
             self.eviction.check(<SupportSet>self.sums, self.relation)
             require(self.sums.size <= self.eviction.budget)
             require((<SupportSet>self.sums).n_slots <= self.eviction.budget + 1)
+        shapes = self.shapes()
         self.reserve(self.places.shape[0], 0)
+        require(shapes == self.shapes())  # none was too short
+
+    cdef list shapes(self):
+        parts = self.sums, self.relation, self.eviction
+        return [(<Part>part).shapes() for part in parts if part is not None]
 
     cdef int reserve(self, Py_ssize_t n_codes, Py_ssize_t n_rounds) except -1:
         cdef Py_ssize_t n_slots = 0
@@ -88,14 +92,6 @@ cdef class Engine:
 
     cdef inline Py_ssize_t place(self, Py_ssize_t code) noexcept nogil:
         return self.places[code] if 0 <= code < self.n_codes else -1
-
-    cdef inline void look_ahead(
-        self, KernelRows rows, Py_ssize_t next_row, Py_ssize_t next_code, Py_ssize_t later_row
-    ) noexcept nogil:
-        cdef Row row, later
-        rows.peek(next_row, &row)
-        rows.peek(later_row, &later)
-        self.sums.table.expect(&row, max(0, self.place(next_code)), &later)
 
     cdef inline double score(self, Py_ssize_t task) noexcept nogil:
         if self.eviction is None:
@@ -131,6 +127,9 @@ cdef class Engine:
         result = np.empty(y.shape[0])
         cdef double[::1] scores = result
         require(rows.n_features == self.sums.table.n_features)
+        require(numbers.shape[0] == codes.shape[0] == y.shape[0])
+        for t in range(y.shape[0]):  # a saved model may hold its first few examples
+            require(0 <= numbers[t] < rows.n_rows and 0 <= codes[t] < n_codes)
         now.row.number = -1
         with self.lock:
             self.reserve(n_codes, y.shape[0])
@@ -139,8 +138,6 @@ cdef class Engine:
                     allow_interrupt(t, &checked_at)
                     if numbers[t] != now.row.number:
                         rows.load(numbers[t], &now.row)
-                        if t + AHEAD < y.shape[0]:
-                            self.look_ahead(rows, numbers[t + 1], codes[t + 1], numbers[t + AHEAD])
                     if self.places[codes[t]] < 0:
                         self.admit(codes[t])
                     now.task, now.y = self.places[codes[t]], y[t]
@@ -166,8 +163,6 @@ cdef class Engine:
             for t in range(codes.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
-                if numbers is None and t + AHEAD < codes.shape[0]:
-                    self.look_ahead(rows, t + 1, codes[t + 1], t + AHEAD)
                 task = self.place(codes[t])
                 if task < 0:
                     self.sums.read(&row, self.relation.n_tasks)
@@ -180,25 +175,15 @@ cdef class Engine:
         self, KernelRows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers
     ):
         """The scores of the numbered rows (None: all rows) by tasks."""
-        result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
-        require(rows.n_features == self.sums.table.n_features)
-        with self.lock:
-            table = self.sums.table
-            self.sums.table = table.for_products(len(result))
-            try:
-                self.fill_all_scores(rows, numbers, result)
-            finally:
-                self.sums.table = table
-        return result
-
-    cdef int fill_all_scores(
-        self, KernelRows rows, const Py_ssize_t[:] numbers, double[:, ::1] scores
-    ) except -1:
-        cdef Py_ssize_t t, code, n_tasks = self.relation.n_tasks
+        cdef Py_ssize_t t, code, n_tasks
         cdef Row row
         cdef double checked_at = monotonic()
-        cdef double[::1] by_place = np.empty(n_tasks + 1)  # an unseen task's comes first
-        with nogil:
+        result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
+        cdef double[:, ::1] scores = result
+        cdef double[::1] by_place = np.empty(max(n_codes, self.n_codes) + 1)  # unseen tasks first
+        require(rows.n_features == self.sums.table.n_features)
+        with self.lock, nogil:
+            n_tasks = self.relation.n_tasks
             for t in range(scores.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
@@ -210,7 +195,13 @@ cdef class Engine:
                     self.eviction.score_all(<SupportSet>self.sums, self.relation, &by_place[1])
                 for code in range(scores.shape[1]):
                     scores[t, code] = by_place[self.place(code) + 1]
-        return 0
+        return result
+
+    def widen(self, Py_ssize_t at, Py_ssize_t n):
+        """Make room, before feature `at`, for n features that have been zero so far."""
+        with self.lock:
+            self.sums.table = self.sums.table.widened(at, n)
+            self.relation.widen(at, n)
 
     def relations(self, Py_ssize_t n_codes):
         """Ω by code. A task with no example yet has its prior row."""

@@ -5,7 +5,7 @@ from lmtl.learners.kernel._rows import KernelRows
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel._sums import Sums
 
-class Engine:
+class Machine:
     sums: Sums
     n_codes: int
     def __init__(
@@ -20,4 +20,5 @@ class Engine:
     def all_scores(
         self, rows: KernelRows, n_codes: int, numbers: IndexArray | None
     ) -> FloatArray: ...
+    def widen(self, at: int, n: int) -> None: ...
     def relations(self, n_codes: int) -> FloatArray: ...

@@ -49,5 +49,7 @@ def tune_experiment(options: Options, executor: Executor, out: Path | None) -> T
             is_best = number == outcome.best
             rows.append((*pair, params, outcome.metric, each.score, is_best, each.failure))
     if out is not None and chosen:
-        params_file.write(out / params_file.NAME, chosen)
+        # With the fixed parameters too, since the choice was made for them.
+        whole = {pair: study.spec.learners[pair[1]].params | each for pair, each in chosen.items()}
+        params_file.write(out / params_file.NAME, whole)
     return Tuned(chosen, pd.DataFrame(rows, columns=COLUMNS))

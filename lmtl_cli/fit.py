@@ -18,11 +18,23 @@ DEFAULT_LEARNER = "auto"
     metavar="NAME[:k=v,...]",
     help=f"A name from `lmtl list learners`.  [default: {DEFAULT_LEARNER}]",
 )
+@options.single(
+    "--params",
+    "chosen",
+    type=options.FILE,
+    help="Use the parameters that `lmtl tune` or `lmtl run` chose and wrote to this file.",
+)
 @click.option("--model", "path", required=True, type=options.FILE, help="The model file.")
 @click.option("--update", is_flag=True, help="Go on learning with the model that is in the file.")
 @click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
 def fit(
-    data: Path, learner: str | None, path: Path, update: bool, force: bool, **reading: Any
+    data: Path,
+    learner: str | None,
+    chosen: Path | None,
+    path: Path,
+    update: bool,
+    force: bool,
+    **reading: Any,
 ) -> None:
     """Learn from all rows of a file, and save the model.
 
@@ -38,6 +50,10 @@ def fit(
     reading = {name: value for name, value in reading.items() if value not in (None, ())}
     reading["targets"] = reading.pop("target", ())
     name, params = settings.parse(learner) if learner else (None, {})
+    if chosen:
+        from lmtl.experiments.spec import params_file
+
+        name, params = params_file.read_learner(chosen, learner, data)
     if name and "::" in name:
         raise InputError(f"a model file holds no code, so it cannot hold {name}; use `lmtl run`")
     if update:

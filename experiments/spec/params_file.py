@@ -10,9 +10,10 @@ from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.files import read_toml
 from lmtl.experiments.spec.schema import Params
-from lmtl.experiments.spec.settings import plain
+from lmtl.experiments.spec.settings import parse, plain, revive
 from lmtl.experiments.spec.validation import convert
 from lmtl.experiments.study.study import Study
+from lmtl.registry import learner_class
 
 NAME = "params.toml"
 
@@ -52,3 +53,23 @@ def read(path: Path, study: Study, reporter: Reporter) -> dict[tuple[str, str], 
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return given
+
+
+def read_learner(path: Path, learner: str | None, data: Path) -> tuple[str, Params]:
+    """The name and parameters to fit `data` with. Settings in `learner` overrule the file's.
+
+    The learner may be left out if the file has one. Of several datasets, `data`'s is read.
+    """
+    document = convert(read_toml(path), dict[str, dict[str, Params]], str(path))
+    if data.name not in document and len(document) != 1:
+        raise InputError(f"{path}: {unknown_name('dataset', data.name, document)}")
+    columns = document[data.name if data.name in document else next(iter(document))]
+    if learner is None:
+        if len(columns) != 1:
+            raise InputError(f"{path} has several learners; pass --learner: {', '.join(columns)}")
+        (learner,) = columns
+    name, settings = parse(learner)
+    chosen = columns.get(learner, columns.get(name))
+    if chosen is None and learner_class(name).grid:
+        raise InputError(f"{path} has no parameters for {name}, only for {', '.join(columns)}")
+    return name, {key: revive(value) for key, value in (chosen or {}).items()} | settings

@@ -9,7 +9,7 @@ LMTL := $(BIN)/lmtl
 SPECS := $(sort $(filter-out experiments/specs/_%,$(wildcard experiments/specs/*.toml)))
 EXPERIMENTS := $(SPECS:experiments/specs/%.toml=%)
 BUILD_INPUTS := pyproject.toml setup.py \
-	$(wildcard $(addprefix lmtl/learners/*/,*.pyx *.pxd *.pxi *.h))
+	$(wildcard $(foreach in,lmtl/scaling lmtl/learners/*,$(addprefix $(in)/,*.pyx *.pxd *.pxi *.h)))
 
 # Only the OOKLA experiments have the inferred profile.
 ALL := $(if $(filter inferred,$(PROFILE)),$(filter ookla-%,$(EXPERIMENTS)),$(EXPERIMENTS))

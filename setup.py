@@ -45,7 +45,7 @@ def extension(source: Path) -> Extension:
 
 
 if __name__ == "__main__":
-    sources = sorted(Path("lmtl/learners").rglob("*.pyx"))
+    sources = sorted(Path("lmtl").rglob("*.pyx"))
     shared = Extension(SHARED, ["build/cython/_cyutility.c"], extra_compile_args=FLAGS)
     setup(
         packages=packages(),

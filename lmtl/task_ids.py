@@ -1,5 +1,6 @@
 """Users' task ids (any strings or integers) to codes 0, 1, 2, ..."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -14,6 +15,8 @@ TaskId: TypeAlias = str | int
 #: The code of a task that the learner has not met.
 UNSEEN = -1
 
+_WIDEST = 20
+_DIGITS = re.compile(rf"-?[0-9]{{1,{_WIDEST}}}")
 _FEW_ROWS = 64  # below this, a dictionary look-up for each row beats pandas' set-up time
 
 
@@ -48,11 +51,16 @@ class TaskIndex:
     def look_up(self, ids: AnyArray) -> IndexArray:
         """Each row's code, or UNSEEN."""
         positions, found = _factorize(ids)
-        return np.array([self.codes.get(task, UNSEEN) for task in found], np.intp)[positions]
+        codes = [self.codes.get(task, UNSEEN) for task in self._as_known(found)]
+        return np.array(codes, np.intp)[positions]
 
     def add(self, ids: AnyArray, *, sort: bool = False) -> IndexArray:
         """Each row's code. New tasks are appended in order of arrival, or sorted."""
         positions, found = _factorize(ids)
+        known = self._as_known(found)
+        if known != found:  # a call that spells a task both ways means two tasks
+            given = set(found)
+            found = [old if new in given else new for old, new in zip(found, known, strict=True)]
         for task in sorted(found, key=sort_key) if sort else found:
             self.codes.setdefault(task, len(self.codes))
         return np.array([self.codes[task] for task in found], np.intp)[positions]
@@ -61,6 +69,20 @@ class TaskIndex:
         """Forget all but the first `n_tasks`."""
         while len(self.codes) > n_tasks:
             self.codes.popitem()
+
+    def _as_known(self, tasks: list[TaskId]) -> list[TaskId]:
+        if not self.codes:
+            return tasks
+        return [task if task in self.codes else self._respelled(task) for task in tasks]
+
+    def _respelled(self, task: TaskId) -> TaskId:
+        """The known task that is this one as a number or as text: 7 for "7", or "007" for 7."""
+        if isinstance(task, str):
+            return int(task) if _DIGITS.fullmatch(task) and int(task) in self.codes else task
+        fits = [text for text in map(str(task).zfill, range(_WIDEST)) if text in self.codes]
+        if len(set(fits)) > 1 and str(task) not in fits:
+            raise InputError(f"the task {task} could be {fits[0]!r} or {fits[-1]!r}; pass the text")
+        return fits[0] if fits else task
 
 
 def _factorize(ids: AnyArray) -> tuple[IndexArray | slice, list[TaskId]]:

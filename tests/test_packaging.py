@@ -12,7 +12,7 @@ def test_the_sdist_has_what_the_build_and_the_readme_need(monkeypatch):
         if not line.startswith("#"):
             listed.process_template_line(line)
     compiled = (".pyx", ".pxd", ".pxi", ".h")
-    needed = [path for path in Path("lmtl/learners").rglob("*") if path.suffix in compiled]
+    needed = [path for path in Path("lmtl").rglob("*") if path.suffix in compiled]
     needed += [*Path("docs").rglob("*.md"), *Path("examples").glob("*.py")]
     assert len(needed) > 40
     assert set(needed) <= set(map(Path, listed.files))

@@ -66,6 +66,10 @@ class Learner(BaseEstimator, ABC):
         """The positive class's probability, shaped as `_scores`. Optional."""
         raise InputError(f"{type(self).__name__} gives no probabilities; use decision_function")
 
+    def _tamed(self, X: Matrix) -> Matrix:
+        """The rows to score, for a model that applies its weights in the user's units."""
+        return X
+
     @property
     def gives_probabilities(self) -> bool:
         return type(self)._probabilities is not Learner._probabilities
@@ -223,7 +227,7 @@ class Learner(BaseEstimator, ABC):
 
     def _query(self, X: Any, tasks: Any) -> tuple[Matrix, IndexArray | None]:
         self._check_fitted()
-        matrix = self._same_features(X)
+        matrix = self._tamed(self._same_features(X))
         if tasks is None:
             return matrix, np.zeros(matrix.shape[0], np.intp) if self.is_single_task_ else None
         ids = as_task_ids(tasks, matrix.shape[0])

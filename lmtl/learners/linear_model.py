@@ -10,6 +10,7 @@ from lmtl.labels import Problem
 from lmtl.learners.base import Learner
 from lmtl.learners.linear import linear_scores
 from lmtl.samples import Samples
+from lmtl.scaling import Fence
 
 
 class LinearModel(Learner):
@@ -19,6 +20,10 @@ class LinearModel(Learner):
 
     coef_: FloatArray
     intercept_: FloatArray
+    fence_: Fence | None = None
+
+    def _tamed(self, X: Matrix) -> Matrix:
+        return X if self.fence_ is None else self.fence_.tamed(X)
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return linear_scores(X, tasks, self.coef_, self.intercept_)

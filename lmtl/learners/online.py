@@ -2,18 +2,22 @@
 
 from abc import abstractmethod
 from copy import copy, deepcopy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from lmtl.arrays import as_array
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.samples import Samples
-from lmtl.scaling import FEWEST_ROWS
+
+#: Fewer rows than these give only a rough idea of the features' units.
+FEWEST_ROWS = 10
 
 
 class OnlineLearner(Learner):
     """A learner with `partial_fit`. A subclass writes `_start`, `_update` and `_scores`."""
 
+    #: Whether the state depends on the parameters, so that a change in mid-stream is refused.
+    _fixes_parameters: ClassVar[bool] = False
     #: All the samples so far, while they are too few to show the features' units.
     _early_: Samples | None = None
 
@@ -25,6 +29,9 @@ class OnlineLearner(Learner):
     def _update(self, samples: Samples) -> None:
         """Learn from more examples, possibly none. Refuse before changing anything."""
 
+    def _follow(self, samples: Samples) -> None:
+        """Take note of where a later call's features lie, before `_update` learns from them."""
+
     def _reads_units(self) -> bool:
         """Whether `_start` needs a fair number of rows. If so, early calls start afresh."""
         return False
@@ -33,18 +40,20 @@ class OnlineLearner(Learner):
         """Learn from more rows, in either form of `fit`. A refused call changes nothing."""
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, tasks, classes=classes)
+        self._check_same_parameters()
         if classes is not None:
             self._check_same_classes(classes)
-        n_tasks, was_single_task = len(self.task_index_), self.is_single_task_
+        n_tasks, earlier = len(self.task_index_), dict(vars(self))
         try:
             samples = self._samples(self._same_features(X), y, tasks, sort=False)
             if self._early_ is None:
+                self._follow(samples)
                 self._update(samples)
             else:
                 self._start_again(self._early_, samples)
         except InputError:
             self.task_index_.truncate(n_tasks)
-            self.is_single_task_ = was_single_task
+            self.__dict__ = earlier
             raise
         return self
 
@@ -52,6 +61,8 @@ class OnlineLearner(Learner):
         return super()._begin(X, y, tasks, classes, sort=sort)
 
     def _fit(self, samples: Samples) -> None:
+        if self._fixes_parameters:
+            self._built_with_ = self.get_params(deep=False)
         self._start(samples)
         self._update(samples)
         are_too_few = samples.X.shape[0] < FEWEST_ROWS and self._reads_units()
@@ -61,6 +72,14 @@ class OnlineLearner(Learner):
         afresh = copy(self)  # so that a refused call changes nothing
         afresh._fit(early.followed_by(samples))
         self.__dict__ = afresh.__dict__
+
+    def _check_same_parameters(self) -> None:
+        if self._fixes_parameters and not self._built_with_.items() <= vars(self).items():
+            name = next(n for n, value in self._built_with_.items() if getattr(self, n) != value)
+            raise InputError(
+                f"{name} was {self._built_with_[name]!r} when learning began, and cannot change "
+                "in mid-stream; set it back, or call fit"
+            )
 
     def _check_same_classes(self, classes: Any) -> None:
         known = None if self.classes_ is None else self.classes_.tolist()

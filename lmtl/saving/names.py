@@ -10,7 +10,8 @@ from lmtl.registry import LEARNERS
 
 #: Each name's "module:Class", under lmtl. A learner is saved under its name in the registry.
 CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} | {
-    "core.Scaling": "scaling:Scaling",
+    "core.Scaling": "scaling.units:Scaling",
+    "core.Fence": "scaling.fence:Fence",
     "core.Samples": "samples:Samples",
     "core.TaskIndex": "task_ids:TaskIndex",
     "core.TaskData": "task_data:TaskData",

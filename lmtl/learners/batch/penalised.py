@@ -48,7 +48,8 @@ class PenalisedLearner(LinearModel):
         target = Scaling.learn(
             samples.y[:, None], self.scale if regression else False, centre=self.fit_intercept
         )
-        y = target.apply(samples.y[:, None])[:, 0]
+        self.fence_ = scaling.fence
+        y = replace(target, fence=None).apply(samples.y[:, None])[:, 0]
         # NumPy and SciPy each bring a BLAS, and their idle threads would fight over the cores.
         with _thread_pools().limit(limits=1, user_api="blas"):
             scaled = self._fit_scaled(replace(samples, X=scaling.apply(samples.X), y=y))

@@ -144,6 +144,9 @@ class EPLearner(Learner):
                 np.append(self.scaled_coef_variance_, self.intercept_variance_) >= 0, "variances"
             )
 
+    def _tamed(self, X: Matrix) -> Matrix:
+        return self.scaling_.tamed(X)
+
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return linear_scores(X, tasks, self.coef_, self.intercept_)
 

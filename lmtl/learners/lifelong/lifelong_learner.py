@@ -36,6 +36,8 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
     buffer_size: CountOrZero = 128
     random_state: Seed = 0
 
+    _fixes_parameters = True
+
     @abstractmethod
     def _start_sharing(self) -> None:
         """Set up a shared model that holds no task."""
@@ -47,6 +49,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
     def consolidate(self) -> Self:
         """Revisit each task without new samples, so that early tasks gain from later ones."""
         self._check_fitted()
+        self._check_same_parameters()
         with self._sharing() as engine:
             for task in self.summaries_.learned():
                 engine.withdraw(task)
@@ -93,6 +96,9 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self._seed_: int = int(np.random.SeedSequence(self.random_state).generate_state(1)[0])
         self._is_unfinished_ = False
         self._start_sharing()
+
+    def _follow(self, samples: Samples) -> None:
+        self.scaling_ = self.scaling_.followed(samples.X)
 
     def _update(self, samples: Samples) -> None:
         self._check_size(samples)

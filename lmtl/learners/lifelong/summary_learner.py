@@ -20,7 +20,7 @@ from lmtl.learners.online import OnlineLearner
 from lmtl.learners.restored import require, require_arrays
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
 from lmtl.samples import Samples, distinct
-from lmtl.scaling import FEWEST_ROWS, Scale, Scaling
+from lmtl.scaling import Scale, Scaling
 from lmtl.task_ids import UNSEEN
 
 TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
@@ -109,16 +109,15 @@ class SummaryLearner(Learner):
             if test.tasks is None
             else distinct(model.task_index_.look_up(test.tasks))
         )
-        X, rows = model._same_features(test.X), folds.rows(index)[1]
+        X, rows = model._tamed(model._same_features(test.X)), folds.rows(index)[1]
         return PreparedFold(state, model._in_model_units(samples), rows, X, asked, positions)
 
     def _learn_units(self, samples: Samples) -> None:
         centre = self.fit_intercept
         self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
-        scales_target = self.classes_ is None and samples.X.shape[0] >= FEWEST_ROWS
-        self.target_scaling_: Scaling = Scaling.learn(
-            samples.y[:, None], self.scale if scales_target else False, centre=centre
-        )
+        scales_target = self.classes_ is None
+        target = Scaling.learn(samples.y[:, None], scales_target and self.scale, centre=centre)
+        self.target_scaling_: Scaling = replace(target, fence=None)
 
     def _in_model_units(self, samples: Samples) -> Samples:
         if self.scaling_.is_identity and self.target_scaling_.is_identity:
@@ -169,6 +168,9 @@ class SummaryLearner(Learner):
         slopes, intercepts = self.scaling_.in_user_units(slopes, intercepts)
         unit, shift = self.target_scaling_.divisor[0], self.target_scaling_.shift[0]
         return slopes * unit, intercepts * unit + shift
+
+    def _tamed(self, X: Matrix) -> Matrix:
+        return self.scaling_.tamed(X)
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         if tasks is None:

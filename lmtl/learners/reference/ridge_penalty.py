@@ -74,6 +74,7 @@ class RidgePenalised(LinearModel):
             columns = np.flatnonzero(np.bincount(X.indices) > 0)
             X = X[:, columns]
         scaling = Scaling.learn(X, self.scale, centre=self.fit_intercept)
+        self.fence_ = scaling.fence and scaling.fence.among(self.n_features_in_, columns)
         return replace(samples, X=scaling.apply(X)), columns, scaling
 
     def _solver(self) -> Solver:

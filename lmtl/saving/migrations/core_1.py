@@ -1,0 +1,12 @@
+"""Model format 1 had no fence against wild cells, and only kernel learners fixed parameters."""
+
+from lmtl.saving.encoding import Saved
+
+_LIFELONG = {"stl", "tree", "ella", "lilelopam", "supervised-partition", "kmeans-partition"}
+
+
+def upgrade(saved: Saved) -> None:
+    if saved.name == "core.Scaling":
+        saved.state["fence"] = None
+    elif saved.name in _LIFELONG:
+        saved.state["_built_with_"] = {k: v for k, v in saved.state.items() if k[-1] != "_"}

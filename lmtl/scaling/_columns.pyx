@@ -143,7 +143,7 @@ cdef class Column:
         out[0], out[1] = median, median + offset
         out[2] = sqrt(max(0.0, squares / n_rows - offset * offset))
         out[3], out[4], out[5] = low, high, n_zeros / n_rows
-        out[6] = min(1.0, (self.rows(self.low, self.low) + self.rows(self.high, self.high)) / n_rows)
+        out[6] = 1 - max(0.0, self.rows(self.low + 1, self.high - 1)) / n_rows
         if self.low == self.high:
             return
         reach = self.reach(1)

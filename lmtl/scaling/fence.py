@@ -84,7 +84,7 @@ class Fence:
             return X, _NONE, _NONE, _NONE
         places = np.array(found, np.intp)
         if isinstance(X, np.ndarray):
-            return X, places, *np.divmod(places, X.shape[1])
+            return X, places, places // X.shape[1], places % X.shape[1]
         return X, places, np.searchsorted(X.indptr, places, "right") - 1, X.indices[places]
 
     @cached_property

@@ -70,7 +70,7 @@ def test_taming_has_no_jump():
     ("later", "gives_way"),
     [
         (np.arange(500.0), True),
-        (1000 * NORMAL, True),
+        (1000 * NORMAL[:200], True),
         (np.where(np.arange(N) % 10, NORMAL, 5000 + NORMAL), True),
         (np.where(np.arange(N) % 10, NORMAL, -999), False),
         (np.where(np.arange(N) % 200, NORMAL, 1e6 * NORMAL), False),

@@ -56,7 +56,7 @@ class Kang(PenalisedLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Kang().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6802
+    0.6717
 
     References
     ----------

@@ -32,13 +32,13 @@ class MTLC0(GroupingLearner):
     >>> model.task_groups_.tolist()
     [0, 0, 1, 1]
     >>> model.group_inclusion_probabilities_.round(1)
-    array([[1. , 0.3, 0.1],
+    array([[1. , 0.2, 0.1],
            [0.2, 1. , 0.1]])
     >>> from lmtl.data_loaders import load
     >>> data = load("grouped-stream", problem="classification")
     >>> model = MTLC0().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6771
+    0.6766
 
     References
     ----------

@@ -21,7 +21,7 @@ class EPSTL(EPLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = EPSTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6725
+    0.6711
 
     References
     ----------

@@ -23,7 +23,7 @@ class EPSTLF(SelectingLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = EPSTLF().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6619
+    0.6632
 
     References
     ----------

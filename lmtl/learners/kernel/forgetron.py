@@ -22,7 +22,7 @@ class Forgetron(BudgetedBaseline):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Forgetron().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.4999
+    0.5342
     """
 
     _budget_matrices = 1

@@ -43,7 +43,7 @@ class ELLA(BasisLearner, LifelongLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = ELLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7185
+    0.717
 
     References
     ----------

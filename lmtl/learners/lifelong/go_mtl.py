@@ -52,7 +52,7 @@ class GOMTL(BasisLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = GOMTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7097
+    0.7082
 
     References
     ----------

@@ -19,7 +19,7 @@ class KMeansPartition(SupervisedPartition):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = KMeansPartition().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7226
+    0.7228
 
     References
     ----------

@@ -48,7 +48,7 @@ class STL(LifelongLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = STL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.664
+    0.6626
 
     References
     ----------

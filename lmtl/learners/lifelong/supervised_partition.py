@@ -45,7 +45,7 @@ class SupervisedPartition(TreeLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = SupervisedPartition().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7268
+    0.7271
 
     References
     ----------

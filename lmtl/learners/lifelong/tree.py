@@ -34,7 +34,7 @@ class Tree(TreeLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Tree().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7062
+    0.706
 
     References
     ----------

@@ -40,7 +40,7 @@ class Independent(RidgePenalised):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Independent().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6708
+    0.6696
     """
 
     shares_between_tasks = False

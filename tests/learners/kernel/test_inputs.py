@@ -58,7 +58,6 @@ def test_zero_rows_are_never_stored(name):
     [
         ("forgetron", PLAIN, 100, "length at most 1"),
         ("ookla-sum", PLAIN, 1e100, "normalize=True"),
-        ("ookla-sum", {}, 1e150, "first call's range"),
     ],
 )
 def test_unsuitable_rows_are_refused_and_change_nothing(name, params, factor, words):

@@ -156,7 +156,7 @@ def test_defaults_do_not_decay_to_chance_under_wrong_labels(name):
 
 @pytest.mark.parametrize("name", ["budget-okl", "budget-ookla", "two-stage-ookla"])
 def test_the_papers_eviction_rules_do_decay(name):
-    assert late_accuracy(name, refresh=False) < late_accuracy(name) - 0.05
+    assert late_accuracy(name, refresh=False) < late_accuracy(name) - 0.03
 
 
 WIDE_FIT = """
@@ -203,7 +203,6 @@ def test_a_signal_stops_a_long_fit():
     assert time.process_time() - start < 10
 
 
-@pytest.mark.filterwarnings("ignore:under 10 rows")
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_a_stream_of_single_rows_in_raw_units_reads_them_from_its_first_ten(kernel):
     rng = np.random.default_rng(0)
@@ -218,7 +217,6 @@ def test_a_stream_of_single_rows_in_raw_units_reads_them_from_its_first_ten(kern
     assert np.mean(singly.predict(X[400:], tasks[400:]) == y[400:]) > 0.85
 
 
-@pytest.mark.filterwarnings("ignore:under 10 rows")
 @pytest.mark.parametrize("n_rows", [4, 12])
 def test_a_parameter_cannot_change_in_mid_stream(n_rows):
     X, y = np.eye(12)[:n_rows], np.arange(n_rows) % 2

@@ -54,7 +54,6 @@ def test_units_do_not_matter_and_weights_are_in_the_users(name):
     assert_allclose(predicted, by_hand, atol=1e-10)
 
 
-@pytest.mark.filterwarnings("ignore:under 10 rows")
 @pytest.mark.parametrize("name", LIFELONG)
 def test_a_stream_of_single_rows_reads_the_units_from_its_first_ten(name):
     X, y, tasks = draw()
@@ -69,7 +68,6 @@ def test_a_stream_of_single_rows_reads_the_units_from_its_first_ten(name):
     assert np.std(model.predict(X, tasks) - y) < np.std(y) / 4
 
 
-@pytest.mark.filterwarnings("ignore:under 10 rows")
 def test_early_calls_may_differ_in_form_be_refused_and_be_saved(tmp_path, leave_memory):
     X, y, _ = draw()
     X, Y = X[:12] * 100, np.column_stack([y[:12], -y[:12]])

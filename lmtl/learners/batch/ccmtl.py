@@ -38,9 +38,9 @@ class CCMTL(PenalisedLearner):
     array([3., 1.])
     >>> from lmtl.data_loaders import load
     >>> data = load("grouped-stream", problem="classification")
-    >>> model = CCMTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
+    >>> model = CCMTL(n_groups=5).fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6711
+    0.6667
 
     References
     ----------

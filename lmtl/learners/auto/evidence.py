@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, cholesky
 
 from lmtl.arrays import FloatArray
 from lmtl.learners.auto._covariances import block_terms
@@ -17,6 +17,7 @@ from lmtl.learners.auto.matrices import add_noise, gram, squared_distances
 TASK_WEIGHTS, INTERCEPT, NOISE, FIRST_VIEW = slice(0, 4), 4, 5, 6
 
 _SITE_STEP = 0.7
+_LEAST_MISFIT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,8 @@ class Block:
         for each step would cost as much as the arithmetic.
         """
         size, tasks = len(self), self._tasks
-        weights, gammas = theta[FIRST_VIEW:].reshape(2, len(self._bases))
         components = theta[TASK_WEIGHTS, None, None] * self._components
-        omega, intercepts = components.sum(axis=0), 1 + theta[INTERCEPT] * self._components[0]
-        terms = scratch[: self.scratch_size].reshape(-1, size, size)
-        by_example = omega.take(tasks, axis=1), intercepts.take(tasks, axis=1)
-        block_terms(self._bases, weights, gammas * self._is_rbf, *by_example, tasks, terms)
+        terms = self._terms(theta, scratch)
         half, kernel, noise = terms[0], terms[1], theta[NOISE] * self._noise
         add_noise(half, noise)
         invert(half)
@@ -100,7 +97,7 @@ class Block:
         moved[INTERCEPT] = theta[INTERCEPT] * by_task.sum(axis=0)[tasks]
         cost[INTERCEPT] = 2 * theta[INTERCEPT] * np.trace(self._task_sums(half))
         moved[NOISE], cost[NOISE] = noise * alpha, noise @ diagonal
-        for place in np.flatnonzero(np.append(np.ones(len(weights)), self._is_rbf)):
+        for place in np.flatnonzero(np.append(np.ones(len(self._bases)), self._is_rbf)):
             moved[FIRST_VIEW + place] = blas.dsymv(1.0, terms[2 + place].T, alpha)
             cost[FIRST_VIEW + place] = 2 * np.vdot(half, terms[2 + place])
         curvature = moved @ half @ moved.T
@@ -110,6 +107,28 @@ class Block:
             self.cavity_variance = float(cavity[1].mean())
             self._move_sites(*probit_site(self._y, self._offset, *cavity))
         return Slopes(moved @ alpha, cost, curvature + curvature.T)
+
+    def rough_evidence(self, theta: FloatArray, noises: FloatArray, scratch: FloatArray) -> float:
+        """The log evidence of the labels as plain numbers, at the best noise and overall scale."""
+        covariance, y = self._terms(theta, scratch)[0], self._y - self._y.mean()
+        evidences = []
+        for noise in noises:
+            noisy = covariance.copy()
+            add_noise(noisy, noise)
+            factor = cholesky(noisy.T, overwrite_a=True, check_finite=False)
+            misfit = np.sum(blas.dtrsv(factor, y, trans=1) ** 2) + _LEAST_MISFIT
+            evidences.append(-len(y) / 2 * np.log(misfit) - np.log(factor.diagonal()).sum())
+        return float(max(evidences))
+
+    def _terms(self, theta: FloatArray, scratch: FloatArray) -> FloatArray:
+        """K and its parts, as `block_terms` lays them out in `scratch`."""
+        weights, gammas = theta[FIRST_VIEW:].reshape(2, len(self._bases))
+        omega = (theta[TASK_WEIGHTS, None, None] * self._components).sum(axis=0)
+        intercepts, tasks = 1 + theta[INTERCEPT] * self._components[0], self._tasks
+        terms = scratch[: self.scratch_size].reshape(-1, len(self), len(self))
+        by_example = omega.take(tasks, axis=1), intercepts.take(tasks, axis=1)
+        block_terms(self._bases, weights, gammas * self._is_rbf, *by_example, tasks, terms)
+        return terms
 
     def _move_sites(self, target: FloatArray, noise: FloatArray) -> None:
         """Go only part of the way: sites that all move at once overshoot together."""

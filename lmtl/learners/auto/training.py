@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lmtl.arrays import BoolArray, FloatArray, Matrix
-from lmtl.learners.auto.blocks import cut_blocks
+from lmtl.learners.auto.blocks import BLOCK, cut_blocks
 from lmtl.learners.auto.columns import choose_encoders
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.evidence import Block
@@ -39,7 +39,11 @@ class Training:
             factors = self._by_inputs, self.relate(~half)
             for block in cut_blocks(self.examples.take(half), self.rng):
                 blocks.append(Block(block, self._encoded, views, factors, self.offset))
-        return maximise_evidence(blocks, views, is_regression=self.offset is None)
+        finer = blocks
+        if self.examples.n_tasks == 1 and len(self.examples) <= BLOCK:
+            # One task has no R to protect, and half of its few rows would hide a fine curve.
+            finer = [Block(self.examples, self._encoded, views, factors, self.offset)]
+        return maximise_evidence(blocks, finer, views, is_regression=self.offset is None)
 
     def relate(self, is_seen: BoolArray) -> FloatArray:
         """The factor of R that these examples give."""

@@ -23,9 +23,12 @@ _VIEW_PRECISION, _GAMMA_PRECISION = 0.2, 2.0
 #: A term with under this share of both the variance and the degrees of freedom is dropped.
 _SMALLEST_SHARE = 0.01
 _WEIGHT_RANGE = 1e-9, 1e4
-_GAMMA_RANGE = FIRST_GAMMA / 8, FIRST_GAMMA * 32
+_GAMMA_RANGE = FIRST_GAMMA / 8, FIRST_GAMMA * 256
 _LEAST_NOISE = 1e-6
 _LEAST_PROBIT_INTERCEPT = 0.1
+#: The second starts that are probed, and the log evidence that one must win by.
+_NARROW_GAMMAS, _NARROW_NOISES, _CLEAR_GAIN = (2.0, 8.0, 32.0), np.array([0.01, 0.2]), 3.0
+_MINOR_WEIGHT, _RESTART_NOISE = 0.01, 0.05
 
 
 @dataclass(frozen=True)
@@ -44,15 +47,17 @@ class Hyperparameters:
 
 
 def maximise_evidence(
-    blocks: list[Block], views: list[View], *, is_regression: bool
+    blocks: list[Block], finer: list[Block], views: list[View], *, is_regression: bool
 ) -> Hyperparameters:
-    search, size = _Search(views, is_regression), sum(map(len, blocks))
-    scratch = np.zeros(max(block.scratch_size for block in blocks))
-    for _ in range(_MOST_STEPS if size > _SMALL_SAMPLE else 2 * _MOST_STEPS):
-        each = [block.step(search.theta, scratch) for block in blocks]
-        slopes = sum(each[1:], each[0])
-        if search.move(slopes) < _SMALLEST_GAIN * size:
-            break
+    """A second search, from a narrow kernel, runs on the blocks `finer` if they show a need."""
+    scratch = np.zeros(max(block.scratch_size for block in blocks + finer))
+    search = _Search(views, is_regression)
+    slopes = search.climb(blocks, scratch)
+    # Read as numbers, classes are steps, which a narrow kernel without noise would fit too well.
+    noises = _NARROW_NOISES if is_regression else 2 * _NARROW_NOISES[1:]
+    if narrow := _narrow_start(search, finer[:2], views, noises, scratch):
+        search, blocks = _Search(narrow, is_regression, noise=_RESTART_NOISE), finer
+        slopes = search.climb(blocks, scratch)
     theta = search.theta
     is_used = slopes.cost > _SMALLEST_SHARE * slopes.cost[TASK_WEIGHTS].sum()
     for group in (TASK_WEIGHTS, search.weights):
@@ -71,13 +76,37 @@ def maximise_evidence(
     )
 
 
+def _narrow_start(
+    ended: _Search, blocks: list[Block], views: list[View], noises: FloatArray, scratch: FloatArray
+) -> list[View] | None:
+    """Views led by a narrow RBF, if untuned they explain the labels better than the search did.
+
+    The search starts smooth, and from there a curve of several waves looks like pure noise.
+    """
+
+    def evidence(theta: FloatArray, noises: FloatArray) -> float:
+        return sum(block.rough_evidence(theta, noises, scratch) for block in blocks)
+
+    if not (rbf := [place for place, view in enumerate(views) if view.gamma]):
+        return None
+    signal = ended.theta[TASK_WEIGHTS].sum()
+    most = evidence(ended.theta, ended.theta[NOISE] + signal * np.array([0, 0.2, 2])) + _CLEAR_GAIN
+    best = None
+    for gamma in _NARROW_GAMMAS:
+        start = [replace(view, weight=_MINOR_WEIGHT) for view in views]
+        start[rbf[-1]] = replace(views[rbf[-1]], weight=1.0, gamma=gamma)
+        if (found := evidence(_Search(start, True).theta, noises)) > most:
+            most, best = found, start
+    return best
+
+
 class _Search:
     """`theta` is laid out as `Block.step` takes it. Steps are taken in its logarithm."""
 
-    def __init__(self, views: list[View], is_regression: bool) -> None:
+    def __init__(self, views: list[View], is_regression: bool, noise: float = 0.5) -> None:
         self.weights = slice(FIRST_VIEW, FIRST_VIEW + len(views))
         self.gammas = slice(self.weights.stop, None)
-        first = [1 / 8] * 4 + [0.1, 0.5] if is_regression else [1.0] * 4 + [0.1, 1.0]
+        first = [1 / 8] * 4 + [0.1, noise] if is_regression else [1.0] * 4 + [0.1, 1.0]
         first += [view.weight for view in views] + [view.gamma or FIRST_GAMMA for view in views]
         self.theta, self._start = np.array(first), np.array(first)
         self._low, self._high = (np.full(len(first), bound) for bound in _WEIGHT_RANGE)
@@ -92,7 +121,17 @@ class _Search:
         self._precision[self.gammas] = _GAMMA_PRECISION
         self._step, self._pace = np.zeros(len(first)), np.full(len(first), _FIRST_PACE)
 
-    def move(self, slopes: Slopes) -> float:
+    def climb(self, blocks: list[Block], scratch: FloatArray) -> Slopes:
+        """Step until little is gained, and return the last slopes."""
+        size = sum(map(len, blocks))
+        for _ in range(_MOST_STEPS if size > _SMALL_SAMPLE else 2 * _MOST_STEPS):
+            each = [block.step(self.theta, scratch) for block in blocks]
+            slopes = sum(each[1:], each[0])
+            if self._move(slopes) < _SMALLEST_GAIN * size:
+                break
+        return slopes
+
+    def _move(self, slopes: Slopes) -> float:
         """Take a step, and return the gain in log evidence that it promised."""
         theta = self.theta
         rise = slopes.fit - slopes.cost - 2 * self._precision * np.log(theta / self._start)

@@ -32,6 +32,9 @@ class Tuned:
 def tune_experiment(options: Options, executor: Executor, out: Path | None) -> Tuned:
     """Tune each learner that has a grid, even one that the spec runs at its defaults."""
     study = prepare(options, executor.reporter)
+    for info in study.infos:
+        for caveat in info.caveats:
+            executor.reporter.note(f"{info.label}: {caveat}")
     cells = {pair: cell for pair in study.searches if (cell := study.search(*pair)) is not None}
     if not cells:
         raise InputError("no learner here has a parameter to tune; give a grid, as name:key=[1,2]")

@@ -27,6 +27,8 @@ class Samples:
     tasks: IndexArray
     n_tasks: int
     shared: bool
+    #: A code for each row of X. A learner that holds rows out keeps those of one code together.
+    groups: IndexArray | None = None
 
     @cached_property
     def only_task(self) -> int | None:
@@ -62,6 +64,11 @@ class Samples:
             rows = self.rows[examples]
             X = self.X if len(rows) == self.X.shape[0] else take_rows(self.X, rows)
             yield int(self.tasks[examples[0]]), X, self.y[examples]
+
+    def groups_by_task(self) -> Iterator[IndexArray]:
+        """The groups of the rows that `by_task` gives."""
+        assert self.groups is not None
+        yield from (self.groups[self.rows[examples]] for examples in group_by(self.tasks))
 
 
 def group_by(codes: IndexArray) -> list[IndexArray]:

@@ -44,6 +44,8 @@ class TaskData:
     preprocessor: Preprocessor | None = None
     #: Rows that the dataset itself reserves for testing.
     held_out: BoolArray | None = None
+    #: Each row's subject, whose rows stay on one side of every split and fold.
+    groups: AnyArray | None = None
     #: A sortable value for each row, for chronological splits.
     time: AnyArray | None = None
     #: Draws the dataset afresh from a seed; each split then has its own. Must pickle.
@@ -113,6 +115,7 @@ class TaskData:
             y=self.y[rows],
             tasks=None if self.tasks is None else self.tasks[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
+            groups=None if self.groups is None else self.groups[rows],
             time=None if self.time is None else self.time[rows],
             redraw=None,
         )

@@ -59,6 +59,9 @@ file_columns = _together(
     click.option("--text", multiple=True, metavar="COL", help="A column of free text."),
     click.option("--drop", multiple=True, metavar="COL", help="A column to leave out."),
     single("--time", metavar="COL", help="A column of times: train on earlier rows."),
+    single(
+        "--group", metavar="COL", help="A column of subjects, whose rows are held out together."
+    ),
     click.option("--categorical", multiple=True, metavar="COL", help="A column of categories."),
     click.option("--numeric", multiple=True, metavar="COL", help="A column of numbers."),
     click.option(
@@ -95,6 +98,10 @@ inputs = _together(
     single("--data", metavar="FILE", help="Your own data file."),
     file_columns,
     file_format,
+    click.option("--no-group", is_flag=True, help="Let splits part copies, and rows of one id."),
+    single("--test", metavar="FILE", help="Test on this file, and train on all of --data."),
+    single("--split-column", metavar="COL", help="A column that marks rows as train or test."),
+    click.option("--new-tasks", is_flag=True, help="Hold out whole tasks."),
     click.option(
         "--learner",
         "learners",

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from scipy import sparse
 
@@ -15,15 +15,23 @@ from lmtl.data_loaders.user_files.cells.spelling import as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
 from lmtl.data_loaders.user_files.formats.opening import open_table
+from lmtl.data_loaders.user_files.further_file import read_rows, with_test_rows
 from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
-from lmtl.data_loaders.user_files.roles import find_role, only_value
+from lmtl.data_loaders.user_files.roles import INDEX_NAME, find_role, only_value
 from lmtl.data_loaders.user_files.rows import (
     labelled_rows,
     note_merged_cases,
     read_labels,
     read_tasks,
+)
+from lmtl.data_loaders.user_files.splitting import (
+    find_groups,
+    marks_parts,
+    names_subjects,
+    read_groups,
+    read_held_out,
 )
 from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets
 from lmtl.data_loaders.user_files.user_data import UserData
@@ -42,6 +50,9 @@ def read_task_data(
     text: Sequence[str] = (),
     drop: Sequence[str] = (),
     time: str | None = None,
+    group: str | None = None,
+    split_column: str | None = None,
+    test: str | None = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
     keep_case: Sequence[str] = (),
@@ -58,14 +69,18 @@ def read_task_data(
     Each keyword is the command-line flag of the same name, by which messages call it.
     """
     check_parameters(read_task_data, locals())
+    if test is not None and split_column is not None:
+        raise InputError("--test and --split-column each choose the test rows; give one")
     flags = {"--task": task, "--target": targets, "--text": text, "--drop": drop, "--time": time}
-    flags |= {"--categorical": categorical, "--numeric": numeric}
+    flags |= {"--categorical": categorical, "--numeric": numeric, "--split-column": split_column}
     named = {flag: as_names(names) for flag, names in flags.items()}
     wanted = [name for names in named.values() for name in names]
     table, sha256 = open_table(Path(path), wanted, sheet, encoding)
     table = replace(table, decimal=decimal).with_gaps(as_names(missing))
     given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
     columns = {flag: [name for name in given if given[name] == flag] for flag in named}
+    if group is not None:  # it may have another role too
+        given.setdefault(table.find(group), "--group")
     cased = [*map(table.find, as_names(keep_case)), *table.binary]
     table.check_saved(table.columns.keys() - columns["--drop"])
 
@@ -112,7 +127,33 @@ def read_task_data(
         time=None if layout.time is None else read_times(table, layout.time, date_order),
         sources={Path(path).name: sha256},
     )
-    return UserData(data, layout, tuple(table.row_numbers), tuple(table.notes))
+    tables = [table]
+    if test is not None:
+        formats: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
+        rows = read_rows(test, replace(layout, idle={}), labelled=True, **formats)
+        data = with_test_rows(data, rows)
+        tables.append(rows.table)
+        table.notes.extend([f"Test rows: the {len(rows.table):,} of {test}.", *rows.notes])
+    for name in columns["--split-column"]:
+        data = replace(data, held_out=read_held_out(table, name))
+    if group is None:
+        groups, grouped_by = find_groups(tables, _id_columns(table, given, features), data)
+    else:
+        groups, grouped_by = read_groups(tables, group), (table.find(group),)
+    row_numbers = tuple(number for each in tables for number in each.row_numbers)
+    return UserData(
+        replace(data, groups=groups), layout, row_numbers, tuple(table.notes), grouped_by
+    )
+
+
+def _id_columns(table: CellTable, given: dict[str, str], features: dict[str, Role]) -> list[str]:
+    """The columns that were skipped and may name subjects, and the ids that were dropped."""
+    return [
+        name
+        for name in table.columns
+        if name not in features and not INDEX_NAME.fullmatch(name) and not marks_parts(table, name)
+        if name not in given or (given[name] == "--drop" and names_subjects(table, name))
+    ]
 
 
 def _flags_by_column(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:

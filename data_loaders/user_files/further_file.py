@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray
@@ -21,6 +22,7 @@ from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_t
 from lmtl.data_loaders.user_files.targets import find_targets, with_new_classes
 from lmtl.errors import InputError
 from lmtl.parameters import check_parameters
+from lmtl.task_data import TaskData
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class FileRows:
     row_numbers: tuple[int, ...]
     #: What was skipped or assumed.
     notes: tuple[str, ...]
+    #: The rows' cells, of columns that the layout lacks too.
+    table: CellTable
+    sha256: str
 
 
 def read_rows(
@@ -61,7 +66,7 @@ def read_rows(
     wanted = [*as_names(layout.task), *layout.features]
     if labelled:
         wanted += [each.name for each in layout.targets]
-    table, _ = open_table(Path(path), wanted, sheet, encoding, _known_values(layout))
+    table, sha256 = open_table(Path(path), wanted, sheet, encoding, _known_values(layout))
     marks = {style.decimal for style in layout.number_styles.values()} - {None}
     earlier = layout.decimal or (marks.pop() if len(marks) == 1 else None)
     table = replace(table, decimal=decimal, earlier_decimal=earlier).with_gaps(layout.missing)
@@ -92,7 +97,31 @@ def read_rows(
         order = date_order or find_date_order(table, column, layout.date_order)
         time = read_times(table, column, order)
         layout = replace(layout, date_order=layout.date_order or order)
-    return FileRows(inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes))
+    return FileRows(
+        inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes), table, sha256
+    )
+
+
+def with_test_rows(data: TaskData, test: FileRows) -> TaskData:
+    """The data, and after it the rows of another file, held out."""
+    assert test.y is not None
+    new = test.layout.task_names[data.n_tasks :]
+    if new and data.tasks is None:
+        raise InputError(f"{test.table.source} has classes that training lacks: {show(new)}")
+    return replace(
+        data,
+        inputs=data.inputs.followed_by(test.inputs),
+        y=np.concatenate([data.y, test.y]),
+        tasks=_followed(data.tasks, test.tasks),
+        task_names=test.layout.task_names,
+        time=_followed(data.time, test.time),
+        held_out=np.arange(data.n_rows + len(test.y)) >= data.n_rows,
+        sources={**data.sources, f"{Path(test.table.source).name} (test)": test.sha256},
+    )
+
+
+def _followed(first: AnyArray | None, second: AnyArray | None) -> AnyArray | None:
+    return None if first is None or second is None else np.concatenate([first, second])
 
 
 def _known_values(layout: FileLayout) -> dict[str, Sequence[object]]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
@@ -41,6 +43,23 @@ class RawInputs:
             tuple(column[rows] for column in self.categories),
             tuple(column[rows] for column in self.words),
         )
+
+    def followed_by(self, later: Self) -> Self:
+        """Features that only the later rows have are left out: nothing was learned of them."""
+        stack, numbers = (
+            partial(sparse.vstack, format="csr"),
+            later.numbers[:, : self.numbers.shape[1]],
+        )
+        return type(self)(
+            (stack if sparse.issparse(self.numbers) else np.vstack)([self.numbers, numbers]),
+            tuple(map(np.concatenate, zip(self.categories, later.categories, strict=True))),
+            tuple(map(stack, zip(self.words, later.words, strict=True))),
+        )
+
+    def as_blocks(self) -> list[Matrix]:
+        """Matrices of numbers whose rows are equal where the inputs are."""
+        codes = [pd.factorize(column)[0][:, None] for column in self.categories]
+        return [self.numbers, *codes, *self.words]
 
 
 def learn_spellings(

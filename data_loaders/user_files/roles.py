@@ -15,10 +15,10 @@ from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.cells.words import split_words
 from lmtl.data_loaders.user_files.formats.grid import UNNAMED
 from lmtl.data_loaders.user_files.layout import Role
+from lmtl.data_loaders.user_files.splitting import marks_parts, names_subjects
 
-_ID_NAME = re.compile(r"(?i:(?:.*[-_ .])?(?:id|uuid|guid))|.*[a-z]I[dD]")
 #: What pandas, R and Spark call an index that was saved, read back, and perhaps saved again.
-_INDEX_NAME = re.compile(
+INDEX_NAME = re.compile(
     rf"(?:index|level_0|unnamed[:. _]+\d+|{UNNAMED} \d+|__index_level_\d+__|(?:x?\.\.\.\d+)+"
     r"|row[._ ]?(?:names?|num(?:ber)?))(?:\.\d+|_[xy])*",
     re.IGNORECASE,
@@ -44,7 +44,9 @@ def find_role(
     sample = table.sample(name)
     if not sample:
         skip("which is empty")
-    elif _ID_NAME.fullmatch(name) or _INDEX_NAME.fullmatch(name):
+    elif marks_parts(table, name):
+        skip("which marks training and test rows; `lmtl run --split-column` splits by it")
+    elif names_subjects(table, name) or INDEX_NAME.fullmatch(name):
         skip("which is named like an id; to use it, pass --categorical or --numeric")
     elif is_mostly_dates(sample):
         skip("which holds dates; to split by them, pass --time")
@@ -81,7 +83,7 @@ def _counts_rows(table: CellTable, name: str, numbers: FloatArray) -> bool:
     if n_rows < 3 or (numbers % 1).any() or not (steps := np.diff(np.sort(numbers))).all():
         return False
     before = takewhile(name.__ne__, table.columns)
-    is_in_front = all(_INDEX_NAME.fullmatch(c) or _DEFAULT_NAME.fullmatch(c) for c in before)
+    is_in_front = all(INDEX_NAME.fullmatch(c) or _DEFAULT_NAME.fullmatch(c) for c in before)
     has_default_name = _DEFAULT_NAME.fullmatch(name)
     # Numbers that are all multiples of 5, say, are a designed grid.
     may_be_thinned = (is_in_front or has_default_name) and numbers.min() >= 0 and steps.min() == 1

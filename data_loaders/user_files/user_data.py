@@ -19,6 +19,8 @@ class UserData:
     row_numbers: tuple[int, ...]
     #: What was skipped or assumed.
     notes: tuple[str, ...]
+    #: The columns that `data.groups` comes from.
+    grouped_by: tuple[str, ...] = ()
 
     def describe(self) -> list[str]:
         """Lines of plain text, in which the file's own words are quoted and escaped."""

@@ -87,8 +87,11 @@ class SearchCell(Cell):
         return self.grid, self.tuning.search, self.tuning.folds, self.tuning.metric
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
-        if (folds := split.folds(self.tuning.folds)) is None:
-            warnings.warn("no task has two training rows, so nothing was tuned", stacklevel=1)
+        new_tasks = split.identity.rule.new_tasks and learner.scores_unseen_tasks
+        if (folds := split.folds(self.tuning.folds, new_tasks=new_tasks)) is None:
+            warnings.warn(
+                "no task has training rows to hold out, so nothing was tuned", stacklevel=1
+            )
             return Outcome(candidates=[Candidate({}, None)])
         return tuning.search(learner, self.grid, folds, self.tuning.search, self.tuning.metric)
 

@@ -1,20 +1,24 @@
 """The ways to put a learner through one split."""
 
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from lmtl.arrays import FloatArray, Matrix
 from lmtl.experiments.evaluate.metrics import GroupScores, mean_of_defined
 from lmtl.experiments.evaluate.outcomes import Curve
 from lmtl.experiments.evaluate.splits import Split
 from lmtl.learners.base import Learner
+from lmtl.learners.reference.trivial import Trivial
 from lmtl.task_data import TaskData
 
 CURVE_POINTS = 50
+_NO_MODEL = "it has no model for a task that it never saw, and predicts the overall mean there"
 
 
 @dataclass
@@ -29,11 +33,14 @@ class Fit:
 
 def holdout(model: Learner, split: Split) -> Fit:
     """One fit on the training rows, one scoring of the test rows."""
-    train, test_X, test_tasks = split.train, split.test_X, split.test_tasks
+    train, _ = split.train, split.test_X  # prepared before the clock starts
+    # A subclass with a `fit` of its own may not take groups.
+    takes_groups = train.groups is not None and has_fit_parameter(model, "groups")
+    grouped = {"groups": train.groups} if takes_groups else {}
     start = time.process_time()
-    model.fit(train.X, train.y, train.tasks, classes=train.classes)
+    model.fit(train.X, train.y, train.tasks, classes=train.classes, **grouped)
     fitted = time.process_time()
-    outputs = model.decision_function(test_X, test_tasks)
+    outputs = _outputs(model, split)
     times = {"fit_seconds": fitted - start, "seconds": time.process_time() - start}
     return Fit(model, outputs, times)
 
@@ -62,7 +69,7 @@ def task_sequence(model: Learner, split: Split) -> Fit:
     shape = (split.test_X.shape[0], split.n_tasks)[: train.y.ndim]
     outputs, outputs_alone = np.zeros(shape), np.zeros(shape)
     history, seconds, converged = [], 0.0, True
-    for place in range(split.n_tasks):
+    for place in range(split.n_trained):
         newcomer = _examples(train, place, place + 1)
         start = time.process_time()
         if hasattr(model, "partial_fit"):
@@ -76,14 +83,16 @@ def task_sequence(model: Learner, split: Split) -> Fit:
         alone = clone(blank).fit(*newcomer, classes=train.classes)
         _write_outputs(alone, split, place, place + 1, outputs_alone)
     model.converged_ = converged
+    if split.n_trained < split.n_tasks:
+        outputs = _outputs(model, split)
     on_arrival = np.array([losses[-1] for losses in history])
-    when_alone = score_tasks(model, split, split.answers.pick(outputs_alone))[loss]
+    when_alone = score_tasks(model, split, split.answers.pick(outputs_alone))[loss][: len(history)]
     scores = {
         "fit_seconds": seconds,
         "forward_transfer": mean_of_defined((when_alone - on_arrival)[1:]),
         "backward_transfer": mean_of_defined((on_arrival - history[-1])[:-1]),
     }
-    positions = list(range(1, split.n_tasks + 1))
+    positions = list(range(1, split.n_trained + 1))
     curve = Curve(loss, "task_position", positions, [mean_of_defined(each) for each in history])
     return Fit(model, outputs, scores, [curve])
 
@@ -99,6 +108,18 @@ def score_tasks(model: Learner, split: Split, picked: FloatArray) -> GroupScores
     if split.answers.is_regression:
         return split.answers.regression(picked)
     return split.answers.classification(picked, model.is_positive(picked))
+
+
+def _outputs(model: Learner, split: Split) -> FloatArray:
+    """For all test rows. With nothing to say of an unseen task, a learner guesses as `trivial`."""
+    train, X, tasks = split.train, split.test_X, split.test_tasks
+    if tasks is None or split.n_trained == split.n_tasks or model.scores_unseen_tasks:
+        return model.decision_function(X, tasks)
+    warnings.warn(_NO_MODEL, stacklevel=1)
+    floor = Trivial(problem=train.problem).fit(train.X, train.y, train.tasks, classes=train.classes)
+    outputs = floor.decision_function(X, tasks)
+    _write_outputs(model, split, 0, split.n_trained, outputs)
+    return outputs
 
 
 def _examples(train: TaskData, first: int, stop: int) -> tuple[Matrix, FloatArray, object]:

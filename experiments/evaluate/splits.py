@@ -3,16 +3,21 @@
 import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import IndexArray, Matrix, as_matrix
+from lmtl.arrays import BoolArray, IndexArray, Matrix, as_matrix
 from lmtl.experiments.evaluate.metrics import Answers
+from lmtl.experiments.evaluate.periods import time_blocks, time_ranks
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_folds, draw_rows
 from lmtl.folds import Folds
+from lmtl.groups import group_codes, is_spread, joined
 from lmtl.task_data import Preprocessor, TaskData
 from lmtl.task_ids import TaskId
+
+type Unit = Literal["rows", "groups", "tasks", "periods"]
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,15 @@ class Split:
         trained = np.arange(self.data.n_tasks) if codes is None else np.unique(codes[train_rows])
         #: The position in `data.task_names` of the first task, the second, and so on.
         self.task_order: IndexArray = identity.rng("task order").permutation(trained)
+        #: Tasks that have test rows alone come after those that learners see.
+        self.n_trained = len(trained)
+        if codes is not None:
+            self.task_order = np.r_[self.task_order, np.setdiff1d(codes[test_rows], trained)]
         self._place = np.zeros(self.data.n_tasks, np.intp)
-        self._place[self.task_order] = np.arange(len(trained))
+        self._place[self.task_order] = np.arange(self.n_tasks)
         self.train_rows = self._in_training_order(train_rows)
         self.test_rows = test_rows if codes is None else test_rows[self._by_place(test_rows)]
-        self._folds: dict[int, Folds] = {}
+        self._folds: dict[tuple[int, bool], Folds | None] = {}
 
     @property
     def n_tasks(self) -> int:
@@ -65,7 +74,7 @@ class Split:
 
     @cached_property
     def train(self) -> TaskData:
-        return self._part(self.train_rows)
+        return self._part(self.train_rows, self.n_trained)
 
     @property
     def test_X(self) -> Matrix:
@@ -81,6 +90,25 @@ class Split:
         """The row of the dataset behind each row of `test_X`."""
         return np.arange(self.data.n_rows) if self._scores_all_rows else self.test_rows
 
+    @property
+    def unit(self) -> Unit:
+        """What is drawn independently, and so what a test of a difference must count."""
+        rule = self.identity.rule
+        if rule.new_tasks or rule.n_periods:
+            return "tasks" if rule.new_tasks else "periods"
+        return "rows" if self.data.groups is None else "groups"
+
+    @cached_property
+    def test_units(self) -> IndexArray:
+        """The unit of each row of `test_X`, numbered alike in every split of the same data."""
+        data = self.data
+        if self.unit == "periods":
+            return time_blocks(time_ranks(data), self.identity.rule.train_size)[self.scored_rows]
+        codes = {"tasks": data.task_codes, "groups": data.groups}.get(self.unit)
+        if codes is None:
+            return self.scored_rows
+        return group_codes(codes, data.n_rows)[self.scored_rows]
+
     @cached_property
     def answers(self) -> Answers:
         if self._scores_all_rows:
@@ -91,19 +119,35 @@ class Split:
         tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
         return Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
 
-    def folds(self, n_folds: int) -> Folds | None:
-        """Folds of the training rows, less tasks of one row; None if that leaves nothing."""
-        if n_folds not in self._folds:
-            data = self.train
-            if data.tasks is not None:
-                has_company = np.bincount(data.tasks)[data.tasks] > 1
-                if not has_company.all():
-                    data = replace(data.take(np.flatnonzero(has_company)), task_names=())
-            if data.n_rows < 2:
-                return None
-            rng, chronological = self.identity.rng("folds"), self.identity.rule.chronological
-            self._folds[n_folds] = Folds(data, draw_folds(data, n_folds, chronological, rng))
-        return self._folds[n_folds]
+    def folds(self, n_folds: int, *, new_tasks: bool = False) -> Folds | None:
+        """Folds of the training rows, or None if there are too few to hold any out."""
+        if (n_folds, new_tasks) not in self._folds:
+            of_tasks = self._folds_of_tasks(n_folds) if new_tasks else None
+            self._folds[n_folds, new_tasks] = of_tasks or self._folds_within_tasks(n_folds)
+        return self._folds[n_folds, new_tasks]
+
+    def _folds_of_tasks(self, n_folds: int) -> Folds | None:
+        """Tasks that share a group are held out together."""
+        data, tasks = self.train, np.asarray(self.train.tasks)
+        if data.groups is not None:
+            tasks = joined(tasks, group_codes(data.groups, data.n_rows))
+        fold_of_row = self.identity.rng("folds").permutation(tasks.max() + 1)[tasks] % n_folds
+        return Folds(data, fold_of_row) if fold_of_row.any() else None
+
+    def _folds_within_tasks(self, n_folds: int) -> Folds | None:
+        """A task that a single fold holds could not be learned there, so it takes no part."""
+        data = self.train
+        if data.tasks is not None:
+            data = _only(data, np.bincount(data.tasks)[data.tasks] > 1)
+        if data.n_rows < 2:
+            return None
+        rng, chronological = self.identity.rng("folds"), self.identity.rule.chronological
+        fold_of_row = draw_folds(data, n_folds, chronological, rng)
+        if data.tasks is not None:
+            is_kept = is_spread(data.tasks, fold_of_row)
+            data, fold_of_row = _only(data, is_kept), fold_of_row[is_kept]
+        fold_of_row = np.unique(fold_of_row, return_inverse=True)[1]
+        return Folds(data, fold_of_row) if fold_of_row.any() else None
 
     @property
     def _scores_all_rows(self) -> bool:
@@ -112,17 +156,17 @@ class Split:
 
     @cached_property
     def _test(self) -> TaskData:
-        return self._part(self.test_rows)
+        return self._part(self.test_rows, self.n_tasks)
 
     @cached_property
     def _fitted(self) -> Preprocessor | None:
         return self.data.fit_preprocessor(self.train_rows) if self.data.preprocessor else None
 
-    def _part(self, rows: IndexArray) -> TaskData:
+    def _part(self, rows: IndexArray, n_tasks: int) -> TaskData:
         part, codes = self.data.take(rows, self._fitted), self.data.task_codes
         y = part.y.take(self.task_order, axis=1) if codes is None else part.y
         tasks = None if codes is None else self._place[codes[rows]]
-        names = tuple(range(self.n_tasks))
+        names = tuple(range(n_tasks))
         return replace(
             part, inputs=_read_only(part.X), y=y, tasks=tasks, task_names=names, truth={}
         )
@@ -140,6 +184,10 @@ class Split:
             return rows
         firsts = np.unique(self._place[self.data.task_codes[rows]], return_index=True)[1]
         return np.concatenate([rows[firsts], np.delete(rows, firsts)])
+
+
+def _only(data: TaskData, is_kept: BoolArray) -> TaskData:
+    return data if is_kept.all() else replace(data.take(np.flatnonzero(is_kept)), task_names=())
 
 
 def _read_only(X: Matrix) -> Matrix:

@@ -9,18 +9,18 @@ import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import lru_cache
 from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Protocol
 
 import joblib
-import psutil
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from lmtl.experiments.evaluate.cells import Cell, forget_split
 from lmtl.experiments.evaluate.outcomes import Outcome
+from lmtl.memory import available_memory
 from lmtl.task_data import TaskData
 
 WORKER_DIED = "the worker process died: it crashed, ran out of memory or was killed"
@@ -104,21 +104,6 @@ def default_worker_count(data_bytes: int) -> int:
     """The cores that this process may use, or fewer if memory would run out."""
     affordable = available_memory() // (_IDLE_WORKER_BYTES + _COPIES_OF_DATA * data_bytes)
     return max(1, min(int(joblib.cpu_count()), affordable))
-
-
-def available_memory() -> int:
-    """In bytes, within the limit of a container or a batch job."""
-    available = psutil.virtual_memory().available
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            _, controller, group = line.split(":", 2)
-            root = Path("/sys/fs/cgroup", controller)
-            name = "memory.limit_in_bytes" if controller else "memory.max"
-            for folder in (Path(group), *Path(group).parents):
-                with suppress(OSError, ValueError):  # no such file, or "max"
-                    limit = int((root / folder.relative_to("/") / name).read_text())
-                    available = min(available, limit - psutil.Process().memory_info().rss)
-    return int(available)
 
 
 def _size(data: TaskData) -> int:

@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from copy import replace
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from lmtl.arrays import FloatArray
 from lmtl.errors import InputError, unknown_name
@@ -119,7 +119,8 @@ def _text(path: Path) -> str | None:
 def _rerun(recorded: Run, n_splits: int, loader: DatasetLoader, executor: Executor) -> Run:
     info = recorded.info
     spec = replace(info.spec, splits=min(n_splits, info.spec.splits))
-    study = Study.prepare(spec, loader, {})
+    # Prepared in full, since the periods of chronological splits depend on their number.
+    study = replace(Study.prepare(info.spec, loader, {}), spec=spec)
     given = {pair: info.columns.get(pair[0], {}).get(pair[1]) for pair in study.searches}
     chosen = {pair: each.chosen if each else [] for pair, each in given.items()}
     fresh = replace(info, spec=spec, datasets=study.infos, columns={}, failures=[])

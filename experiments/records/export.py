@@ -40,7 +40,8 @@ def _rows(split: Split) -> pd.DataFrame:
 
 
 def _task_order(split: Split) -> pd.DataFrame:
-    return pd.DataFrame({"position": np.arange(split.n_tasks) + 1, "task": split.task_names})
+    names = split.task_names[: split.n_trained]
+    return pd.DataFrame({"position": np.arange(len(names)) + 1, "task": names})
 
 
 def _predictions(split: Split, learner: str, scores: bytes, positive: bytes) -> pd.DataFrame:

@@ -26,6 +26,8 @@ class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     x: int | float | None = None
     problem: str = ""
     n_tasks: int = 0
+    #: What is drawn independently: rows, groups, tasks or periods.
+    unit: str = "rows"
     #: Test rows over training rows, at most 1; 0 if each split is a fresh dataset.
     overlap: float = 0.0
     sources: dict[str, str] = {}

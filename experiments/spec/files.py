@@ -79,7 +79,9 @@ def merge(base: Document, overrides: Document) -> Document:
 def _anchor_paths(table: Document, folder: Path) -> None:
     """A data file or a learner's file is named from the folder of the spec that names it."""
     for key, value in table.items():
-        if isinstance(value, dict) and key not in ("options", "params", "notes"):
+        if key == "options" and isinstance(value, dict) and isinstance(value.get("test"), str):
+            value["test"] = str(folder / Path(value["test"]).expanduser())
+        elif isinstance(value, dict) and key not in ("options", "params", "notes"):
             _anchor_paths(value, folder)
         elif isinstance(value, str) and (key == "file" or (key == "name" and ".py::" in value)):
             table[key] = str(folder / Path(value).expanduser())

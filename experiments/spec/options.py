@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from lmtl.errors import InputError, unknown_name
-from lmtl.experiments.evaluate.sampling import PERIODS
+from lmtl.experiments.evaluate.periods import MOST_PERIODS
 from lmtl.experiments.spec import files
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
 from lmtl.experiments.spec.settings import parse
@@ -28,6 +28,7 @@ _PLURALS = ("learners", "add_learners", "targets")
 _PATHS = {
     "experiment": "a name or a spec file",
     "data": "a file, or lmtl.task_data.TaskData(X, y, tasks)",
+    "test": "a file",
     "params": "the file that tune wrote",
 }
 
@@ -49,6 +50,8 @@ class Options:
     train_size: Sequence[int | float] = ()
     search: str | None = None
     folds: int | None = None
+    no_group: bool = False
+    new_tasks: bool = False
     params: str | None = None
     #: From Python, estimators and TaskData under the names that the fields above use for them.
     objects: dict[str, Any] = field(default_factory=dict, init=False)
@@ -152,9 +155,18 @@ class Options:
         spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []
         if self.experiment:
             self._mark_departures(spec)
-        if spec.splits > PERIODS and any(entry.chronological for entry in spec.datasets.values()):
-            spec.splits = PERIODS
-            spec.notes["periods"] = f"Chronological data has {PERIODS} splits, one for each period."
+        entries = spec.datasets.values()
+        if all(entry.options.keys() & {"test", "split_column"} for entry in entries):
+            is_set = self.splits or (self.experiment and "splits" in document)
+            if not (is_set or self.train_size or any(e.train_size or e.sweep for e in entries)):
+                spec.splits = 1  # every split would have the same rows
+        elif spec.splits > MOST_PERIODS and any(
+            e.chronological and not e.new_tasks for e in entries
+        ):
+            spec.splits = MOST_PERIODS
+            spec.notes["periods"] = (
+                f"Chronological data has {spec.splits} splits, one for each period."
+            )
         if self.train_size:
             _set_train_sizes(spec, list(self.train_size))
         return spec
@@ -169,17 +181,18 @@ class Options:
             table.published = {
                 label: figures
                 for label, figures in table.published.items()
-                if label.partition(":")[0] not in datasets and not self.train_size
+                if label.partition(":")[0] not in datasets
+                and not (self.train_size or self.new_tasks)
             }
         for label in columns & spec.learners.keys():
             spec.learners[label].published_as = "(none)"
         changes = (self.dataset, self.data, self.learners, self.train_size, self.params)
-        if spec.notes and any(changes):
+        if spec.notes and (any(changes) or self.new_tasks):
             caveat = "Options changed this run's data or learners; these notes describe the spec."
             spec.notes = {"departs": caveat, **spec.notes}
 
     def _datasets(self, spec: Spec) -> dict[str, DatasetSpec]:
-        own = DatasetSpec(stratify=True)
+        own = DatasetSpec(stratify=True, grouped=True)
         datasets = {}
         for text in self.dataset:
             name, options = parse(text)
@@ -196,10 +209,13 @@ class Options:
             datasets[label] = entry if entry.file else replace(entry, name=entry.name or label)
         if not datasets:
             raise InputError("the spec has no dataset: add rows = [...] or a [datasets.NAME] table")
-        return {
-            label: replace(entry, chronological=True) if "time" in entry.options else entry
-            for label, entry in datasets.items()
-        }
+        for entry in datasets.values():
+            entry.chronological |= "time" in entry.options
+            entry.new_tasks |= self.new_tasks
+            entry.grouped = False if self.no_group else entry.grouped
+            if entry.grouped is False and "group" in entry.options:
+                raise InputError("--group and --no-group contradict each other; give one")
+        return datasets
 
     def _columns(self, spec: Spec) -> dict[str, ColumnSpec]:
         def defined(name: str) -> ColumnSpec:

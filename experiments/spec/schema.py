@@ -39,6 +39,9 @@ class DatasetSpec(Section):
     test_size: Count | None = None
     stratify: bool = False
     chronological: bool = False
+    #: Whether subjects and copies stay together. By default, in all but built-in datasets.
+    grouped: bool | None = None
+    new_tasks: bool = False
     sweep: Sweep | None = None
     unavailable: str = ""
 

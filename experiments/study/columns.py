@@ -31,6 +31,8 @@ class Column:
         learner = self.factory.build(self._shared | self._params)
         self._set_on_instance = changed_parameters(self.factory.build({}))
         self.problems, self.shares = learner.problems, learner.shares_between_tasks
+        # Learners that never share stay in a test on new tasks, as its controls.
+        self._needs_known_task = self.shares and not learner.scores_unseen_tasks
         try:
             learner.check_params()
             for name, values in self._grid.items():
@@ -61,6 +63,9 @@ class Column:
             and column.min_features
             <= dataset.n_features
             <= (column.max_features or dataset.n_features)
+            and not (
+                column.optional and dataset.first_split.rule.new_tasks and self._needs_known_task
+            )
             and dataset.data.n_tasks <= (column.max_tasks or dataset.data.n_tasks)
         )
 

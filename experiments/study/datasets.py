@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import asdict
 
 from lmtl.arrays import IndexArray
 from lmtl.data_loaders import load
@@ -23,7 +24,8 @@ from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.schema import DatasetSpec, Params, Spec
 from lmtl.experiments.study.given_data import checked
-from lmtl.experiments.study.repeats import find_copies
+from lmtl.experiments.study.grouping import with_groups
+from lmtl.experiments.study.split_notes import split_notes
 from lmtl.task_data import TaskData
 lazy from lmtl.data_loaders.user_files import read_task_data
 
@@ -65,12 +67,17 @@ class DatasetLoader:
         self, spec: Spec, label: str, entry: DatasetSpec, x: int | float | None
     ) -> LoadedDataset | DatasetInfo:
         swept: dict[str, Params] = {entry.sweep.of: {entry.sweep.name: x}} if entry.sweep else {}
-        rule = {each.name: getattr(entry, each.name) for each in fields(SplitRule)}
         loaded = self._load(replace(entry, options=entry.options | swept.get("dataset", {})))
         data = loaded.data
+        if entry.new_tasks and data.held_out is not None:
+            raise InputError(f"{label} has test rows of its own, so --new-tasks cannot choose them")
+        is_by_time = entry.chronological and not entry.new_tasks and data.held_out is None
+        settings: Params = (
+            asdict(entry) | swept.get("split", {}) | {"n_periods": spec.splits * is_by_time}
+        )
         identity = replace(
             loaded.first_split,
-            rule=SplitRule(**rule | swept.get("split", {})),
+            rule=SplitRule(**{each.name: settings[each.name] for each in fields(SplitRule)}),
             seed=spec.seed,
             is_stream=spec.protocol == "sample-stream",
         )
@@ -89,6 +96,7 @@ class DatasetLoader:
         )
         try:
             split = Split(data, identity)
+            caveats = [*loaded.info.caveats, *split_notes(split), *[small][:n_small]]
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
         is_fresh = data.redraw is not None and not data.sources
@@ -98,7 +106,8 @@ class DatasetLoader:
             entry=label,
             x=x,
             overlap=0.0 if is_fresh else min(1.0, len(split.test_rows) / len(split.train_rows)),
-            caveats=[*loaded.info.caveats, *[small][:n_small]],
+            unit=split.unit,
+            caveats=caveats,
         )
         return replace(
             loaded,
@@ -110,20 +119,23 @@ class DatasetLoader:
         )
 
     def _load(self, entry: DatasetSpec) -> LoadedDataset:
-        key = repr((entry.name, entry.file, entry.options))
+        key = repr((entry.name, entry.file, entry.options, entry.grouped))
         if key not in self._loaded:
             if entry.file:
-                self._loaded[key] = self._read_file(Path(entry.file), entry.options)
+                self._loaded[key] = self._read_file(entry)
             elif isinstance(data := self._objects.get(entry.name), TaskData):
-                self._loaded[key] = _dataset(checked(data), _OWN)
+                self._loaded[key] = _dataset(checked(data), _OWN, entry.grouped is not False)
             else:
                 fetch(entry.name, self._reporter.download)
                 data = load(entry.name, **entry.options)
                 substitute = find_dataset(entry.name).substitute or ""
-                self._loaded[key] = _dataset(data, entry.name, substitute=substitute)
+                self._loaded[key] = _dataset(
+                    data, entry.name, bool(entry.grouped), substitute=substitute
+                )
         return self._loaded[key]
 
-    def _read_file(self, path: Path, options: Params) -> LoadedDataset:
+    def _read_file(self, entry: DatasetSpec) -> LoadedDataset:
+        path, options = Path(entry.file), entry.options
         valid = list(signature(read_task_data).parameters)[1:]
         for name in options.keys() - set(valid):
             raise unknown_name("file option", name, valid)
@@ -135,22 +147,24 @@ class DatasetLoader:
         description = list(read.describe())
         for line in description:
             self._reporter.note(line)
-        kept = np.flatnonzero(~find_copies(read.data))
-        data, caveats = read.data.take(kept), []
-        if n_copies := read.data.n_rows - len(kept):
-            caveats.append(
-                f"{n_copies:,} rows repeat an earlier one exactly and are left out, since a copy "
-                "among the training rows would give a test row away."
-            )
+        subject = " or ".join(map(repr, read.grouped_by))
+        dataset = _dataset(
+            read.data, _OWN, entry.grouped is not False, subject, description=description
+        )
         if read.layout.form == "one-against-rest":
-            caveats.append("Scores are means over tasks that each tell one class from the rest.")
-        numbers = np.array(read.row_numbers)[kept]
-        dataset = _dataset(data, _OWN, description=description, caveats=caveats)
-        return replace(dataset, row_numbers=numbers)
+            caveat = "Scores are means over tasks that each tell one class from the rest."
+            dataset.info.caveats.append(caveat)
+        return replace(dataset, row_numbers=np.array(read.row_numbers))
 
 
-def _dataset(data: TaskData, seed_name: str, **about: Any) -> LoadedDataset:
+def _dataset(
+    data: TaskData, seed_name: str, grouped: bool, subject: str = "group", **about: Any
+) -> LoadedDataset:
     """What is known of a dataset before a spec says how to split it."""
+    if not grouped:
+        data = replace(data, groups=None)
+    elif data.redraw is None:
+        data, about["caveats"] = with_groups(data, subject)
     about |= {"problem": data.problem, "n_tasks": data.n_tasks, "sources": dict(data.sources)}
     first_split = SplitId(data_digest(data), seed_name, SplitRule(), 0, 0, is_stream=False)
     return LoadedDataset(DatasetInfo(label="", entry="", **about), data, first_split)

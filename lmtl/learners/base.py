@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, ClassVar, Self
 
@@ -21,6 +22,7 @@ from lmtl.arrays import (
 )
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
+from lmtl.groups import group_codes
 from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
@@ -97,16 +99,23 @@ class Learner(BaseEstimator, ABC):
         """The grid that suits these parameters and this many tasks."""
         return self.grid
 
-    def fit(self, X: Any, y: Any, tasks: Any = None, *, classes: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, tasks: Any = None, *, classes: Any = None, groups: Any = None
+    ) -> Self:
         """Learn from scratch. If the input is refused, an earlier fit stays as it was.
 
         Long form: `y` and `tasks` have one entry for each row of X; no `tasks` means one task.
         Wide form, for tasks that share X: `y` is rows by tasks, and `tasks` may name its
         columns. NaN or None in `y` is no label. Pass `classes` if `y` may lack one of the two.
+        `groups` names each row's subject, for a learner that holds rows out to check itself.
         """
         earlier = dict(vars(self))
         try:
-            self._fit(self._begin(X, y, tasks, classes))
+            samples = self._begin(X, y, tasks, classes)
+            if groups is not None:
+                is_kept = is_labelled(as_labels(y)).reshape(len(y), -1).any(axis=1)
+                samples = replace(samples, groups=group_codes(groups, len(y))[is_kept])
+            self._fit(samples)
         except BaseException:
             self.__dict__ = earlier
             raise

@@ -1,6 +1,6 @@
 """The training examples over their distinct rows, so that both input forms give one model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
-from lmtl.learners.auto.matrices import entry_rows, row_blocks
+from lmtl.groups import joined, row_hashes
 from lmtl.learners.design import Design
 from lmtl.samples import Samples
 
@@ -22,13 +22,15 @@ class Examples:
     """Example i is distinct row `rows[i]`, with label `y[i]`, for task `tasks[i]`.
 
     Tasks never decrease. Examples of different tasks that label the same copy of a row form one
-    case, and whatever holds examples out holds out whole cases.
+    case. Cases of one subject, or that are copies, form one group, and whatever holds examples
+    out holds out whole groups.
     """
 
     rows: IndexArray
     tasks: IndexArray
     y: FloatArray
     cases: IndexArray
+    groups: IndexArray
     n_rows: int
     n_tasks: int
 
@@ -37,25 +39,28 @@ class Examples:
         """The distinct rows of X, and the examples over them."""
         order = np.argsort(samples.tasks, kind="stable")
         tasks, given_rows = samples.tasks[order], samples.rows[order]
-        rows, distinct = pd.factorize(_row_hashes(samples.X)[given_rows])
+        rows, distinct = pd.factorize(row_hashes(samples.X)[given_rows])
         copy = pd.Series(rows).groupby(tasks * len(distinct) + rows).cumcount().to_numpy()
         cases = pd.factorize(copy * len(distinct) + rows)[0]
         X = samples.X[given_rows[np.unique(rows, return_index=True)[1]]]
-        return X, cls(rows, tasks, samples.y[order], cases, len(distinct), samples.n_tasks)
+        y, groups = samples.y[order], cases
+        if samples.groups is not None:
+            groups = joined(groups, samples.groups[given_rows])
+        return X, cls(rows, tasks, y, cases, groups, len(distinct), samples.n_tasks)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, chosen: AnyArray) -> Self:
         """Those that a mask, or increasing positions, select."""
-        fields = self.rows[chosen], self.tasks[chosen], self.y[chosen], self.cases[chosen]
-        return type(self)(*fields, self.n_rows, self.n_tasks)
+        names = "rows", "tasks", "y", "cases", "groups"
+        return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
     def deal(self, n_hands: int, rng: np.random.Generator) -> IndexArray:
-        """Each example's hand, when cases are dealt out evenly by task and label."""
-        first = np.unique(self.cases, return_index=True)[1]
+        """Each example's hand, when groups are dealt out evenly by task and label."""
+        first = np.unique(self.groups, return_index=True)[1]
         order = np.lexsort((rng.random(len(first)), self.y[first], self.tasks[first]))
-        return (np.argsort(order) % n_hands)[self.cases]
+        return (np.argsort(order) % n_hands)[self.groups]
 
     @property
     def is_wide(self) -> bool:
@@ -82,19 +87,3 @@ class Examples:
         table = self.table(values)
         is_dense = self.is_wide and not sparse.issparse(features)
         return (as_dense(table) if is_dense else table) @ features
-
-
-def _row_hashes(X: Matrix) -> AnyArray:
-    """64 bits a row. Zeros add nothing, so the way X is stored makes no difference."""
-    salts = pd.util.hash_array(np.arange(1, X.shape[1] + 1)) | np.uint64(1)
-
-    def mixed(values: FloatArray, salt: AnyArray) -> AnyArray:
-        bits = (values + 0.0).view(np.uint64)  # adding zero turns −0.0 into 0.0
-        hashes = pd.util.hash_array((bits * salt).ravel())
-        return np.asarray(hashes.reshape(bits.shape) * salt)
-
-    if not sparse.issparse(X):
-        return np.concatenate([mixed(X[rows], salts).sum(axis=1) for rows in row_blocks(*X.shape)])
-    totals = np.zeros(X.shape[0], np.uint64)
-    np.add.at(totals, entry_rows(X), mixed(X.data, salts[X.indices]))
-    return totals

@@ -43,7 +43,7 @@ def choose_classifier(training: Training, tuned: Hyperparameters, offset: float)
     examples = training.examples
     fold_of = examples.deal(_FOLDS, training.rng)
     n_folds = 1 + np.searchsorted(np.cumsum(np.bincount(fold_of))[:-1], _ENOUGH_HELD_OUT)
-    # With a single case there is nothing to hold out.
+    # With a single group there is nothing to hold out.
     folds = [fold_of == fold for fold in range(n_folds)] if fold_of.any() else []
     relations = [training.relate(~held) for held in folds]
     is_scored = fold_of < len(folds)

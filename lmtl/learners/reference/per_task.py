@@ -46,8 +46,10 @@ class Separate(Learner):
         if isinstance(prototype, Learner):
             if regression and "problem" in prototype.get_params():
                 prototype.set_params(problem="regression")  # a task may show only two values
+            groups = samples.groups_by_task()
             for task, X, y in samples.by_task():
-                model = clone(prototype).fit(X, y, classes=None if regression else (-1, 1))
+                more = {} if samples.groups is None else {"groups": next(groups)}
+                model = clone(prototype).fit(X, y, classes=None if regression else (-1, 1), **more)
                 self.estimators_[task] = model
                 self.converged_ &= model.converged_
             return

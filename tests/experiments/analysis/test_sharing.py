@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from lmtl.experiments import run
@@ -59,24 +58,6 @@ def noise_frame(seed, n_each=60):
     rng = np.random.default_rng(seed)
     frame = frame_of(task_data(4, n_each, seed=seed))
     return frame.assign(outcome=rng.permutation(frame["outcome"].to_numpy()))
-
-
-def test_copies_of_rows_do_not_pass_for_learning():
-    pd.concat([noise_frame(0)] * 2).to_csv("twice.csv", index=False)
-    learners = [*LINEAR, "sklearn.neighbors::KNeighborsClassifier:n_neighbors=1"]
-    report = Report.of(
-        run(data="twice.csv", task="site", target="outcome", learners=learners, n_jobs=1)
-    )
-    assert report.advice[0].headline.startswith("Nothing was learned")
-    assert any("240 rows repeat an earlier one" in note for note in report.notes)
-
-
-def test_rows_that_coincide_by_chance_are_kept():
-    frame = frame_of(task_data(4, 100))
-    frame[list("abcde")] = frame[list("abcde")] > 0
-    frame.to_csv("coarse.csv", index=False)
-    done = run(data="coarse.csv", task="site", target="outcome", learners=["trivial"], n_jobs=1)
-    assert done.info.datasets[0].caveats == []
 
 
 def test_noise_in_time_order_seldom_gets_a_verdict():

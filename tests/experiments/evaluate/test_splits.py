@@ -62,7 +62,7 @@ def test_chronological_splits_train_on_the_past_and_share_no_test_row(n_times):
     time = np.random.default_rng(0).integers(n_times, size=240)
     data, tested = task_data(n_each=60, time=time), []
     for index in range(10):
-        split = split_of(data, index, chronological=True, train_size=8)
+        split = split_of(data, index, n_periods=10, train_size=8)
         assert time[split.train_rows].max() < time[split.test_rows].min()
         assert np.bincount(split.train.tasks).tolist() == [8] * 4
         tested += split.test_rows.tolist()
@@ -113,3 +113,59 @@ def test_folds_are_stratified_by_task_and_label(data):
     strata = data.y.argmax(axis=1) if data.tasks is None else 2 * data.task_codes + data.y
     for stratum in np.unique(strata):
         assert np.ptp(np.bincount(folds[strata == stratum], minlength=5)) <= 1
+
+
+def grouped(seed, *, spanning):
+    """Groups of up to about ten rows, which lie within one task or across several."""
+    rng = np.random.default_rng(seed)
+    data, groups = task_data(4, 100, seed=seed), rng.integers(25, size=400)
+    groups += 25 * (rng.integers(4, size=400) if spanning else data.task_codes)
+    return replace(data, groups=groups, time=rng.integers(60, size=400))
+
+
+RULES = [{}, {"stratify": True}, {"train_size": 20}, {"new_tasks": True}]
+RULES += [{"chronological": True, "n_periods": 3}]
+
+
+@given(st.integers(0, 99), st.booleans())
+@pytest.mark.parametrize("rule", RULES, ids=str)
+def test_no_split_or_fold_parts_a_group(rule, seed, spanning):
+    data = grouped(seed, spanning=spanning)
+    split = split_of(data, seed % 3, **rule)
+    assert set(data.groups[split.train_rows]).isdisjoint(data.groups[split.test_rows])
+    folds = split.folds(3, new_tasks=seed % 2 == 0)
+    for fold in range(len(folds)):
+        train, test = folds.parts(fold)
+        assert set(train.groups).isdisjoint(test.groups)
+
+
+@pytest.mark.parametrize("spanning", [False, True])
+def test_whole_groups_come_near_the_size_in_every_task(spanning):
+    splits = [split_of(grouped(seed, spanning=spanning), train_size=20) for seed in range(20)]
+    sizes = np.array([np.bincount(split.train.tasks) for split in splits])
+    assert sizes.mean() == pytest.approx(20, abs=1)
+    assert np.abs(sizes - 20).max() <= (12 if spanning else 5)
+
+
+def test_a_task_of_one_group_trains_and_takes_no_part_in_tuning():
+    data = task_data()
+    split = split_of(replace(data, groups=np.maximum(np.arange(120), 29)))
+    assert set(data.tasks[split.test_rows]) == {"t1", "t2", "t3"}
+    assert (len(split.train_rows), split.folds(3).data.n_rows) == (30 + 63, 63)
+
+
+def test_units_are_rows_groups_tasks_or_blocks_of_time():
+    data = grouped(0, spanning=False)
+    plain = replace(data, groups=None)
+    for split, truth in [
+        (split_of(plain), np.arange(400)),
+        (split_of(data), data.groups),
+        (split_of(plain, new_tasks=True), data.task_codes),
+    ]:
+        truth = truth[split.test_rows]
+        pairs = set(zip(split.test_units, truth, strict=True))
+        assert len(pairs) == len(set(truth)) == len(set(split.test_units))
+    timed = replace(plain, time=np.arange(400))
+    blocks = [np.sort(split_of(timed, index, n_periods=2).test_units) for index in range(2)]
+    assert np.unique(np.concatenate(blocks)).tolist() == list(range(30))
+    assert blocks[0].max() < blocks[1].min()

@@ -18,7 +18,9 @@ THETA = np.array([0.5, 0.3, 0.7, 0.4, 0.2, 0.6, 0.8, 0.3, 1.0, 0.4])
 
 def one_row_each(tasks, y):
     rows = np.arange(len(y))
-    return Examples(rows, np.asarray(tasks), np.asarray(y, float), rows, len(y), max(tasks) + 1)
+    return Examples(
+        rows, np.asarray(tasks), np.asarray(y, float), rows, rows, len(y), max(tasks) + 1
+    )
 
 
 class Problem:

@@ -1,0 +1,25 @@
+"""Says how a dataset is split, where a reader could not guess it, and how to change that."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from lmtl.experiments.evaluate.splits import Split
+
+
+def split_notes(first: Split) -> Iterator[str]:
+    data, identity, rule = first.data, first.identity, first.identity.rule
+    if rule.new_tasks:
+        n_tested = first.n_tasks - first.n_trained
+        yield (
+            f"Each split holds out {n_tested} of the {data.n_tasks} tasks whole, so scores are "
+            "for tasks that no learner has seen."
+        )
+    if data.groups is not None and rule.train_size is None:
+        free = Split(replace(data, groups=None), identity)
+        n_train = len(free.train_rows) - len(first.train_rows)
+        n_test = len(free.test_rows) - len(first.test_rows)
+        if n_train + n_test:
+            yield (
+                f"The first split sets aside {n_train:,} training and {n_test:,} test rows, whose "
+                "groups are on its other side; --no-group uses them."
+            )

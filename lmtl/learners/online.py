@@ -2,7 +2,11 @@
 
 from abc import abstractmethod
 from copy import copy, deepcopy
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, ClassVar, Self
+
+from scipy import sparse
 
 from lmtl.arrays import as_array
 from lmtl.errors import InputError
@@ -32,6 +36,10 @@ class OnlineLearner(Learner):
     def _follow(self, samples: Samples) -> None:
         """Take note of where a later call's features lie, before `_update` learns from them."""
 
+    def _add_features(self, n_features: int) -> None:
+        """Make room for more features, which were 0 so far. `n_features_in_` is still the old."""
+        raise InputError(f"{type(self).__name__} cannot take more features")
+
     def _reads_units(self) -> bool:
         """Whether `_start` needs a fair number of rows. If so, early calls start afresh."""
         return False
@@ -55,6 +63,24 @@ class OnlineLearner(Learner):
             self.task_index_.truncate(n_tasks)
             self.__dict__ = earlier
             raise
+        return self
+
+    def add_features(self, n_features: int) -> Self:
+        """Take this many more columns after X's present ones, as if they had been 0 so far.
+
+        They should be near unit scale. Rows that are 0 in them score as before.
+        """
+        self._check_fitted()
+        if not isinstance(n_features, Integral) or n_features < 1:
+            raise InputError(f"n_features must be a whole number, 1 or more, not {n_features!r}")
+        self._add_features(int(n_features))
+        self.n_features_in_ += int(n_features)
+        self.feature_names_in_ = None
+        if self._early_ is not None:
+            X = sparse.csr_array(self._early_.X, copy=True)
+            X.resize(X.shape[0], self.n_features_in_)
+            is_sparse = sparse.issparse(self._early_.X)
+            self._early_ = replace(self._early_, X=X if is_sparse else X.toarray())
         return self
 
     def _begin(self, X: Any, y: Any, tasks: Any, classes: Any, *, sort: bool = False) -> Samples:

@@ -27,7 +27,8 @@ def run(
 ) -> Run:
     """`lmtl run`, with its options as keywords. No folder is written without `out`.
 
-    A fit that fails is listed in `.info.failures` and has no scores.
+    A fit that fails is listed in `.info.failures` and has no scores. A tuning candidate that
+    fails is listed there too.
     """
     if export and out is None:
         raise InputError("export=True needs out=, the folder to write to")

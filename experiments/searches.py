@@ -26,7 +26,7 @@ class Tuned:
 
     @property
     def has_failed(self) -> bool:
-        return len(self.chosen) < len(self.candidates.groupby(["dataset", "learner"]))
+        return bool((self.candidates["failure"] != "").any())
 
 
 def tune_experiment(options: Options, executor: Executor, out: Path | None) -> Tuned:

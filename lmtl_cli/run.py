@@ -41,7 +41,4 @@ def run(
     note(f"Computed {executor.n_computed} cells and reused {executor.n_reused}.")
     note(f"Tables, figures and scores are in {out}; open {out / 'report.html'}.")
     if failures := finished.info.failures:
-        first = failures[0]
-        raise click.ClickException(
-            f"{len(failures)} fits failed, first {first.learner} on {first.dataset}: {first.reason}"
-        )
+        raise click.ClickException(f"{len(failures)} fits failed, first {failures[0]}")

@@ -34,4 +34,4 @@ def tune(
     if tuned.chosen:
         note(f"The chosen parameters (*) are in {out / params_file.NAME}.")
     if tuned.has_failed:
-        raise click.ClickException("every candidate of a learner failed; the table says why")
+        raise click.ClickException("some candidates failed; the table says why")

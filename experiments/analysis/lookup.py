@@ -15,7 +15,9 @@ from lmtl.experiments.records.run import DatasetInfo, Run
 class Lookup:
     def __init__(self, run: Run) -> None:
         self.run, self.spec, self.datasets = run, run.info.spec, run.info.datasets
-        self.failures = Counter((each.dataset, each.learner) for each in run.info.failures)
+        self.failures = Counter(
+            (each.dataset, each.learner) for each in run.info.failures if not each.candidate
+        )
         self._values: dict[tuple[str, str, str], FloatArray] = {}
         splits, values = run.scores["split"].to_numpy(), run.scores["value"].to_numpy()
         for key, at in run.scores.groupby(["dataset", "learner", "metric"]).indices.items():

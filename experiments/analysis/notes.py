@@ -88,9 +88,10 @@ def _trouble(lookup: Lookup) -> Iterator[str]:
     run = lookup.run
     failed = defaultdict(list)
     for failure in run.info.failures:
-        failed[failure.learner, failure.dataset].append(failure.reason)
-    for (learner, dataset), reasons in failed.items():
-        yield f"{run.column_title(learner)} failed {len(reasons)} times on {dataset}: {reasons[0]}"
+        failed[failure.learner, failure.dataset, failure.candidate].append(failure.reason)
+    for (learner, dataset, candidate), reasons in failed.items():
+        what = run.column_title(learner) + (f"'s tuning candidate {candidate}" if candidate else "")
+        yield f"{what} failed {len(reasons)} times on {dataset}: {reasons[0]}"
     capped = []
     for learner in lookup.spec.columns:
         pairs = [dataset[learner] for dataset in run.info.columns.values() if learner in dataset]

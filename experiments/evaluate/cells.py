@@ -69,8 +69,7 @@ class Cell(ABC):
 
     def _learner(self) -> Learner:
         learner = self.factory.build(self.params)
-        unset = learner.get_params().keys() - self.params.keys()
-        seeds = [name for name in unset if name.rpartition("__")[2] == "random_state"]
+        seeds = self.factory.open_seeds(learner) - self.params.keys()
         learner.set_params(**dict.fromkeys(seeds, self.split.integer("learner")))
         return learner
 
@@ -118,6 +117,7 @@ class FitCell(Cell):
         chosen = {n: value for n, value in self.search.chosen(found).items() if n in self.adopts}
         outcome = self._fit(learner.set_params(**chosen), split)
         outcome.candidates = [found.candidates[found.best]]
+        outcome.failed_candidates = found.failed_candidates
         return outcome
 
     def _fit(self, learner: Learner, split: Split) -> Outcome:

@@ -51,3 +51,5 @@ class Outcome(Struct, omit_defaults=True):
     metric: str = ""
     candidates: list[Candidate] = []
     best: int = 0
+    #: The parameters of each candidate that raised, and why. A tuned fit has them too.
+    failed_candidates: dict[str, str] = {}

@@ -177,10 +177,9 @@ class Split:
 
     def _in_training_order(self, rows: IndexArray) -> IndexArray:
         rows = self.identity.rng("row order").permutation(rows)
-        if self.identity.is_stream:
-            time = self.data.time if self.identity.rule.chronological else None
-            return rows if time is None else rows[np.argsort(time[rows], kind="stable")]
-        if self.data.task_codes is None:
+        if self.identity.rule.chronological:
+            rows = rows[np.argsort(time_ranks(self.data)[rows], kind="stable")]
+        if self.identity.is_stream or self.data.task_codes is None:
             return rows
         firsts = np.unique(self._place[self.data.task_codes[rows]], return_index=True)[1]
         return np.concatenate([rows[firsts], np.delete(rows, firsts)])

@@ -71,7 +71,13 @@ def search(learner: Learner, grid: Grid, folds: Folds, how: Search, metric: str)
                     attempt(so_far | {name: position})
     if len(errors) == len(tried):
         raise errors[0]
-    return Outcome(metric=metric, candidates=tried, best=best())
+    failed = {_written(params_of(c.choice, grid)): c.failure for c in tried if c.failure}
+    return Outcome(metric=metric, candidates=tried, best=best(), failed_candidates=failed)
+
+
+def _written(params: Params) -> str:
+    settings = (f"{name.replace('estimator__', '')}={value}" for name, value in params.items())
+    return ",".join(settings) or "the defaults"
 
 
 def _scorer(learner: Learner, folds: Folds, metric: str) -> tuple[str, Callable[[Learner], float]]:

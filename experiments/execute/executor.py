@@ -42,7 +42,7 @@ class Executor:
                     place, cell = distinct[key]
                     if outcome.is_refusal and cell.split.index == 0:
                         raise InputError(f"{place[1]} on {place[0]}: {outcome.failure}")
-                    if not outcome.failure:
+                    if not (outcome.failure or outcome.failed_candidates):
                         self.store.put(key, outcome)
                     found[key] = outcome
                     self.n_computed += 1

@@ -9,7 +9,7 @@ from lmtl.experiments.evaluate.cells import FitCell
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.evaluate.outcomes import Outcome
 from lmtl.experiments.execute.executor import Executor
-from lmtl.experiments.records.assembly import Place, assemble
+from lmtl.experiments.records.assembly import Place, assemble, failed_candidates
 from lmtl.experiments.records.folder import RunFolder
 from lmtl.experiments.records.run import DATA, ColumnInfo, Run, RunInfo
 from lmtl.experiments.records.unfinished import Unfinished
@@ -65,6 +65,7 @@ def _fit_cells(
     searched = executor.outcomes("Tuning", once, study.data_by_digest)
     choices = {pair: list(map(columns[pair[1]].named, given[pair])) for pair in given}
     for pair, outcome in searched.items():
+        info.failures += failed_candidates((*pair, 0), outcome)
         if not outcome.failure:
             choices[pair] = [columns[pair[1]].adopted(once[pair].chosen(outcome))]
     for (dataset, column), first in study.searches.items():

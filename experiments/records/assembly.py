@@ -31,6 +31,7 @@ def assemble(
     curves: list[_Group] = []
     for place in sorted(outcomes, key=lambda p: (order[0][p[0]], order[1][p[1]], p[2])):
         (dataset, column, split), outcome = place, outcomes[place]
+        info.failures += failed_candidates(place, outcome)
         if outcome.failure:
             info.failures.append(Failure(dataset, column, split, outcome.failure))
             continue
@@ -57,6 +58,10 @@ def assemble(
         _spread(curves, FRAME_COLUMNS["curves"]),
         structures,
     )
+
+
+def failed_candidates(place: Place, outcome: Outcome) -> list[Failure]:
+    return [Failure(*place, why, params) for params, why in outcome.failed_candidates.items()]
 
 
 def _spread(groups: list[_Group], names: list[str]) -> Any:

@@ -43,6 +43,12 @@ class Failure(Struct):
     learner: str
     split: int
     reason: str
+    #: The parameters of a tuning candidate that failed. The fit then used the best of the others.
+    candidate: str = ""
+
+    def __str__(self) -> str:
+        tuning = f", tuning with {self.candidate}" if self.candidate else ""
+        return f"{self.learner} on {self.dataset}{tuning}: {self.reason}"
 
 
 class ColumnInfo(Struct, kw_only=True, omit_defaults=True):

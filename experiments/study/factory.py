@@ -77,6 +77,13 @@ class LearnerFactory:
         learner.set_params(**params)
         return learner
 
+    def open_seeds(self, learner: Learner) -> set[str]:
+        """Its seeds that nobody chose: those that are None, and a learner class's defaults."""
+        params = learner.get_params()
+        seeds = {name for name in params if name.rpartition("__")[2] == "random_state"}
+        is_class = isinstance(source := self._source(), type) and issubclass(source, Learner)
+        return seeds if is_class else {name for name in seeds if params[name] is None}
+
     def _source(self) -> Any:
         """A class, a function that returns an estimator, or an estimator."""
         if self.pickled is not None:

@@ -3,6 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
+from lmtl.arrays import AnyArray
 from lmtl.experiments.evaluate.splits import Split
 
 
@@ -14,6 +18,10 @@ def split_notes(first: Split) -> Iterator[str]:
             f"Each split holds out {n_tested} of the {data.n_tasks} tasks whole, so scores are "
             "for tasks that no learner has seen."
         )
+    if rule.n_periods and data.time is not None:
+        splits = [Split(data, replace(identity, index=index)) for index in range(rule.n_periods)]
+        spans = "; ".join(_span(data.time[each.test_rows]) for each in splits)
+        yield f"Each split trains on earlier rows, and tests on one period: {spans}."
     if data.groups is not None and rule.train_size is None:
         free = Split(replace(data, groups=None), identity)
         n_train = len(free.train_rows) - len(first.train_rows)
@@ -23,3 +31,10 @@ def split_notes(first: Split) -> Iterator[str]:
                 f"The first split sets aside {n_train:,} training and {n_test:,} test rows, whose "
                 "groups are on its other side; --no-group uses them."
             )
+
+
+def _span(times: AnyArray) -> str:
+    ends = pd.Index([times.min(), times.max()]).unique()
+    if ends.dtype.kind == "f":
+        return " to ".join(np.format_float_positional(end, trim="-") for end in ends)
+    return " to ".join(ends.astype(str))

@@ -1,14 +1,19 @@
 """What `run` takes from Python, beyond the command line's text."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from lmtl import InputError
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.experiments import run
 from lmtl.learners.base import Learner
+from lmtl.parameters import Seed, parameters
 from lmtl.task_data import TaskData
 from tests.experiments.samples import task_data, untimed
 
@@ -67,3 +72,32 @@ def test_a_file_that_was_read_in_python_can_be_run(examples):
 def test_labels_with_no_tasks_are_refused():
     with pytest.raises(InputError, match="needs tasks"):
         TaskData([[0.0], [1.0]], [0, 1])
+
+
+@parameters
+class Seeded(Learner):
+    """It shows its seed as a score."""
+
+    random_state: Seed = 0
+
+    def _fit(self, samples):
+        self.n_support_ = self.random_state
+
+    def _scores(self, X, tasks):
+        return X[:, 0]
+
+
+def test_a_seed_that_the_user_set_is_kept_and_any_other_follows_the_split():
+    learners = {"zero": Seeded(random_state=0), "seven": Seeded(random_state=7)}
+    learners |= {"none": Seeded(random_state=None), "class": Seeded}
+    scores = run(data=DATA, learners=learners, splits=2, n_jobs=1).scores
+    seeds = scores.query("metric == 'support_vectors'").groupby("learner")["value"].agg(set)
+    assert (seeds["zero"], seeds["seven"]) == ({0}, {7})
+    assert len(seeds["none"]) == len(seeds["class"]) == 2
+
+
+def test_a_seed_inside_a_pipeline_is_kept():
+    pipeline = make_pipeline(DummyClassifier(strategy="uniform", random_state=3))
+    data = replace(DATA, held_out=np.arange(120) % 3 == 0)
+    scores = run(data=data, learners=[pipeline], splits=3, n_jobs=1).scores
+    assert scores.query("metric == 'accuracy'")["value"].std() < 1e-12

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
-from lmtl.groups import joined, row_hashes
+from lmtl.groups import find_copies, joined, row_hashes
 from lmtl.learners.design import Design
 from lmtl.samples import Samples
 
@@ -43,7 +43,9 @@ class Examples:
         copy = pd.Series(rows).groupby(tasks * len(distinct) + rows).cumcount().to_numpy()
         cases = pd.factorize(copy * len(distinct) + rows)[0]
         X = samples.X[given_rows[np.unique(rows, return_index=True)[1]]]
-        y, groups = samples.y[order], cases
+        y, first = samples.y[order], np.unique(cases, return_index=True)[1]
+        copies = find_copies([X[rows[first]]], y[first]) if len(first) > len(distinct) else None
+        groups = cases if copies is None else copies[cases]
         if samples.groups is not None:
             groups = joined(groups, samples.groups[given_rows])
         return X, cls(rows, tasks, y, cases, groups, len(distinct), samples.n_tasks)

@@ -1,15 +1,17 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
 from lmtl import InputError, make_learner
-from lmtl.experiments import run, tune
+from lmtl.experiments import read_run, run, tune
 from lmtl.experiments.evaluate.tuning import check_size, params_of, search
 from lmtl.folds import Folds
 from lmtl.learners.base import Learner
 from lmtl.parameters import parameters
 from lmtl.task_data import TaskData
-from tests.experiments.samples import task_data
+from tests.experiments.samples import task_data, write
 
 #: From (0, 0), changing one parameter at a time ends at (1, 0) and misses (2, 2).
 ERRORS = np.array([[5, 6, 7], [3, 4, 8], [9, 9, 1.0]])
@@ -104,3 +106,23 @@ def test_an_endless_grid_is_refused():
     check_size(grid, "greedy")
     with pytest.raises(InputError, match="1,000,000 candidates"):
         check_size(grid, "grid")
+
+
+@pytest.mark.parametrize("when", ["once", "each-split"])
+def test_a_run_reports_a_failing_candidate_and_keeps_the_others_scores(lmtl, when):
+    spec = f"""
+        rows = ["synthetic-groups"]
+        splits = 2
+        tuning.when = "{when}"
+        learners.near.name = "sklearn.neighbors::KNeighborsClassifier"
+        learners.near.grid.n_neighbors = [1, 5000]
+    """
+    write("mine.toml", spec)
+    for _ in range(2):  # a stored cell must not hide it
+        done = lmtl("run mine.toml -j 1 --out out")
+        assert done.code == 1
+        assert "tuning with n_neighbors=5000: ValueError" in done.err
+        assert "tuning candidate n_neighbors=5000 failed" in done.out
+    assert "failed" not in Path("out/table.csv").read_text()
+    assert len(read_run("out").scores.query("metric == 'auc'")) == 2
+    assert lmtl("tune mine.toml -j 1").code == 1

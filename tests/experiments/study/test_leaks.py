@@ -221,6 +221,10 @@ def test_chronological_splits_end_at_the_last_row(n_splits):
     assert all(train["day"].max() < test["day"].min() for train, test in found)
     assert sum(len(test) for _, test in found) == 120
     assert found[-1][1]["day"].max() == frame["day"].max()
+    assert "2020-01-21 to" in said()
+    assert "2020-02-09." in said()
+    for _, rows in found[0][0].groupby("site"):
+        assert rows["day"].is_monotonic_increasing
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ EXPERIMENTS := $(SPECS:experiments/specs/%.toml=%)
 BUILD_INPUTS := pyproject.toml setup.py \
 	$(wildcard $(foreach in,lmtl/scaling lmtl/learners/*,$(addprefix $(in)/,*.pyx *.pxd *.pxi *.h)))
 
-# Only the OOKLA experiments have the inferred profile.
-ALL := $(if $(filter inferred,$(PROFILE)),$(filter ookla-%,$(EXPERIMENTS)),$(EXPERIMENTS))
-run_folder = runs/$(1)$(if $(filter paper,$(PROFILE)),,-$(PROFILE))
-run = $(LMTL) run $(1) --profile $(PROFILE) --out $(call run_folder,$(1))
+# An experiment with one profile only runs under that one, and `all` takes it with that profile.
+profile = $(or $(shell sed -n 's/^only_profile = "\(.*\)"/\1/p' experiments/specs/$(1).toml),$(PROFILE))
+ALL = $(foreach name,$(EXPERIMENTS),$(if $(filter $(PROFILE),$(call profile,$(name))),$(name)))
+run_folder = runs/$(1)$(addprefix -,$(filter-out paper,$(call profile,$(1))))
+run = $(LMTL) run $(1) --profile $(call profile,$(1)) --out $(call run_folder,$(1))
 extra = $$($(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb")) \
 	["project"]["optional-dependencies"]["$(1)"])')
 
@@ -25,7 +26,7 @@ extra = $$($(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 17
 	@echo
-	@echo "One experiment, into results/ (PROFILE=paper, best, or for OOKLA, inferred):"
+	@echo "One experiment, into results/ (PROFILE=paper, inferred or best):"
 	@grep -m 1 '^title' $(SPECS) | sed -E 's|.*/(.*)\.toml:title = "[^:]*: (.*)"|\1\t\2|' | expand -t 17
 
 install: $(VENV)/.installed ## Install lmtl into .venv
@@ -45,7 +46,7 @@ lint: $(VENV)/.installed-dev ## Run ruff, cython-lint and mypy
 	$(BIN)/mypy
 
 all: install ## Reproduce every table and figure, into results/
-	@for name in $(ALL); do $(call run,$$name) || exit; done
+	@$(foreach name,$(ALL),$(call run,$(name)) &&) true
 	@$(LMTL) publish $(foreach name,$(ALL),$(call run_folder,$(name)))
 
 $(EXPERIMENTS): install

@@ -18,7 +18,7 @@ def experiment_names() -> list[str]:
     def position(name: str) -> tuple[bool, str, bool]:
         is_paper = name.startswith("ookla")
         chapter = "" if is_paper else name.partition("-")[2][:1]
-        return is_paper, chapter, "figure" in name
+        return is_paper, chapter, "table" not in name
 
     return sorted(sorted(path.stem for path in FOLDER.glob("[!_]*.toml")), key=position)
 
@@ -54,6 +54,8 @@ def read_document(path: Path, _extenders: tuple[Path, ...] = ()) -> Document:
 
 
 def profile_names(document: Document) -> list[str]:
+    if "only_profile" in document:
+        return [str(document["only_profile"])]
     return list(dict.fromkeys([DEFAULT_PROFILE, *document.get("profiles", {})]))
 
 
@@ -61,10 +63,30 @@ def with_profile(document: Document, profile: str) -> Document:
     profiles = document.get("profiles", {})
     if not isinstance(profiles, dict) or not all(isinstance(p, dict) for p in profiles.values()):
         raise InputError("profiles: each profile is a table, such as [profiles.best]")
+    if (only := document.get("only_profile", profile)) != profile:
+        raise InputError(f"this experiment has one profile only: pass --profile {only}")
     if profile not in profile_names(document):
         raise unknown_name("profile", profile, profile_names(document))
-    plain = {key: value for key, value in document.items() if key != "profiles"}
-    return merge(plain, profiles.get(profile, {}))
+    plain = {k: value for k, value in document.items() if k not in ("profiles", "only_profile")}
+    merged = merge(plain, profiles.get(profile, {}))
+    if isinstance(columns := merged.get("learners"), dict):
+        merged["learners"] = {label: _extended(columns, label) for label in columns}
+    return merged
+
+
+def _extended(columns: Document, label: str, _extenders: tuple[str, ...] = ()) -> Any:
+    """A column's keys over those of the column that it extends, whose published figures it has."""
+    column = columns[label]
+    if not isinstance(column, dict) or "extends" not in column:
+        return column
+    if label in _extenders:
+        raise InputError(f"learners.{label} extends itself")
+    parent = str(column["extends"])
+    if not isinstance(columns.get(parent), dict):
+        raise unknown_name(f"column in learners.{label}.extends:", parent, columns)
+    base = _extended(columns, parent, (*_extenders, label))
+    own = {key: value for key, value in column.items() if key != "extends"}
+    return merge({"name": parent, "published_as": parent} | base | {"title": ""}, own)
 
 
 def merge(base: Document, overrides: Document) -> Document:

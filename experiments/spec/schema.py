@@ -46,6 +46,20 @@ class DatasetSpec(Section):
     unavailable: str = ""
 
 
+class Found(Section):
+    """How a column's setting was found by looking at published figures."""
+
+    #: The datasets whose figures it was chosen on. Its cells on the others confirm it, or not.
+    chosen_on: list[str] = []
+    #: About how many settings were tried, and what they varied.
+    tried: Annotated[int, Meta(ge=0)] = 0
+    varied: str = ""
+
+    def is_chosen_on(self, dataset: str) -> bool:
+        """A sweep's name stands for all its values."""
+        return dataset in self.chosen_on or dataset.partition(":")[0] in self.chosen_on
+
+
 class ColumnSpec(Section):
     name: str = ""
     title: str = ""
@@ -61,6 +75,7 @@ class ColumnSpec(Section):
     min_features: Count = 1
     max_features: Count | None = None
     max_tasks: Count | None = None
+    found: Found | None = None
 
 
 class Tuning(Section):
@@ -109,6 +124,8 @@ class Spec(Section):
     protocol: ProtocolName = "holdout"
     splits: Annotated[int, Meta(ge=1, le=MOST_SPLITS)] = 10
     published_splits: Count = 1
+    #: False for a side study, whose cells and claims repeat those of a document's table.
+    counted: bool = True
     seed: Annotated[int, Meta(ge=0)] = 0
     rows: list[str] = []
     columns: list[str] = []

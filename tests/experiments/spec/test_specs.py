@@ -24,12 +24,15 @@ def test_built_in_specs_name_only_what_exists(name, profile):
         for label, entry in spec.datasets.items()
         for value in (entry.sweep.values if entry.sweep else [None])
     }
+    shown = {column.published_as or label for label, column in spec.learners.items()}
     for table in spec.tables:
-        assert table.published.keys() <= rows
+        assert table.published.keys() <= rows or not spec.counted
         for figures in table.published.values():
-            assert figures.keys() <= {*spec.columns, *table.metrics}
-    assert all({claim.learner, *claim.rivals} <= set(spec.columns) for claim in spec.claims)
-    if "table" in name and spec.protocol != "sizes":
+            assert figures.keys() <= {*shown, *table.metrics} or not spec.counted
+    if profile != "inferred":  # it has one column for each published one
+        assert all({claim.learner, *claim.rivals} <= set(spec.columns) for claim in spec.claims)
+        assert not any(column.found for column in spec.learners.values())
+    if "table" in name and spec.protocol != "sizes" and profile != "inferred":
         assert {"trivial", "independent", "pooled"} <= set(spec.columns)
         assert ("auto" in spec.columns) == (profile == "best")
 
@@ -89,6 +92,42 @@ def test_profiles_and_options_override_in_turn():
     assert (spec.splits, spec.tuning.when, spec.columns) == (3, "each-split", ["mtlc0"])
     assert spec.shared_params == {"fit_intercept": True, "scale": "auto", "n_groups": 3}
     assert spec.learners["mtlc0"].params == {"n_groups": 2}
+
+
+STEPS = """
+rows = ['digits']
+only_profile = 'inferred'
+learners.stl = { title = 'STL', params = { alpha = 2, scale = false } }
+learners.second = { extends = 'stl', params.alpha = 3 }
+[learners.third]
+extends = 'second'
+params.fit_intercept = false
+found.chosen_on = ['a', 'b:n=1']
+"""
+
+
+def test_a_column_extends_another(workspace):
+    write("mine.toml", STEPS)
+    first, _, third = Options(experiment="mine.toml", profile="inferred").spec().learners.values()
+    assert first.params == {"alpha": 2, "scale": False}
+    assert third.params == {"alpha": 3, "scale": False, "fit_intercept": False}
+    assert (third.name, third.published_as, third.title) == ("stl", "stl", "")
+    asked = ["a", "a:n=2", "b:n=1", "b:n=2", "c"]
+    assert list(filter(third.found.is_chosen_on, asked)) == asked[:3]
+
+
+@pytest.mark.parametrize(
+    ("parent", "profile", "message"),
+    [
+        ("stl", "paper", "pass --profile inferred"),
+        ("sttl", "inferred", "did you mean 'stl'"),
+        ("third", "inferred", "extends itself"),
+    ],
+)
+def test_a_wrong_parent_or_profile_is_refused(workspace, parent, profile, message):
+    write("mine.toml", STEPS.replace("extends = 'stl'", f"extends = '{parent}'"))
+    with pytest.raises(InputError, match=message):
+        Options(experiment="mine.toml", profile=profile).spec()
 
 
 def test_a_second_variant_of_a_learner_gets_its_own_label():

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, take_rows
+from lmtl.learners.restored import require_arrays, require_within
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Samples:
     shared: bool
     #: A code for each row of X. A learner that holds rows out keeps those of one code together.
     groups: IndexArray | None = None
+
+    def _check_state(self) -> None:
+        n = len(self.y)
+        require_arrays(self, y=(n,))
+        require_arrays(self, np.intp, rows=(n,), tasks=(n,))
+        require_within(self.rows, 0, self.X.shape[0], "rows")
+        require_within(self.tasks, 0, self.n_tasks, "tasks")
 
     @cached_property
     def only_task(self) -> int | None:

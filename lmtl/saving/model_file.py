@@ -14,6 +14,7 @@ from lmtl.arrays import AnyArray
 from lmtl.atomic import replacing
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
+from lmtl.learners.restored import require
 from lmtl.saving.encoding import Saved, decode, encode, mapped, restore
 from lmtl.saving.migrations import MODEL_FORMAT, NewerFormat, model_upgrade
 from lmtl.saving.names import UnknownClass
@@ -92,4 +93,6 @@ def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict
     if not isinstance(model, Learner):
         raise ValueError("it holds no learner")
     model._check_fitted()
+    require(model.classes_ is None or len(model.classes_) == 2, "classes")
+    require(list(model.task_index_.codes.values()) == list(range(len(model.tasks_))), "tasks")
     return model, dict(extras)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray, Matrix
+from lmtl.learners.restored import require, require_arrays
 from lmtl.scaling.columns import Columns
 from lmtl.scaling.fence import Fence
 
@@ -42,6 +43,10 @@ class Scaling:
         divisor = np.where(unit > 1 / LARGEST_VALUE, unit, 1.0)
         fence = Fence(columns.mean, columns.fence_low, columns.fence_high)
         return cls(share * columns.mean, divisor, False, fence)
+
+    def _check_state(self) -> None:
+        require_arrays(self, shift=self.divisor.shape, divisor=self.shift.shape)
+        require(self.divisor > 0, "units")
 
     def followed(self, X: Matrix) -> Self:
         """The same units, with a fence that has seen a stream's next rows."""

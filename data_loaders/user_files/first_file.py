@@ -11,6 +11,7 @@ from scipy import sparse
 from lmtl.arrays import FloatArray
 from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_case_sensitive
 from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
+from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers
 from lmtl.data_loaders.user_files.cells.spelling import as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
@@ -88,6 +89,9 @@ def read_task_data(
     for name in columns["--target"]:
         table = table.with_codes(name, [*find_codes(table, name), *as_names(label)])
     table = labelled_rows(table, columns["--target"])
+    cased += [name for name in columns["--task"] if is_case_sensitive(table, name)]
+    worded = (name for name in columns["--target"] if not is_mostly_numbers(table, name))
+    cased += [name for name in worded if is_case_sensitive(table, name)]
     found = _targets(table, columns["--target"], bool(columns["--task"]), problem, label, cased)
     numbers: dict[str, FloatArray] = {}
     features = _features(table, given, numbers)

@@ -25,7 +25,8 @@ INDEX_NAME = re.compile(
 )
 #: Names that R, Spark and Excel give a column that has none, but that people choose too.
 _DEFAULT_NAME = re.compile(r"X(?:\.\d+)*|X1|V1|_c0|Column1")
-_BY_CHANCE = 1e-4
+#: How unlikely an index must be as measurements, with such a name and without (as 1 to 20 is).
+_SUSPICIOUS, _CERTAIN = log(1e-4), log(5e-8)
 #: A share of the rows that is worth a column's place among the features.
 _NOTABLE = 0.05
 
@@ -88,10 +89,11 @@ def _counts_rows(table: CellTable, name: str, numbers: FloatArray) -> bool:
     # Numbers that are all multiples of 5, say, are a designed grid.
     may_be_thinned = (is_in_front or has_default_name) and numbers.min() >= 0 and steps.min() == 1
     if has_default_name and numbers.min() >= 0 and (np.diff(numbers) > 0).all():
-        return lgamma(n_rows + 1) > -log(_BY_CHANCE)  # n draws come in order once in n! times
+        return -lgamma(n_rows + 1) < _SUSPICIOUS  # n draws come in order once in n! times
     span = np.ptp(numbers) + 1
     log_chance = np.log1p(-np.arange(n_rows) / span).sum()  # that n draws are all distinct
-    return bool(log_chance < log(_BY_CHANCE) and (may_be_thinned or span < 1.5 * n_rows))
+    is_unlikely = log_chance < (_SUSPICIOUS if has_default_name else _CERTAIN)
+    return bool(is_unlikely and (may_be_thinned or span < 1.5 * n_rows))
 
 
 def _role_of_words(table: CellTable, name: str) -> Role | None:
@@ -117,5 +119,6 @@ def _is_phrase(cell: str) -> bool:
     words = cell.split()
     if len(words) == 2 and all(word[:2].isalpha() for word in words) and words[1].islower():
         return True
-    n_tokens = 0 if cell.isascii() else sum(not each.isascii() for each in split_words(cell))
-    return len(words) >= 3 or n_tokens >= 4
+    if len(words) >= 3 or cell.isascii():
+        return len(words) >= 3
+    return sum(not each.isascii() for each in split_words(cell[:100])) >= 4

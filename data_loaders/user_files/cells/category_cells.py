@@ -10,6 +10,9 @@ from lmtl.data_loaders.user_files.cells.spelling import as_typed, fold, truth
 from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
 
 _REGIONS = {"EMEA", "APAC", "LATAM", "AMER"}
+_SMALL_THEN_CAPITAL = re.compile(r"\d*[a-z][a-z\d]*[A-Z][^\W_]*$")
+#: More single letters than this, each in both cases, are an alphabet and no sloppy grades.
+_MOST_GRADES = 6
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 
 
@@ -30,12 +33,18 @@ def is_case_sensitive(table: CellTable, name: str) -> bool:
     alike: dict[str, list[str]] = {}
     for value in table.values(name):
         alike.setdefault(fold(value), []).append(value)
-    return any(
-        len(alike) == 1
-        or _GENOTYPE.fullmatch(key)
-        or any(v[0].islower() != v.islower() for v in values)
+    clashes = {
+        key: values
         for key, values in alike.items()
-        if len({fold(value, keep_case=True) for value in values}) > 1
+        if len({fold(value, keep_case=True) for value in values}) > 1 and truth(key) is None
+    }
+    is_alphabet = sum(len(key) == 1 for key in clashes) > _MOST_GRADES
+    return is_alphabet or any(
+        (len(alike) == 1 and len(key) <= 3)
+        or _GENOTYPE.fullmatch(key)
+        # Nobody types a small letter and then a capital by mistake, but brands do it: iPhone.
+        or ((len(key) <= 3 or not key.isalpha()) and any(map(_SMALL_THEN_CAPITAL.match, values)))
+        for key, values in clashes.items()
     )
 
 

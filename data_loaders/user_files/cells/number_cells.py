@@ -15,6 +15,11 @@ from lmtl.data_loaders.user_files.cells.table import CellTable
 
 _UNITS = "$€£¥₹₩₽₺₪₫₱₦₴฿%"
 _UNIT = re.compile(f"[{_UNITS}]")
+#: After a number, as in "5 kg", "5kg" and "20 °C". A seat such as 12A has no unit.
+_NAMED_UNIT = re.compile(r"(?<=\d)(?: [^\W\d_]| ?°|[a-zμ])(?:[^\W\d_]|/){0,7}[23]?$")
+_MOST_UNITS = 3
+#: Up to this many distinct amounts with a named unit, such as doses, are categories.
+_FEW_AMOUNTS = 10
 _PLAIN = b"-+0123456789eE "
 _ENOUGH_VOTES = 100
 
@@ -39,6 +44,8 @@ def to_number(cell: str, decimal: str) -> float:
         sign, text = -1.0, text[1:-1]
     elif text.startswith(("-", "+")):
         sign, text = float(f"{text[0]}1"), text[1:]
+    elif text.endswith("-"):  # as in ledgers
+        sign, text = -1.0, text[:-1]
     if not (match := _UNSIGNED[decimal].fullmatch(text.strip())):
         return np.nan
     digits = match[0].replace(match["by"] or " ", "").replace(decimal, ".")
@@ -46,7 +53,11 @@ def to_number(cell: str, decimal: str) -> float:
 
 
 def unit_of(cell: str) -> str:
-    return "%" if isinstance(cell, StoredShare) else "".join(_UNIT.findall(plain(cell)))
+    if isinstance(cell, StoredShare):
+        return "%"
+    text = plain(cell)
+    unit = "".join(_UNIT.findall(text) or _NAMED_UNIT.findall(text)).strip()
+    return unit.removesuffix("s") if len(unit) > 2 else unit
 
 
 def is_mostly_numbers(table: CellTable, name: str) -> bool:
@@ -54,6 +65,9 @@ def is_mostly_numbers(table: CellTable, name: str) -> bool:
     cells = table.sample(name)
     if _clear_numbers(cells) is not None:
         return True
+    if len(set(cells)) > _FEW_AMOUNTS and all(_NAMED_UNIT.search(plain(cell)) for cell in cells):
+        amounts = map(possible_marks, cells)
+        return len(set(map(unit_of, cells))) <= _MOST_UNITS and all(amounts)
     is_number = ~np.isnan(_convert(cells, shown_mark(cells) or "."))
     n_distinct_numbers = len(set(compress(cells, is_number)))
     return bool(2 * is_number.sum() >= len(cells) or 2 * n_distinct_numbers > len(set(cells)))
@@ -79,15 +93,24 @@ def read_numbers(
     cells = list(compress(table.columns[name], is_filled.tolist()))
     if (numbers := _clear_numbers(cells, decimal)) is None:
         numbers = _convert(cells, decimal or decimal_mark(table, name, cells))
+    is_named = np.isnan(numbers).all() and any(_NAMED_UNIT.search(plain(c)) for c in cells[:1])
+    if is_named:
+        amounts = list(map(without_unit, cells))
+        numbers = _convert(amounts, decimal or decimal_mark(table, name, cells))
     if may_be_flags and np.isnan(numbers).any() and (flags := _flags(table.values(name))):
         return table.mapped(name, flags, np.nan, np.float64)
     for bad in np.flatnonzero(~(np.abs(numbers) <= LARGEST_VALUE))[:1]:
         cause = "is not a finite number like the column's others; correct it, or mark it as a gap"
         raise table.error_at(name, cells[bad], f"{cause} with --missing{remedy}")
-    _check_one_unit(table, name, cells)
+    if is_named or any(map("".join(cells).__contains__, _UNITS)):
+        _check_one_unit(table, name, list(compress(cells, numbers != 0)))
     column = np.full(len(table), np.nan)
     column[is_filled] = numbers
     return column
+
+
+def without_unit(cell: str) -> str:
+    return _NAMED_UNIT.sub("", plain(cell))
 
 
 def _flags(values: Sequence[str]) -> dict[str, bool | None]:
@@ -98,15 +121,14 @@ def _flags(values: Sequence[str]) -> dict[str, bool | None]:
 
 
 def _convert(cells: Sequence[str], decimal: str) -> FloatArray:
-    if (plain_numbers := _plain_numbers(cells, decimal)) is not None:
+    if (plain_numbers := _plain_numbers(cells, " ".join(cells), decimal)) is not None:
         return plain_numbers
     numbers = {cell: to_number(cell, decimal) for cell in set(cells)}
     return np.array([numbers[cell] for cell in cells], np.float64)
 
 
-def _plain_numbers(cells: Sequence[str], decimal: str) -> FloatArray | None:
+def _plain_numbers(cells: Sequence[str], joined: str, decimal: str) -> FloatArray | None:
     """None unless all cells are numbers as a program writes them."""
-    joined = " ".join(cells)
     # With only these characters, `float` accepts just what `to_number` does, ten times faster.
     if joined.isascii() and not joined.encode().translate(None, _PLAIN + decimal.encode()):
         with suppress(ValueError):
@@ -120,8 +142,10 @@ def _clear_numbers(cells: Sequence[str], decimal: str | None = None) -> FloatArr
     """A short cut for plain numbers: as they cannot disagree, one can show the mark for all."""
     if isinstance(cells, NumberColumn):
         return cells.numbers.astype(np.float64)
-    mark = decimal or (shown_mark(cells, 1) if any(with_marks(cells)) else ".")
-    return _plain_numbers(cells, mark) if mark else None
+    joined = " ".join(cells)
+    has_marks = ("." in joined or "," in joined) and any(with_marks(cells))
+    mark = decimal or (shown_mark(cells, 1) if has_marks else ".")
+    return _plain_numbers(cells, joined, mark) if mark else None
 
 
 def with_marks(values: Sequence[str]) -> Iterator[str]:
@@ -135,7 +159,8 @@ def with_marks(values: Sequence[str]) -> Iterator[str]:
 
 def possible_marks(value: str) -> list[str]:
     """The decimal marks under which a value is a number."""
-    return [mark for mark in _UNSIGNED if not np.isnan(to_number(value, mark))]
+    amount = without_unit(value)
+    return [mark for mark in _UNSIGNED if not np.isnan(to_number(amount, mark))]
 
 
 def shown_mark(values: Sequence[str], n_votes: int = _ENOUGH_VOTES) -> str | None:
@@ -173,9 +198,7 @@ def decimal_mark(table: CellTable, name: str, values: Sequence[str]) -> str:
 
 def _check_one_unit(table: CellTable, name: str, values: Sequence[str]) -> None:
     """5% beside 5, or $5 beside €5, cannot be compared."""
-    if not any(map("".join(values).__contains__, _UNITS)):
-        return
-    units = {value: "".join(_UNIT.findall(value)) for value in values if to_number(value, ".") != 0}
+    units = {value: unit_of(value) for value in dict.fromkeys(values)}
     for usual, _ in Counter(units.values()).most_common(1):
         for value, unit in units.items():
             if unit != usual:

@@ -19,6 +19,7 @@ from lmtl.data_loaders.user_files.cells.number_cells import (
     to_number,
     unit_of,
     with_marks,
+    without_unit,
 )
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.table import CellTable
@@ -33,7 +34,7 @@ class NumberStyle:
     #: Those of "." and "," that the column had, and the decimal mark if it had any.
     marks: str
     decimal: str | None
-    #: "%", a currency's sign, or "".
+    #: "%", a currency's sign, a name such as "kg", or "".
     unit: str
     #: The least and greatest size but 0. They tell 2.500 from 2,500, and 25 from 25%.
     sizes: tuple[float, float] | None
@@ -131,6 +132,8 @@ def _kept_mark(table: CellTable, name: str, style: NumberStyle) -> str | None:
 def _votes(cells: Sequence[str], style: NumberStyle) -> dict[str, str | None]:
     """A mark means what it did in the first file. For one that it lacked, the sizes may tell."""
     strange = [cell for cell in cells if _marks_in([cell]) not in style.marks]
-    readings = (np.array([to_number(cell, mark) for cell in strange]) for mark in ".,")
+    readings = (
+        np.array([to_number(without_unit(cell), mark) for cell in strange]) for mark in ".,"
+    )
     by_size = ({1: ".", -1: ","}.get(vote) for vote in style.favours(*readings).tolist())
     return dict.fromkeys(cells, style.decimal) | dict(zip(strange, by_size, strict=True))

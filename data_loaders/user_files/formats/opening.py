@@ -50,17 +50,21 @@ def open_table(
         return read_parquet(source, content), sha256
     if content.startswith((b"MATLAB 5.0", b"MATLAB 7.3")):
         return read_matlab(source, content), sha256
-    text = _decode(source, content, encoding)
+    text, codec = _decode(source, content, encoding)
     del content
     if is_svmlight(text):
         return read_svmlight(source, text), sha256
-    return read_delimited(source, text, wanted, known or {}), sha256
+    table = read_delimited(source, text, wanted, known or {})
+    if not (encoding or codec.lower().startswith("utf") or text.isascii()):
+        table.notes.append(f"Read the text as {codec}; to name another encoding, pass --encoding.")
+    return table, sha256
 
 
-def _decode(source: str, content: bytes, encoding: str | None) -> str:
+def _decode(source: str, content: bytes, encoding: str | None) -> tuple[str, str]:
     try:
         found = chardet.detect(content, max_bytes=limits.MOST_BYTES, include_encodings=_ENCODINGS)
-        return content.decode(encoding or found["encoding"] or "utf-8").removeprefix("\ufeff")
+        codec = encoding or found["encoding"] or "utf-8"
+        return content.decode(codec).removeprefix("\ufeff"), codec
     except LookupError, UnicodeError:
         raise InputError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}; name its "

@@ -22,6 +22,10 @@ from lmtl.data_loaders.user_files.cells.number_cells import to_number
         (["\u22121.5", "(2)", "１２"], {}, [-1.5, -2, 12]),
         (["5%", "12.5 %", "0"], {}, [0.05, 0.125, 0]),
         (["$1,200.50", "-$3"], {}, [1200.5, -3]),
+        (["1.5-", "2-", "3"], {}, [-1.5, -2, 3]),
+        ([f"{n},5 kg" for n in range(12)], {}, np.arange(12) + 0.5),
+        ([f"{n}°C" for n in range(-6, 6)], {}, range(-6, 6)),
+        (["1 day", "2 days"], {"numeric": ["x"]}, [1, 2]),
         (["1.234", "5"], {}, [1.234, 5]),
         (["1,234", "5"], {"separator": ";"}, [1.234, 5]),
         (["1,234", "5"], {"decimal": "."}, [1234, 5]),
@@ -59,6 +63,7 @@ def test_other_columns_show_the_decimal_mark(read_columns, other, expected):
         (["1", "1e999"], {}, "'1e999' is not a finite"),
         (["1,5", "2.5", "3.5"], {}, "row 2, column 'x': '1,5'"),
         (["5%", "6%", "7"], {}, "row 4, column 'x': '7' has another unit"),
+        ([f"{n} kg" for n in range(12)] + ["300 g"], {}, "'300 g' has another unit"),
         (["5", "1,234"], {}, "row 3, column 'x': '1,234' may have .*--decimal"),
         (["5", "1.234"], {"separator": ";"}, "'1.234' may have .*--decimal"),
     ],
@@ -108,6 +113,8 @@ def test_roles(read_columns, name, cell, role, note):
             "text",
         ),
         ([f"it was {row if row % 3 == 0 else 'fine'}" for row in range(90)], "text"),
+        (["5 mg", "10 mg", "1 g"] * 9, "category"),
+        ([f"{n}{seat}" for n in range(9) for seat in "AB"] * 5, "category"),
         (["not at all", "a little bit", "very much so"] * 30, "category"),
     ],
 )
@@ -158,6 +165,13 @@ def test_letter_case_is_ignored_openly_unless_kept(read_columns):
     assert user.data.tasks.tolist() == ["Bern", "Bern", "Bern", "Chur"]
     assert "'bern' and 'Bern' are one; to keep them apart, pass --keep-case" in user.notes[0]
     assert read_columns(columns, keep_case=["t"]).data.tasks.tolist() == columns["t"]
+
+
+def test_ids_and_classes_in_which_case_counts_stay_apart(read_columns):
+    ids = ["aB3x", "Ab3X", "k9"]
+    assert read_columns({"t": ids}).data.tasks.tolist() == ids
+    assert read_columns({"t": ["iPhone", "IPHONE", "1a", "1A"]}).data.n_tasks == 2
+    assert read_columns({"y": list("abcdefghABCDEFGH") * 2}, task=None).data.n_tasks == 16
 
 
 def test_genotypes_stay_apart(read_columns):

@@ -163,6 +163,7 @@ def test_the_only_accent_may_come_late_in_a_long_file(read, encoding):
 def test_another_encoding_can_be_named(read):
     content = "t,x,y\nОмск,1,0\nОмск,2,1\n".encode("cp1251")
     assert read(content, encoding="cp1251").data.task_names == ("Омск",)
+    assert "Read the text as Windows-1252; to name another" in read(content).notes[0]
 
 
 def test_tsv_may_hold_bare_quotes(read):

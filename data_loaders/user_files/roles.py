@@ -51,7 +51,7 @@ def find_role(
         skip("which is named like an id; to use it, pass --categorical or --numeric")
     elif is_mostly_dates(sample):
         skip("which holds dates; to split by them, pass --time")
-    elif is_mostly_numbers(table, name):
+    elif is_mostly_numbers(table, name) and not _are_codes(table, name, sample):
         found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
         if not _counts_rows(table, name, found):
             numbers[name] = found
@@ -73,6 +73,13 @@ def only_value(table: CellTable, name: str) -> str | None:
         return ""
     first = str(sample[0])
     return first if all(cell == first for cell in table.columns[name]) else None
+
+
+def _are_codes(table: CellTable, name: str, sample: list[str]) -> bool:
+    """Digits padded with zeros to one length, as in postcodes. Two may be a month or an hour."""
+    if not all(len(cell) == len(sample[0]) > 2 and cell.isdigit() for cell in sample):
+        return False
+    return any(cell.startswith("0") for cell in table.columns[name])
 
 
 def _counts_rows(table: CellTable, name: str, numbers: FloatArray) -> bool:

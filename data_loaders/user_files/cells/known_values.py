@@ -26,11 +26,12 @@ class KnownValues:
         for key, groups in self._levels:
             if found := groups.get(key(cell)):
                 return found
-        # Beside a third value, 0 and 1 may be any two of them, and F may be female.
-        is_flag = sum(map(len, self._by_truth.values())) == len(self._values)
-        is_worded = len(self._by_truth) == 2 and len(cell) > 1 and not cell[0].isdigit()
         found = self._by_truth.get(truth(cell), [])
-        return found if is_flag or (is_worded and len(found[0] if found else "") > 1) else []
+        if sum(map(len, self._by_truth.values())) == len(self._values):
+            return found
+        # Beside a third value, 0 and 1 may be any two of them, and F may be female.
+        has_yes = any(fold(each) in ("yes", "true") for each in self._by_truth.get(True, []))
+        return found if has_yes and cell.isalpha() and len(cell) > 1 else []
 
     def unknown(self, cells: Sequence[str]) -> list[str]:
         """Those of a file's distinct cells that are new. Beside 007 itself, 7 is another code."""

@@ -84,6 +84,8 @@ def test_a_stray_word_is_found_deep_in_a_long_column(read_columns):
         ("x", lambda row: row % 7, "number", None),
         ("x", lambda row: row * row, "number", None),
         ("x", lambda row: "abc"[row % 3], "category", None),
+        ("zip", lambda row: f"{row % 4 * 4109:05}", "category", None),
+        ("month", lambda row: f"{row % 12 + 1:02}", "number", None),
         ("paid", lambda row: row % 2, "number", None),
         ("x", lambda row: f"review number {row}", "text", None),
         ("x", lambda row: f"P{row // 2 + row % 3 * 50}", None, "rarely repeat"),

@@ -1,5 +1,7 @@
 """Rows that are not independent: those of one subject, and copies. No split may part a group."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +20,7 @@ _EXCESS, _EXCESS_IF_LABELS_AGREE = 10, 2
 _MOST_DISAGREEMENT = 0.2
 #: Inputs that this share of all rows have are a common value, such as a blank form.
 _COMMON_SHARE = 0.1
+_MANY = 20
 _FEWEST_GROUPS = 5
 _ROWS_FOR_CHANCE = 4000
 _CELLS_AT_ONCE = 2**18
@@ -57,30 +60,34 @@ def find_copies(blocks: Sequence[Matrix], y: FloatArray) -> IndexArray | None:
     """Group codes that join rows with equal inputs, or None if chance explains those.
 
     `blocks` are the inputs' columns, side by side. Chance is the number of equal pairs that
-    there would be if each column were shuffled alone.
+    there would be if half of the columns were shuffled. Shuffling each alone would mistake
+    columns that go together, such as one-hot codes, for copies.
     """
     patterns = _patterns([row_hashes(block) for block in blocks])
-    is_common = (np.bincount(patterns) > max(_COMMON_SHARE * len(y), 20))[patterns]
+    is_common = (np.bincount(patterns) > max(_COMMON_SHARE * len(y), _MANY))[patterns]
     rows = np.flatnonzero(~is_common)
     if not (seen := _share_equal(patterns[rows])):
         return None
     labels = _patterns([row_hashes(y[rows].reshape(len(rows), -1))])
-    disagreement = 1 - _share_equal(_patterns([patterns[rows], labels])) / seen
-    labels_agree = disagreement < _MOST_DISAGREEMENT * (1 - _share_equal(labels))
+    with_labels = _patterns([patterns[rows], labels])
     sample = np.random.default_rng(0).permutation(rows)[:_ROWS_FOR_CHANCE]
-    chance = np.prod([_share_equal_if_shuffled(block[sample]) for block in blocks])
-    if seen <= chance * (_EXCESS_IF_LABELS_AGREE if labels_agree else _EXCESS):
-        return None
-    return group_codes(np.where(is_common, np.nan, patterns), len(y))
+    X = sparse.hstack([sparse.csr_array(block[sample]) for block in blocks], "csr")
+    counts = np.bincount(with_labels)
+    disagreement = 1 - _share_equal(with_labels) / seen
+    labels_agree = disagreement < _MOST_DISAGREEMENT * (1 - _share_equal(labels))
+    excess = _EXCESS_IF_LABELS_AGREE if labels_agree else _EXCESS
+    # However few the values, chance does not give every row an even count, say.
+    is_repeated_whole = len(counts) >= _MANY and np.gcd.reduce(counts) > 1
+    if is_repeated_whole or seen > excess * _share_equal_if_shuffled(X):
+        return group_codes(np.where(is_common, np.nan, patterns), len(y))
+    return None
 
 
 def row_hashes(X: Matrix) -> AnyArray:
     """64 bits a row. Zeros add nothing, so the way X is stored makes no difference."""
-    totals = np.zeros(X.shape[0], np.uint64)
     if sparse.issparse(X):
-        rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
-        np.add.at(totals, rows, _cell_hashes(X.data, X.indices))
-        return totals
+        return _row_sums(X, _cell_hashes(X.data, X.indices))
+    totals = np.zeros(X.shape[0], np.uint64)
     step = 1 + _CELLS_AT_ONCE // max(X.shape[1], 1)
     for start in range(0, len(X), step):
         hashes = _cell_hashes(X[start : start + step], np.arange(X.shape[1]))
@@ -109,9 +116,18 @@ def _share_equal(codes: IndexArray) -> float:
 
 
 def _share_equal_if_shuffled(X: Matrix) -> float:
-    X, n_rows = sparse.csr_array(X), X.shape[0]
-    columns = pd.factorize(X.indices)[0]
-    cells = pd.factorize(_cell_hashes(X.data, X.indices))[0]
-    n_zeros = n_rows - np.bincount(columns)
-    n_pairs = np.bincount(columns, np.bincount(cells)[cells] - 1) + n_zeros * (n_zeros - 1)
-    return float(np.prod(n_pairs / (n_rows * (n_rows - 1))))
+    """If the columns were cut where both sides are about as varied, and one side shuffled."""
+    cells, cuts = _cell_hashes(X.data, X.indices), [*np.unique(X.indices).tolist(), X.shape[1]]
+
+    def shares(cut: int) -> list[float]:
+        sides = X.indices < cut, X.indices >= cut
+        return [_share_equal(_patterns([_row_sums(X, cells * side)])) for side in sides]
+
+    at = bisect_left(cuts, 0, key=lambda cut: np.diff(shares(cut)).item())
+    nearest = map(shares, cuts[max(at - 1, 0) : at + 1])
+    return math.prod(max(nearest, key=lambda pair: min(pair) / (max(pair) or 1)))
+
+
+def _row_sums(X: Matrix, cells: AnyArray) -> AnyArray:
+    """Of one number for each stored entry. They wrap around, as hashes may."""
+    return np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr])

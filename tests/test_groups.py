@@ -18,13 +18,14 @@ def test_groups_that_share_a_row_become_one():
     assert together.tolist() == [0, 0, 0, 0, 1, 2]
 
 
-def test_chance_is_the_product_of_each_column_s_share_of_equal_pairs():
+def test_chance_is_the_product_of_the_halves_shares_of_equal_pairs():
     X = np.array([[0, 5], [0, 5], [0, 5], [1, np.nan], [1, np.nan]])
-    assert _share_equal_if_shuffled(X) == pytest.approx(0.4 * 0.4)
+    assert _share_equal_if_shuffled(sparse.csr_array(X)) == pytest.approx(0.4 * 0.4)
 
 
 INPUTS = {
     "numbers": lambda rng, n: rng.normal(size=(n, 2)),
+    "one number": lambda rng, n: rng.normal(size=(n, 1)),
     "gaps": lambda rng, n: np.where(rng.random((n, 6)) < 0.2, np.nan, rng.normal(size=(n, 6))),
     "flags": lambda rng, n: rng.integers(2, size=(n, 11)).astype(float),
     "words": lambda rng, n: sparse.csr_array(1.0 * (rng.random((n, 300)) < 0.03)),
@@ -49,6 +50,29 @@ def test_few_values_coincide_by_chance(seed, labels):
     X = np.column_stack([rng.integers(n, size=2000) for n in (2, 3, 7, 24)]).astype(float)
     y = rng.random(2000) < 0.03 if labels == "noise" else X[:, 3] > 12
     assert find_copies([X], y.astype(float)) is None
+
+
+@pytest.mark.parametrize("kind", ["numbers", "gaps", "flags", "words"])
+def test_copies_of_some_rows_are_found(kind):
+    rng = np.random.default_rng(0)
+    X, y = INPUTS[kind](rng, 200), rng.integers(2, size=200).astype(float)
+    original = rng.integers(200, size=300)
+    groups = find_copies([X[original]], y[original])
+    assert pd.Series(groups).groupby(original).nunique().max() == 1
+
+
+def test_one_item_with_a_label_for_each_task_is_a_group():
+    rng = np.random.default_rng(0)
+    items = rng.integers(100, size=300)
+    groups = find_copies([rng.normal(size=(100, 3))[items]], rng.normal(size=300))
+    assert groups.tolist() == pd.factorize(items)[0].tolist()
+
+
+def test_columns_that_follow_from_others_are_no_sign_of_copies():
+    rng = np.random.default_rng(0)
+    schools, pupils = rng.integers(30, size=3000), rng.integers(12, size=3000)
+    X = np.hstack([rng.normal(size=(30, 3))[schools], np.eye(12)[pupils], pupils[:, None]])
+    assert find_copies([X], rng.normal(size=3000)) is None
 
 
 def test_a_common_value_neither_is_a_group_nor_hides_copies():

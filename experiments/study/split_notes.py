@@ -22,10 +22,13 @@ def split_notes(first: Split) -> Iterator[str]:
         splits = [Split(data, replace(identity, index=index)) for index in range(rule.n_periods)]
         spans = "; ".join(_span(data.time[each.test_rows]) for each in splits)
         yield f"Each split trains on earlier rows, and tests on one period: {spans}."
-    if data.groups is not None and rule.train_size is None:
-        free = Split(replace(data, groups=None), identity)
-        n_train = len(free.train_rows) - len(first.train_rows)
-        n_test = len(free.test_rows) - len(first.test_rows)
+    if data.groups is not None:
+        # Without the limits on size, which would hide the rows that are set aside.
+        share = rule.train_size if rule.n_periods and isinstance(rule.train_size, float) else None
+        whole = replace(identity, rule=replace(rule, train_size=share, test_size=None))
+        kept, free = Split(data, whole), Split(replace(data, groups=None), whole)
+        n_train = len(free.train_rows) - len(kept.train_rows)
+        n_test = len(free.test_rows) - len(kept.test_rows)
         if n_train + n_test:
             yield (
                 f"The first split sets aside {n_train:,} training and {n_test:,} test rows, whose "

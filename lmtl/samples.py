@@ -1,14 +1,14 @@
 """Checked training data, in the one form that every learner receives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix, take_rows
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix, take_rows
 from lmtl.learners.restored import require_arrays, require_within
 
 
@@ -62,6 +62,15 @@ class Samples:
             later.n_tasks,
             self.shared or later.shared,
         )
+
+    def take(self, is_kept: BoolArray) -> Samples:
+        """Some of the examples, without the rows of X that are left with no label."""
+        if is_kept.all():
+            return self
+        kept_rows, rows = np.unique(self.rows[is_kept], return_inverse=True)
+        X, y, tasks = take_rows(self.X, kept_rows), self.y[is_kept], self.tasks[is_kept]
+        groups = None if self.groups is None else self.groups[kept_rows]
+        return replace(self, X=X, y=y, rows=rows, tasks=tasks, groups=groups)
 
     def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
         """The code, rows and labels of each task that has examples, in order of code."""

@@ -17,6 +17,8 @@ from lmtl.learners.base import Learner
 from lmtl.learners.restored import require_arrays
 from lmtl.parameters import ProblemChoice, Seed, parameters
 from lmtl.samples import Samples
+from lmtl.scaling import Scale, Scaling
+from lmtl.targets.units import TargetUnits
 
 _COMPONENTS = "own", "shared", "inputs", "labels"
 
@@ -44,7 +46,7 @@ class Auto(Learner):
     view_weights_, view_gammas_ : dict
         The weight in k of each view that is in use, and the width of each RBF view.
     noise_variance_ : float or None
-        For regression, in the target's squared units.
+        For regression, in the squared units that most tasks' targets have.
 
     Examples
     --------
@@ -89,7 +91,11 @@ class Auto(Learner):
         return np.asarray(np.clip(covariance / np.outer(spread, spread), -1, 1))
 
     def _fit(self, samples: Samples) -> None:
-        X, examples = Examples.gather(samples)
+        scaling = Scaling.learn(samples.X, "auto", centre=True)
+        self.fence_ = scaling.fence
+        scale: Scale = "auto" if self.classes_ is None else False
+        self.target_units_, samples = TargetUnits.learn(samples, scale, centre=True)
+        X, examples = Examples.gather(replace(samples, X=scaling.tamed(samples.X)))
         self._text_rows_ = TextRows.find(X)
         X = self._with_even_text(X)
         y, offset = examples.y, None
@@ -119,7 +125,8 @@ class Auto(Learner):
         self.component_weights_ = dict(zip(_COMPONENTS, weights.tolist(), strict=True))
         self.view_weights_ = {view.name: view.weight for view in chosen.used_views}
         self.view_gammas_ = {view.name: view.gamma for view in chosen.used_views if view.gamma}
-        self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * self._slope_**2
+        unit = self._slope_ * self.target_units_.unit
+        self.noise_variance_ = chosen.noise_variance and chosen.noise_variance * unit**2
 
     def _check_state(self) -> None:
         if self.__sklearn_is_fitted__():
@@ -129,11 +136,15 @@ class Auto(Learner):
             if self._text_rows_:
                 require_arrays(self._text_rows_, np.bool_, is_word=(d,), is_repeated=(d,))
 
+    def _tamed(self, X: Matrix) -> Matrix:
+        return self.fence_.tamed(X) if self.fence_ else X
+
     def _with_even_text(self, X: Matrix) -> Matrix:
         return self._text_rows_.apply(X) if self._text_rows_ else X
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
-        return self._slope_ * self._predictor_.scores(self._with_even_text(X), tasks) + self._shift_
+        scores = self._predictor_.scores(self._with_even_text(X), tasks)
+        return self.target_units_.in_user_units(self._slope_ * scores + self._shift_, tasks)
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return np.asarray(ndtr(self._scores(X, tasks)))

@@ -19,6 +19,7 @@ from lmtl.memory import check_memory
 from lmtl.parameters import Count, Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
+from lmtl.targets.units import TargetUnits
 
 _DEFAULT_GROUPS = 3
 
@@ -43,19 +44,16 @@ class PenalisedLearner(LinearModel):
         if self.n_groups_ > samples.n_tasks:
             raise InputError(f"n_groups is {self.n_groups}, but there are {samples.n_tasks} tasks")
         self.n_iter_ = 0
-        regression = self.classes_ is None
-        scaling = Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
-        target = Scaling.learn(
-            samples.y[:, None], self.scale if regression else False, centre=self.fit_intercept
-        )
+        centre, is_regression = self.fit_intercept, self.classes_ is None
+        scaling = Scaling.learn(samples.X, self.scale, centre=centre)
+        units, samples = TargetUnits.learn(samples, is_regression and self.scale, centre=centre)
         self.fence_ = scaling.fence
-        y = replace(target, fence=None).apply(samples.y[:, None])[:, 0]
         # NumPy and SciPy each bring a BLAS, and their idle threads would fight over the cores.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            scaled = self._fit_scaled(replace(samples, X=scaling.apply(samples.X), y=y))
-        coef, intercept = scaling.in_user_units(*scaled)
-        self.coef_ = coef * target.divisor
-        self.intercept_ = intercept * target.divisor + target.shift
+            scaled = self._fit_scaled(replace(samples, X=scaling.apply(samples.X)))
+        self.coef_, self.intercept_ = units.weights_in_user_units(
+            *scaling.in_user_units(*scaled), np.arange(samples.n_tasks)
+        )
 
     def _fit_scaled(self, samples: Samples) -> tuple[FloatArray, FloatArray]:
         regression = self.classes_ is None
@@ -104,10 +102,6 @@ def _thread_pools() -> ThreadpoolController:
 
 def _only_tasks(samples: Samples, is_kept: BoolArray) -> Samples:
     """The examples of some tasks, which are numbered afresh."""
-    if is_kept.all():
-        return samples
-    examples = is_kept[samples.tasks]
-    kept_rows, rows = np.unique(samples.rows[examples], return_inverse=True)
-    tasks = (np.cumsum(is_kept) - 1)[samples.tasks[examples]]
-    X, y = samples.X[kept_rows], samples.y[examples]
-    return Samples(X, y, rows, tasks, int(is_kept.sum()), samples.shared)
+    samples = samples.take(is_kept[samples.tasks])
+    tasks = (np.cumsum(is_kept) - 1)[samples.tasks]
+    return replace(samples, tasks=tasks, n_tasks=int(is_kept.sum()))

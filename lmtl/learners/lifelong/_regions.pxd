@@ -8,7 +8,7 @@ cdef enum:
 cdef class Regions:
     cdef Tasks tasks
     cdef Lasso lasso
-    cdef int d
+    cdef int d, n_first_features
     cdef bint is_exact, is_automatic, has_quadratic
     cdef double task_penalty, region_penalty
     cdef Py_ssize_t[::1] parent, count, region_of

@@ -23,7 +23,7 @@ cdef int ALTERNATIONS = 2
 cdef class Regions:
     def __init__(self, summaries, state, rule, task_penalty, double region_penalty):
         self.tasks = Tasks(summaries)
-        self.d = self.tasks.d
+        self.d, self.n_first_features = self.tasks.d, summaries.n_first_features
         self.lasso = Lasso(self.d)
         self.is_exact = rule == "exact"
         self.is_automatic = task_penalty == "auto"
@@ -146,7 +146,8 @@ cdef class Regions:
         if self.is_automatic:
             if not self.tasks.is_classification:
                 noise = max(self.tasks.loss(t, &self.base[0]), 0)
-            penalty = sqrt(noise / (self.d * self.tasks.n[t])) * sqrt(max(trace(D, self.d), 0))
+            penalty = sqrt(noise / (self.n_first_features * self.tasks.n[t]))
+            penalty *= sqrt(max(trace(D, self.d), 0))
         self.tasks.pull(t, &self.base[0], 0, &self.h[0])
         return self.lasso.minimise(D, 0, &self.h[0], penalty, v)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lmtl.arrays import LARGEST_VALUE, FloatArray, IndexArray
-from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.lifelong.growth import make_room, widen
 from lmtl.learners.lifelong.summary_learner import SummaryLearner
 from lmtl.learners.restored import require, require_arrays, require_within
 
@@ -23,6 +23,10 @@ class BasisState:
 
     def make_room(self, n_tasks: int) -> None:
         make_room(self, n_tasks, 0, "codes", "own", "is_member")
+
+    def add_features(self, n_features: int) -> None:
+        widen(self, n_features, "vectors", "linear", "own")
+        self.quadratic = np.zeros((0, 0))
 
     def slopes(self, tasks: IndexArray) -> FloatArray:
         slopes: FloatArray = self.codes[tasks] @ self.vectors + self.own[tasks]
@@ -49,7 +53,7 @@ class BasisLearner(SummaryLearner):
     def basis_(self) -> FloatArray:
         """The basis vectors, one a row, in the user's units."""
         self._check_fitted()
-        return self._basis_.vectors / self.scaling_.divisor * self.target_scaling_.divisor
+        return self._basis_.vectors / self.scaling_.divisor * self.target_units_.unit
 
     @property
     def codes_(self) -> FloatArray:

@@ -70,6 +70,10 @@ class ELLA(BasisLearner, LifelongLearner):
         self._basis_: BasisState = BasisState(self.n_basis, self.n_features_in_)
         self._random_: np.random.Generator = np.random.default_rng(self.random_state)
 
+    def _add_features(self, n_features: int) -> None:
+        super()._add_features(n_features)
+        self._basis_.add_features(n_features)
+
     def _engine(self) -> Basis:
         self._basis_.make_room(len(self.task_index_))
         return Basis(self.summaries_, self._basis_, self, self._random_)

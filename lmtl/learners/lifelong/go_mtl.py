@@ -75,8 +75,7 @@ class GOMTL(BasisLearner):
 
     def _fit(self, samples: Samples) -> None:
         self._check_size(samples)
-        self._learn_units(samples)
-        samples = self._in_model_units(samples)
+        samples = self._learn_units(samples)
         self.summaries_: Summaries = self._blank_summaries(samples.n_tasks)
         self.converged_ &= summarise(samples, self.summaries_)
         self._share(samples)

@@ -1,4 +1,4 @@
-"""Arrays with a row for each task or region, when their number is not known in advance."""
+"""Arrays with a row for each task or region and a column for each feature, as those arrive."""
 
 from typing import Any
 
@@ -17,3 +17,10 @@ def make_room(holder: Any, n_rows: int, blank: float, *names: str) -> None:
         if blank:
             new[length:] = blank
         setattr(holder, name, new)
+
+
+def widen(holder: Any, n_features: int, *names: str) -> None:
+    """Append zeros along every axis of these attributes but the first."""
+    for name in names:
+        old = getattr(holder, name)
+        setattr(holder, name, np.pad(old, [(0, 0), *[(0, n_features)] * (old.ndim - 1)]))

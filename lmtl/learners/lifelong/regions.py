@@ -8,7 +8,7 @@ import numpy as np
 
 from lmtl.arrays import IndexArray
 from lmtl.learners.base import Grid
-from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.lifelong.growth import make_room, widen
 from lmtl.learners.lifelong.lifelong_learner import LifelongLearner
 from lmtl.learners.restored import require, require_arrays, require_within
 from lmtl.task_ids import TaskId
@@ -57,6 +57,11 @@ class TreeState:
         make_room(self, n_regions, NONE, "parent")
         sums = ("n_tasks", "n_samples", "slope_sum", "quadratic", "linear")
         make_room(self, n_regions, 0, *sums, "model", "plane")
+
+    def add_features(self, n_features: int) -> None:
+        self.plane = np.insert(self.plane, [-1] * n_features, 0, axis=1)  # the bias stays last
+        widen(self, n_features, "slope_sum", "linear", "model", "term", "own")
+        widen(self, n_features * bool(self.quadratic.shape[1]), "quadratic")
 
     def check(self, members: IndexArray, d: int) -> None:
         """Refuse a loaded tree that is not one for these tasks and `d` features."""
@@ -148,6 +153,10 @@ class TreeLearner(LifelongLearner):
     @property
     @abstractmethod
     def _state(self) -> MeanTreeState | SplitTreeState: ...
+
+    def _add_features(self, n_features: int) -> None:
+        super()._add_features(n_features)
+        self._state.add_features(n_features)
 
     def _check_sharing(self) -> None:
         self._state.check(self.summaries_.learned(), self.n_features_in_)

@@ -1,9 +1,11 @@
 """One quadratic summary of each task's loss, in place of its samples."""
 
+from copy import copy
+
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
-from lmtl.learners.lifelong.growth import make_room
+from lmtl.learners.lifelong.growth import make_room, widen
 from lmtl.learners.restored import require, require_arrays, require_within
 
 _BY_TASK = (
@@ -37,6 +39,8 @@ class Summaries:
         self.alpha = float(alpha)
         self.has_intercept = bool(has_intercept)
         self.is_classification = is_classification
+        #: The d of the automatic penalty. Adding features leaves it, and so leaves the weights.
+        self.n_first_features = n_features
         self.quadratic = np.zeros((n_tasks, n_features, n_features))
         self.linear = np.zeros((n_tasks, n_features))
         self.constant = np.zeros(n_tasks)
@@ -52,6 +56,9 @@ class Summaries:
 
     def make_room(self, n_tasks: int) -> None:
         make_room(self, n_tasks, 0, *_BY_TASK)
+
+    def add_features(self, n_features: int) -> None:
+        widen(self, n_features, "quadratic", "linear", "slopes", "centre")
 
     def learned(self) -> IndexArray:
         """The tasks that have samples."""
@@ -71,6 +78,26 @@ class Summaries:
         for name in _BY_TASK:
             getattr(self, name)[tasks] = 0
 
+    def with_own_labels(self) -> Summaries:
+        """A copy for `convert_labels`, which shares what depends on the features alone."""
+        part = copy(self)
+        for name in ("linear", "constant", "slopes", "offset"):
+            setattr(part, name, getattr(self, name).copy())
+        return part
+
+    def convert_labels(self, tasks: IndexArray, factor: FloatArray, addend: FloatArray) -> None:
+        """Make these tasks' summaries those of factor·y + addend."""
+        self.linear[tasks] *= factor[:, None]
+        self.slopes[tasks] *= factor[:, None]
+        self.constant[tasks] *= factor * factor
+        self.offset[tasks] = factor * self.offset[tasks] + addend
+
+    def convert_features(self, factor: FloatArray) -> None:
+        """Make them those of factor·x. The ridge has changed, so `slopes` must be found again."""
+        self.quadratic *= np.outer(factor, factor)
+        self.linear *= factor
+        self.centre *= factor
+
     def intercepts(self, tasks: IndexArray, slopes: FloatArray) -> FloatArray:
         """Each task's best intercept for its row of `slopes`."""
         explained: FloatArray = np.einsum("ij,ij->i", self.centre[tasks], slopes)
@@ -88,6 +115,8 @@ class Summaries:
         require_arrays(self, quadratic=(n, d, d), linear=(n, d), slopes=(n, d), centre=(n, d))
         require_arrays(self, constant=(n,), offset=(n,), intercept_curvature=(n,), n_samples=(n,))
         require_within(self.n_samples, 0, 2**53, "counts of samples")
-        require(self.n_samples.any() and self.alpha > 0, "summaries")
+        require(
+            self.n_samples.any() and self.alpha > 0 and 0 < self.n_first_features <= d, "summaries"
+        )
         has_curvature = self.intercept_curvature[self.learned()] > 0
         require(has_curvature | (not self.has_intercept), "intercepts")

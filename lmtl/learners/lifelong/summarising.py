@@ -43,6 +43,16 @@ def with_alpha(start: Summaries, samples: Samples, alpha: float) -> Summaries:
     return summaries
 
 
+def with_features_times(start: Summaries, factor: FloatArray) -> Summaries:
+    """New summaries of the same samples, with each feature in another unit."""
+    summaries = start.take(np.arange(len(start.n_samples)))
+    summaries.convert_features(factor)
+    solver = SquaredAbsorber(summaries)  # a classifier's summary is a quadratic too
+    for task in summaries.learned().tolist():
+        solver.find_slopes(task)
+    return summaries
+
+
 def transposed(X: Matrix) -> FloatArray:
     """Dense features by rows, as the compiled code takes them."""
     return np.ascontiguousarray(X.T) if isinstance(X, np.ndarray) else X.T.toarray("C")

@@ -21,6 +21,7 @@ from lmtl.learners.restored import require, require_arrays
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
 from lmtl.samples import Samples, distinct
 from lmtl.scaling import Scale, Scaling
+from lmtl.targets.units import TargetUnits
 from lmtl.task_ids import UNSEEN
 
 TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
@@ -102,7 +103,7 @@ class SummaryLearner(Learner):
         model = self._restarted({})
         samples = model._begin(train.X, train.y, train.tasks, train.classes)
         model._check_size(samples)
-        model._learn_units(samples)
+        samples = model._learn_units(samples)
         state = {key: value for key, value in vars(model).items() if key.endswith("_")}
         asked, positions = (
             (np.arange(samples.n_tasks), None)
@@ -110,20 +111,19 @@ class SummaryLearner(Learner):
             else distinct(model.task_index_.look_up(test.tasks))
         )
         X, rows = model._tamed(model._same_features(test.X)), folds.rows(index)[1]
-        return PreparedFold(state, model._in_model_units(samples), rows, X, asked, positions)
+        return PreparedFold(state, samples, rows, X, asked, positions)
 
-    def _learn_units(self, samples: Samples) -> None:
-        centre = self.fit_intercept
+    def _learn_units(self, samples: Samples) -> Samples:
+        """Read the units of the features and of a target, and return the samples in them."""
+        centre, scales_target = self.fit_intercept, self.classes_ is None and self.scale
         self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
-        scales_target = self.classes_ is None
-        target = Scaling.learn(samples.y[:, None], scales_target and self.scale, centre=centre)
-        self.target_scaling_: Scaling = replace(target, fence=None)
+        units, samples = TargetUnits.learn(samples, scales_target, centre=centre)
+        self.target_units_: TargetUnits = units
+        return self._with_scaled_features(samples)
 
-    def _in_model_units(self, samples: Samples) -> Samples:
-        if self.scaling_.is_identity and self.target_scaling_.is_identity:
-            return samples
-        y = self.target_scaling_.apply(samples.y[:, None])[:, 0]
-        return replace(samples, X=self.scaling_.apply(samples.X), y=y)
+    def _with_scaled_features(self, samples: Samples) -> Samples:
+        scaling = self.scaling_
+        return samples if scaling.is_identity else replace(samples, X=scaling.apply(samples.X))
 
     def _blank_summaries(self, n_tasks: int) -> Summaries:
         return Summaries(
@@ -166,8 +166,7 @@ class SummaryLearner(Learner):
             slopes[~has_samples] = shared = self._shared_slopes()
             intercepts[~has_samples] = summaries.pooled_intercept(shared)
         slopes, intercepts = self.scaling_.in_user_units(slopes, intercepts)
-        unit, shift = self.target_scaling_.divisor[0], self.target_scaling_.shift[0]
-        return slopes * unit, intercepts * unit + shift
+        return self.target_units_.weights_in_user_units(slopes, intercepts, tasks)
 
     def _tamed(self, X: Matrix) -> Matrix:
         return self.scaling_.tamed(X)

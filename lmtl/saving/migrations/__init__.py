@@ -10,7 +10,7 @@ from typing import Any
 
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
-from lmtl.saving.migrations import core_1, kernel_1, layout_1, names_1
+from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, names_1
 
 MODEL_FORMAT = 2
 RUN_FORMAT = 1
@@ -23,6 +23,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
         layout_1.upgrade,
         kernel_1.upgrade,
         core_1.upgrade,
+        lifelong_1.upgrade,
     ],
 }
 #: The same for run folders. A step changes the document of run.json in place.

@@ -170,6 +170,7 @@ def test_overflow_is_refused_and_changes_nothing(first_task, classification):
     X, y, tasks = draw()
     y = y > 3 if classification else y
     model, spared = (make_learner("lilelopam").fit(X * 1e-100, y, tasks) for _ in range(2))
+    model._ranges_ = spared._ranges_ = None  # as in format 1, whose units are fixed
     units = np.where(tasks == 5, 1e100, 1e-100)[:, None]
     with pytest.raises(InputError, match="overflow"):
         model.partial_fit(X * units, y, tasks + first_task)

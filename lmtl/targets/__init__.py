@@ -1,0 +1,1 @@
+"""Regression targets as the learners see them: in one unit, and without wild labels."""

@@ -30,13 +30,16 @@ _EMOTICON = r"[:;=][-'^]?(?:[()\[\]|]|[dp/](?![a-z\d/]))|</?3(?![\d.])"
 # Left out is the punctuation that only parts words, such as commas, quotes and inner hyphens.
 _SIGN = r"[!?%#&*@]|(?<![a-z\d])-|-(?![a-z\d])"
 _EMOJI_VARIANTS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]")  # style and skin tone
-_ASCII_WORD = re.compile(rf"\w+|{_EMOTICON}|{_SIGN}|[$+<=>^`|~]", re.ASCII)
+#: Anything but ASCII and the letters of Latin, Greek and Cyrillic.
+_INTRICATE = re.compile("[^\0-\x7fß-öø-ɏά-ώа-ҁ]")
+_SIMPLE_WORD = re.compile(rf"\w+|{_EMOTICON}|{_SIGN}|[$+<=>^`|~]")
 
 
 def split_words(text: str) -> list[str]:
-    if text.isascii():  # the same words, sooner
-        return _ASCII_WORD.findall(text.lower())
-    return _any_word().findall(_EMOJI_VARIANTS.sub("", plain(text).casefold()))
+    text = plain(text).casefold()
+    if text.isascii() or not _INTRICATE.search(text):  # the same words, in half the time
+        return _SIMPLE_WORD.findall(text)
+    return _any_word().findall(_EMOJI_VARIANTS.sub("", text))
 
 
 def count_words(texts: Iterable[str], tokens: Tokens) -> Matrix:

@@ -26,7 +26,8 @@ def read_delimited(source: str, text: str, wanted: Sequence[str], known: Known) 
     fits = {each: _fit(text, each, wanted) for each in SEPARATORS}
     separator = max(fits, key=fits.__getitem__)
     # Any text has spaces, so they separate only if that alone makes sense of the header.
-    if not fits[separator][0] and _fit(text, " ", wanted)[0] > len(set(wanted)) / 2:
+    n_named, n_cells = fits[separator]
+    if not n_named and _fit(text, " ", wanted)[0] > (len(set(wanted)) / 2 if n_cells > 1 else 0):
         separator = " "
     # The strict reader, which notices an unclosed quote, allows no space after a closing one.
     if separator == " ":

@@ -291,6 +291,7 @@ def test_sheets_alike_need_a_choice(read):
         ("a,red,yes\nb,blue,no\n", {}, "unknown column 't'"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), {}, "zip archive of 'a.csv', 'b.csv'; unpack"),
         (zipped({"mimetype": "", "content.xml": ""}), {}, "no xlsx workbook"),
+        ('"t" "x" "yy"\n"1" "a" 1 0\n', {}, "did you mean 'yy'"),
         ("t,x,x,y\na,1,2,0\n", {}, "two columns are named 'x'"),
         ("t,ab,AB,y\na,1,2,0\n", {"drop": ["Ab"]}, "could mean the columns 'ab', 'AB'"),
         (CLEAN, {"drop": ["color"]}, "did you mean 'colour'"),

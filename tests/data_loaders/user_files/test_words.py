@@ -27,9 +27,9 @@ def test_words(text, words):
 
 
 @settings(derandomize=True, max_examples=200)
-@given(st.text(st.characters(max_codepoint=127)))
-def test_the_short_cut_for_ascii_finds_the_same_words(text):
-    assert [*split_words(text), "é"] == split_words(f"{text} é")
+@given(st.text(st.characters(max_codepoint=127) | st.characters(max_codepoint=0x481)))
+def test_the_short_cut_for_simple_scripts_finds_the_same_words(text):
+    assert [*split_words(text), "好"] == split_words(f"{text} 好")
 
 
 @pytest.mark.parametrize(

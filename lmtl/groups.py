@@ -1,6 +1,5 @@
 """Rows that are not independent: those of one subject, and copies. No split may part a group."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
@@ -125,9 +124,10 @@ def _share_equal_if_shuffled(X: Matrix) -> float:
 
     at = bisect_left(cuts, 0, key=lambda cut: np.diff(shares(cut)).item())
     nearest = map(shares, cuts[max(at - 1, 0) : at + 1])
-    return math.prod(max(nearest, key=lambda pair: min(pair) / (max(pair) or 1)))
+    left, right = max(nearest, key=lambda pair: min(pair) / (max(pair) or 1))
+    return left * right
 
 
 def _row_sums(X: Matrix, cells: AnyArray) -> AnyArray:
     """Of one number for each stored entry. They wrap around, as hashes may."""
-    return np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr])
+    return np.asarray(np.diff(np.append(np.uint64(0), np.cumsum(cells))[X.indptr]))

@@ -27,6 +27,7 @@ class CCMTL(PenalisedLearner):
     scale : "auto" or False
     max_iter, tol : the solver's iteration cap and relative tolerance
     problem : "auto", "classification" or "regression"
+    loss : "logistic", or "squared" to classify by regression on labels ±1
 
     Examples
     --------

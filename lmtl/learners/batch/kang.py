@@ -40,6 +40,7 @@ class Kang(PenalisedLearner):
     scale : "auto" or False
     max_iter, tol : each fit's iteration cap and relative tolerance
     problem : "auto", "classification" or "regression"
+    loss : "logistic", or "squared" to classify by regression on labels ±1
 
     Attributes
     ----------

@@ -7,12 +7,13 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from lmtl.arrays import BoolArray, FloatArray
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
 from lmtl.learners.batch.objective import PenalisedLoss
 from lmtl.learners.batch.penalties import Penalty
 from lmtl.learners.lbfgs import N_VECTORS, minimise
 from lmtl.learners.linear_model import LinearModel, constant_scores, has_both_classes
+from lmtl.learners.losses import Loss, positive_probabilities
 from lmtl.learners.reduction import reduce_features
 from lmtl.learners.restored import require_arrays
 from lmtl.memory import check_memory
@@ -34,6 +35,7 @@ class PenalisedLearner(LinearModel):
     max_iter: Count = 300
     tol: Positive = 1e-8
     problem: ProblemChoice = "auto"
+    loss: Loss = "logistic"
 
     @abstractmethod
     def _solve(self, loss: PenalisedLoss, start: FloatArray, is_fitted: BoolArray) -> FloatArray:
@@ -56,7 +58,7 @@ class PenalisedLearner(LinearModel):
         )
 
     def _fit_scaled(self, samples: Samples) -> tuple[FloatArray, FloatArray]:
-        regression = self.classes_ is None
+        regression = self.classes_ is None or self.loss == "squared"
         intercept = constant_scores(samples, regression=regression)[:-1] * self.fit_intercept
         if self.fit_intercept and not regression:
             is_fitted = has_both_classes(samples)
@@ -80,6 +82,9 @@ class PenalisedLearner(LinearModel):
         solution, n_iter, self.converged_ = minimise(loss, start, self.max_iter, self.tol)
         self.n_iter_ += n_iter
         return solution
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        return positive_probabilities(self._scores(X, tasks), self.loss)
 
     def _check_state(self) -> None:
         if self.__sklearn_is_fitted__():

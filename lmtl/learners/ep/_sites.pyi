@@ -7,6 +7,7 @@ class Sites:
         layout: LaneLayout,
         *,
         slab_variance: float,
+        intercept_variance: float,
         inclusion_prior: float,
         noise: float,
         step: float,

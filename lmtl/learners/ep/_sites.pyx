@@ -17,7 +17,6 @@ import numpy as np
 
 from lmtl.learners.ep._packing import aligned_zeros
 
-cdef double INTERCEPT_VARIANCE = 10
 # The range of a prior site's precision, as a multiple of the slab's.
 cdef double LEAST_PRECISION = 0.01, MOST_PRECISION = 1e6
 
@@ -42,7 +41,14 @@ cdef class Sites:
     cdef double[:, ::1] means
 
     def __init__(
-        self, layout, *, double slab_variance, double inclusion_prior, double noise, double step
+        self,
+        layout,
+        *,
+        double slab_variance,
+        double intercept_variance,
+        double inclusion_prior,
+        double noise,
+        double step,
     ):
         self.layout, self.slab_variance = layout, slab_variance
         self.n_tasks, self.n_features = layout.n_tasks, layout.n_features
@@ -87,7 +93,7 @@ cdef class Sites:
         priors[:] = min(1 / inclusion_prior, MOST_PRECISION) / slab_variance
         if self.n_weights > self.n_features:
             intercepts = np.asarray(self.task_offsets) + self.weight_offsets[self.n_features]
-            state[intercepts + PRIOR_TAU * self.n_lanes] = 1 / INTERCEPT_VARIANCE
+            state[intercepts + PRIOR_TAU * self.n_lanes] = 1 / intercept_variance
         self.means = np.zeros((self.n_tasks, self.n_weights))
 
     cdef inline double read(self, Py_ssize_t weight, int field) noexcept nogil:

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, TypeAlias
 import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
+lazy from sklearn.preprocessing import StandardScaler
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
@@ -15,6 +16,7 @@ from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.layout import LaneLayout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.restored import require, require_arrays
+from lmtl.memory import check_memory
 from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
@@ -51,8 +53,10 @@ class EPLearner(Learner):
     ----------
     slab_variance : the prior variance of a weight that is switched on
     noise_variance : the variance of the noise on a score; 0 gives the step likelihood
-    fit_intercept : whether each task has an intercept, whose prior variance is 10
-    scale : "auto" brings columns in awkward units near unit scale; False leaves them
+    fit_intercept : whether each task has an intercept
+    intercept_prior_variance : the prior variance of that intercept
+    scale : "auto" brings columns near unit scale; "standard" takes plain z-scores, centred if
+        there is an intercept; False leaves them
     likelihood_step : how far a sample's sites move to their new values; 1 is no damping
     tol : stop when no mean changes in a sweep by more than this share of the largest mean
     max_sweeps : the most passes over the samples
@@ -71,7 +75,8 @@ class EPLearner(Learner):
     slab_variance: Positive = 1.0
     noise_variance: NonNegative = 1.0
     fit_intercept: bool = True
-    scale: Scale = "auto"
+    intercept_prior_variance: Positive = 10.0
+    scale: Scale | Literal["standard"] = "auto"
     likelihood_step: Step = 1.0
     tol: NonNegative = 0.01
     max_sweeps: Count = 100
@@ -85,7 +90,11 @@ class EPLearner(Learner):
         """The prior for one fit."""
 
     def _fit(self, samples: Samples) -> None:
-        self.scaling_ = Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
+        self.scaling_ = (
+            _z_scores(samples.X, centre=self.fit_intercept)
+            if self.scale == "standard"
+            else Scaling.learn(samples.X, self.scale, centre=self.fit_intercept)
+        )
         rng = np.random.default_rng(self.random_state)
         prior = self._prior(samples.n_tasks, rng)
         X, columns = merge_empty_columns(self.scaling_.apply(samples.X))
@@ -115,6 +124,7 @@ class EPLearner(Learner):
         sites = Sites(
             layout,
             slab_variance=self.slab_variance,
+            intercept_variance=self.intercept_prior_variance,
             inclusion_prior=prior.rate,
             noise=self.noise_variance_,
             step=self.likelihood_step,
@@ -165,3 +175,11 @@ class EPLearner(Learner):
             )
         ndtr(scores, out=scores)
         return scores
+
+
+def _z_scores(X: Matrix, *, centre: bool) -> Scaling:
+    if centre and sparse.issparse(X):
+        need = 24 * X.shape[0] * X.shape[1]
+        check_memory(need, 'scale="standard"', "centring sparse columns", 'use scale="auto"')
+    scaler = StandardScaler(with_mean=False).fit(X)
+    return Scaling(centre * scaler.mean_, scaler.scale_, False)

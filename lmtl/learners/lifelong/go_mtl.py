@@ -40,7 +40,7 @@ class GOMTL(BasisLearner):
     alpha : float
         The ridge on the single-task models that start the search.
 
-    `fit_intercept`, `scale` and `problem` are those of `STL`.
+    `fit_intercept`, `scale`, `problem`, `loss` and `negative_target` are those of `STL`.
 
     Examples
     --------
@@ -89,7 +89,7 @@ class GOMTL(BasisLearner):
         state = _leading_basis(summaries, self.n_basis)
         search = (
             SquaredAlternation(summaries, state, self.code_penalty, self.basis_penalty)
-            if self.classes_ is None
+            if not self._is_logistic
             else LogisticAlternation(
                 summaries, state, self.code_penalty, self.basis_penalty, samples
             )

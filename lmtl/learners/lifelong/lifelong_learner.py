@@ -155,7 +155,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         units = self.target_units_
         if self._labels_:
             self._labels_, samples = self._labels_.followed(samples, self.summaries_, units)
-        return self._with_scaled_features(units.apply(samples))
+        return self._as_fitted(units.apply(samples))
 
     def _review_units(self, tasks: IndexArray) -> None:
         if self._labels_:

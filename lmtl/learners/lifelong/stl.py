@@ -33,6 +33,11 @@ class STL(LifelongLearner):
     scale : "auto" or False
         Whether to bring features and a target in awkward units near unit scale.
     problem : "auto", "classification" or "regression"
+    loss : "logistic" or "squared"
+        What a classifier minimises. The squared loss regresses on the labels.
+    negative_target : float
+        The negative class's label under the squared loss. The positive one's is 1 and scores
+        are cut at 0, so a value above −1 favours the positive class.
     buffer_size : int
         The most rows of each class that a classification task keeps, so that the order of its
         chunks does little harm. With 0 it keeps none, and chunks must be shuffled.

@@ -3,10 +3,9 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
-from scipy.special import expit
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.folds import Folds
@@ -16,9 +15,10 @@ from lmtl.learners.lifelong.summaries import Summaries
 from lmtl.learners.lifelong.summary_cache import SummaryCache
 from lmtl.learners.lifelong.tuning import PreparedFold
 from lmtl.learners.linear import linear_scores
+from lmtl.learners.losses import Loss, positive_probabilities
 from lmtl.learners.online import OnlineLearner
 from lmtl.learners.restored import require, require_arrays
-from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, parameters
+from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, Range, parameters
 from lmtl.samples import Samples, distinct
 from lmtl.scaling import Scale, Scaling
 from lmtl.targets.units import TargetUnits
@@ -42,6 +42,8 @@ class SummaryLearner(Learner):
     fit_intercept: bool = True
     scale: Scale = "auto"
     problem: ProblemChoice = "auto"
+    loss: Loss = "logistic"
+    negative_target: Annotated[float, Range(-1, 0, "[]")] = -1.0
 
     #: Whether a change to the shared model was interrupted, so that its next use rebuilds it.
     _is_unfinished_ = False
@@ -63,6 +65,10 @@ class SummaryLearner(Learner):
         return 0
 
     @property
+    def _is_logistic(self) -> bool:
+        return self.classes_ is not None and self.loss == "logistic"
+
+    @property
     def coef_(self) -> FloatArray:
         return self._weights(np.arange(len(self.tasks_)))[0]
 
@@ -78,7 +84,7 @@ class SummaryLearner(Learner):
         settings = isinstance(self, OnlineLearner), self.scale, self.fit_intercept, self.problem
         result = np.empty(folds.data.y.shape)
         for index in range(len(folds)):
-            key = index, *settings
+            key = index, *settings, self.loss, self.negative_target
             fold = cache.get(key, partial(self._prepare_fold, folds, index))
             model = self._restarted(fold.state)
             model._check_size(fold.train)
@@ -90,7 +96,7 @@ class SummaryLearner(Learner):
                 model._query(test.X, test.tasks)  # raises the error that names the task
             weights = model._weights(fold.asked)
             result[fold.test_rows] = linear_scores(fold.test_X, fold.positions, *weights)
-        return expit(result, out=result) if probabilities else result
+        return positive_probabilities(result, self.loss) if probabilities else result
 
     def _restarted(self, state: dict[str, Any]) -> Self:
         """These parameters with those fitted attributes: `clone` without its checks."""
@@ -119,9 +125,12 @@ class SummaryLearner(Learner):
         self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
         units, samples = TargetUnits.learn(samples, scales_target, centre=centre)
         self.target_units_: TargetUnits = units
-        return self._with_scaled_features(samples)
+        return self._as_fitted(samples)
 
-    def _with_scaled_features(self, samples: Samples) -> Samples:
+    def _as_fitted(self, samples: Samples) -> Samples:
+        """With the features scaled, and classes as the targets of a squared loss."""
+        if self.classes_ is not None and self.loss == "squared":
+            samples = replace(samples, y=np.maximum(samples.y, self.negative_target))
         scaling = self.scaling_
         return samples if scaling.is_identity else replace(samples, X=scaling.apply(samples.X))
 
@@ -131,15 +140,15 @@ class SummaryLearner(Learner):
             self.n_features_in_,
             self.alpha,
             has_intercept=self.fit_intercept,
-            is_classification=self.classes_ is not None,
+            is_classification=self._is_logistic,
         )
 
     def _check_size(self, samples: Samples) -> None:
         n_held = len(self.summaries_.n_samples) if "summaries_" in vars(self) else 0
         n_tasks = max(samples.n_tasks, n_held)
         shared = self._shared_entries(n_tasks) - (n_held and self._shared_entries(n_held))
-        name, is_regression = type(self).__name__, self.classes_ is None
-        check_size(name, samples, n_tasks - n_held, shared, regression=is_regression)
+        name = type(self).__name__
+        check_size(name, samples, n_tasks - n_held, shared, regression=not self._is_logistic)
 
     def _check_state(self) -> None:
         if self.__sklearn_is_fitted__():
@@ -147,7 +156,7 @@ class SummaryLearner(Learner):
             require_arrays(self.scaling_, shift=(d,), divisor=(d,))
             require(summaries.linear.shape[1] == d and len(summaries.linear) >= n_tasks, "tasks")
             require(summaries.learned() < n_tasks, "tasks")
-            require(summaries.is_classification == (self.classes_ is not None), "classes")
+            require(self.classes_ is not None or not summaries.is_classification, "classes")
             if not self._is_unfinished_:
                 self._check_sharing()
 
@@ -178,5 +187,5 @@ class SummaryLearner(Learner):
         return linear_scores(X, positions, *self._weights(asked))
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
-        probabilities: FloatArray = expit(self._scores(X, tasks))
-        return probabilities
+        loss: Loss = "logistic" if self.summaries_.is_classification else "squared"
+        return positive_probabilities(self._scores(X, tasks), loss)

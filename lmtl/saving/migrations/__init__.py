@@ -10,7 +10,7 @@ from typing import Any
 
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
-from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, names_1
+from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, losses_1, names_1
 
 MODEL_FORMAT = 2
 RUN_FORMAT = 1
@@ -22,6 +22,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
         names_1.upgrade,
         layout_1.upgrade,
         kernel_1.upgrade,
+        losses_1.upgrade,
         core_1.upgrade,
         lifelong_1.upgrade,
     ],

@@ -122,7 +122,7 @@ def _share_equal_if_shuffled(X: Matrix) -> float:
         sides = X.indices < cut, X.indices >= cut
         return [_share_equal(_patterns([_row_sums(X, cells * side)])) for side in sides]
 
-    at = bisect_left(cuts, 0, key=lambda cut: np.diff(shares(cut)).item())
+    at = bisect_left(cuts, 0.0, key=lambda cut: np.diff(shares(cut)).item())
     nearest = map(shares, cuts[max(at - 1, 0) : at + 1])
     left, right = max(nearest, key=lambda pair: min(pair) / (max(pair) or 1))
     return left * right

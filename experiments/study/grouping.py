@@ -21,7 +21,7 @@ def with_groups(data: TaskData, subject: str) -> tuple[TaskData, list[str]]:
         n_before = data.n_rows if groups is None else groups.max() + 1
         if together.max() + 1 < n_before and can_split(together, data.task_codes):
             groups, n_repeats = together, data.n_rows - copies.max() - 1
-            kinds.append(f"inputs ({n_repeats:,} rows are copies, more than chance explains)")
+            kinds.append(f"inputs ({n_repeats:,} repeated, more than chance explains)")
     if groups is None:
         return data, []
     note = (

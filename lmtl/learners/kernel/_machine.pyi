@@ -1,4 +1,5 @@
 from lmtl.arrays import FloatArray, IndexArray
+from lmtl.learners.kernel._average import Average
 from lmtl.learners.kernel._evictions import Eviction
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._rows import KernelRows
@@ -8,6 +9,7 @@ from lmtl.learners.kernel._sums import Sums
 class Machine:
     sums: Sums
     n_codes: int
+    average: Average | None
     def __init__(
         self, sums: Sums, step: PerceptronStep, relation: Relation, eviction: Eviction | None
     ) -> None: ...

@@ -7,6 +7,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 
+from lmtl.learners.kernel._average cimport Average
 from lmtl.learners.kernel._evictions cimport Eviction
 from lmtl.learners.kernel._part cimport Part, all_within, grown, require
 from lmtl.learners.kernel._relations cimport Relation
@@ -36,6 +37,7 @@ cdef class Machine:
     cdef readonly PerceptronStep step
     cdef readonly Relation relation
     cdef readonly Eviction eviction
+    cdef public Average average  # None, or set before the first round
     cdef Py_ssize_t[::1] places
     cdef readonly Py_ssize_t n_codes
     cdef Py_ssize_t n_slots
@@ -54,11 +56,12 @@ cdef class Machine:
 
     def __getstate__(self):
         parts = [self.sums, self.step, self.relation, self.eviction]
-        return {"parts": parts, "places": np.array(self.places[:self.n_codes])}
+        places = np.array(self.places[:self.n_codes])
+        return {"parts": parts, "average": self.average, "places": places}
 
     def __setstate__(self, state):
         self.__init__(*state["parts"])
-        self.places = np.array(state["places"])
+        self.average, self.places = state["average"], np.array(state["places"])
         require(all_within(self.places, -1, self.relation.n_tasks))
         require(self.relation.n_tasks == np.count_nonzero(np.asarray(self.places) >= 0))
         self.sums.check(self.relation.n_tasks)
@@ -67,12 +70,14 @@ cdef class Machine:
             self.eviction.check(<SupportSet>self.sums, self.relation)
             require(self.sums.size <= self.eviction.budget)
             require((<SupportSet>self.sums).n_slots <= self.eviction.budget + 1)
+        if self.average is not None:
+            self.average.check(self.sums.table.n_features)
         shapes = self.shapes()
         self.reserve(self.places.shape[0], 0)
         require(shapes == self.shapes())  # none was too short
 
     cdef list shapes(self):
-        parts = self.sums, self.relation, self.eviction
+        parts = self.sums, self.relation, self.eviction, self.average
         return [(<Part>part).shapes() for part in parts if part is not None]
 
     cdef int reserve(self, Py_ssize_t n_codes, Py_ssize_t n_rounds) except -1:
@@ -84,6 +89,8 @@ cdef class Machine:
             self.places = grown(self.places, (n_codes,), -1)
             self.sums.reserve(n_codes)
             self.relation.reserve(n_codes)
+            if self.average is not None:
+                self.average.reserve(n_codes)
             if self.eviction is not None:
                 (<SupportSet>self.sums).reserve_slots(n_slots)
                 self.eviction.reserve(n_codes, n_slots)
@@ -93,10 +100,44 @@ cdef class Machine:
     cdef inline Py_ssize_t place(self, Py_ssize_t code) noexcept nogil:
         return self.places[code] if 0 <= code < self.n_codes else -1
 
-    cdef inline double score(self, Py_ssize_t task) noexcept nogil:
+    cdef inline double combined(self, Py_ssize_t task) noexcept nogil:
+        """The task's score for the row that was read last."""
         if self.eviction is None:
             return self.relation.score(&self.sums.h[0], task)
         return self.eviction.score(<SupportSet>self.sums, self.relation, task)
+
+    cdef inline double present_score(self, const Row* row, Py_ssize_t task) noexcept nogil:
+        if task < 0:
+            self.sums.read(row, self.relation.n_tasks)
+        else:
+            self.relation.read(self.sums, row, task)
+        return self.combined(task)
+
+    cdef void present_scores(self, const Row* row, double* out) noexcept nogil:
+        self.sums.read(row, self.relation.n_tasks)
+        if self.eviction is None:
+            self.relation.score_all(&self.sums.h[0], out)
+        else:
+            self.eviction.score_all(<SupportSet>self.sums, self.relation, out)
+
+    cdef inline double score(self, const Row* row, Py_ssize_t task, double* f) noexcept nogil:
+        """The score to give. `f` gets the present model's, and the row is left read."""
+        cdef Row others
+        cdef double rest = 0
+        if self.average is not None and self.average.split(row, &others):
+            rest = self.present_score(&others, task)
+        f[0] = self.present_score(row, task)
+        return f[0] if self.average is None else self.average.blend(row, task, f[0], rest)
+
+    cdef void take_snapshot(self) noexcept nogil:
+        """A feature's weights are the scores of a row with a 1 there alone."""
+        cdef Py_ssize_t line
+        cdef double one = 1
+        cdef Row row = Row(NULL, &one, 1, 1, 1, 1, 0)
+        for line in range(self.average.features.shape[0]):
+            row.indices = &self.average.features[line]
+            self.present_scores(&row, &self.average.snapshot[line, 0])
+        self.average.take_snapshot(self.relation.n_tasks)
 
     cdef inline void admit(self, Py_ssize_t code) noexcept nogil:
         self.places[code] = self.relation.n_tasks
@@ -127,9 +168,6 @@ cdef class Machine:
         result = np.empty(y.shape[0])
         cdef double[::1] scores = result
         require(rows.n_features == self.sums.table.n_features)
-        require(numbers.shape[0] == codes.shape[0] == y.shape[0])
-        for t in range(y.shape[0]):  # a saved model may hold its first few examples
-            require(0 <= numbers[t] < rows.n_rows and 0 <= codes[t] < n_codes)
         now.row.number = -1
         with self.lock:
             self.reserve(n_codes, y.shape[0])
@@ -141,21 +179,23 @@ cdef class Machine:
                     if self.places[codes[t]] < 0:
                         self.admit(codes[t])
                     now.task, now.y = self.places[codes[t]], y[t]
-                    self.relation.read(self.sums, &now.row, now.task)
-                    scores[t] = now.f = self.score(now.task)
+                    scores[t] = self.score(&now.row, now.task, &now.f)
                     now.alpha = self.step.alpha(&now) if now.row.self_kernel > 0 else 0
                     if now.alpha != 0:
                         self.update(&now)
                     self.relation.finish(&now)
+                    if self.average is not None:
+                        if self.average.is_due(&now, scores[t], self.relation.n_tasks):
+                            self.take_snapshot()
         return result
 
     def scores(
         self, KernelRows rows not None, const Py_ssize_t[:] codes, const Py_ssize_t[:] numbers
     ):
         """The score of each numbered row (None: each row) for its task."""
-        cdef Py_ssize_t t, task
+        cdef Py_ssize_t t
         cdef Row row
-        cdef double checked_at = monotonic()
+        cdef double f, checked_at = monotonic()
         result = np.empty(codes.shape[0])
         cdef double[::1] scores = result
         require(rows.n_features == self.sums.table.n_features)
@@ -163,38 +203,35 @@ cdef class Machine:
             for t in range(codes.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
-                task = self.place(codes[t])
-                if task < 0:
-                    self.sums.read(&row, self.relation.n_tasks)
-                else:
-                    self.relation.read(self.sums, &row, task)
-                scores[t] = self.score(task)
+                scores[t] = self.score(&row, self.place(codes[t]), &f)
         return result
 
     def all_scores(
         self, KernelRows rows not None, Py_ssize_t n_codes, const Py_ssize_t[:] numbers
     ):
         """The scores of the numbered rows (None: all rows) by tasks."""
-        cdef Py_ssize_t t, code, n_tasks
-        cdef Row row
+        cdef Py_ssize_t t, code, task
+        cdef Row row, others
+        cdef bint has_others
         cdef double checked_at = monotonic()
         result = np.empty((rows.n_rows if numbers is None else numbers.shape[0], n_codes))
         cdef double[:, ::1] scores = result
-        cdef double[::1] by_place = np.empty(max(n_codes, self.n_codes) + 1)  # unseen tasks first
+        cdef double[::1] f = np.empty(max(n_codes, self.n_codes) + 1), rest = np.empty(len(f))
         require(rows.n_features == self.sums.table.n_features)
         with self.lock, nogil:
-            n_tasks = self.relation.n_tasks
             for t in range(scores.shape[0]):
                 allow_interrupt(t, &checked_at)
                 rows.load(t if numbers is None else numbers[t], &row)
-                self.sums.read(&row, n_tasks)
-                by_place[0] = self.score(-1)
-                if self.eviction is None:
-                    self.relation.score_all(&self.sums.h[0], &by_place[1])
-                else:
-                    self.eviction.score_all(<SupportSet>self.sums, self.relation, &by_place[1])
+                has_others = self.average is not None and self.average.split(&row, &others)
+                if has_others:
+                    self.present_scores(&others, &rest[1])
+                self.present_scores(&row, &f[1])
+                f[0] = self.combined(-1)
                 for code in range(scores.shape[1]):
-                    scores[t, code] = by_place[self.place(code) + 1]
+                    task = self.place(code)
+                    scores[t, code] = f[task + 1] if self.average is None else self.average.blend(
+                        &row, task, f[task + 1], rest[task + 1] if has_others else 0
+                    )
         return result
 
     def widen(self, Py_ssize_t at, Py_ssize_t n):
@@ -202,6 +239,8 @@ cdef class Machine:
         with self.lock:
             self.sums.table = self.sums.table.widened(at, n)
             self.relation.widen(at, n)
+            if self.average is not None:
+                self.average.widen(at, n)
 
     def relations(self, Py_ssize_t n_codes):
         """Ω by code. A task with no example yet has its prior row."""

@@ -14,19 +14,20 @@ cdef class KernelRows:
 
 
 cdef class MatrixRows(KernelRows):
-    """The non-zeros of each row, with a 1 appended if `intercept`, then at unit length if asked.
+    """The non-zeros of each row, then `intercept` unless it is 0, at unit length if asked.
 
     CSR rows with no intercept are read in place; others pass through a buffer.
     """
 
     cdef Rows matrix
-    cdef bint intercept, normalize, is_rbf
+    cdef double intercept
+    cdef bint normalize, is_rbf
     cdef int* indices
     cdef double* values
 
-    def __cinit__(self, X, bint intercept, bint normalize, bint is_rbf):
+    def __cinit__(self, X, double intercept, bint normalize, bint is_rbf):
         self.matrix = Rows(X)
-        self.n_rows, self.n_features = self.matrix.n_rows, self.matrix.n_features + intercept
+        self.n_rows, self.n_features = self.matrix.n_rows, self.matrix.n_features + (intercept != 0)
         self.intercept, self.normalize, self.is_rbf = intercept, normalize, is_rbf
         cdef Py_ssize_t longest = min(self.n_features, self.matrix.data.shape[0])
         self.indices = <int*>PyMem_Malloc((longest + 1) * sizeof(int))
@@ -43,8 +44,9 @@ cdef class MatrixRows(KernelRows):
         if self.matrix.is_dense or self.intercept:
             row.indices, row.values = self.indices, self.values
             row.size = self.matrix.gather(number, self.indices, self.values)
-            self.indices[row.size], self.values[row.size] = <int>(self.n_features - 1), 1
-            row.size += self.intercept
+            self.indices[row.size] = <int>(self.n_features - 1)
+            self.values[row.size] = self.intercept
+            row.size += self.intercept != 0
         else:
             x = self.matrix.stored(number)
             row.indices, row.values, row.size = x.columns, x.values, x.size

@@ -31,7 +31,7 @@ class AlignedPA(KernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = AlignedPA().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7122
+    0.7168
     """
 
     aggressiveness: Moderate = 10.0

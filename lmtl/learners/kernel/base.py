@@ -1,6 +1,8 @@
 """What the fourteen kernel learners share. Each adds its parameters and assembles a machine."""
 
 from abc import abstractmethod
+from copy import deepcopy
+from dataclasses import replace
 from typing import Annotated, ClassVar, TypeAlias
 
 import numpy as np
@@ -46,10 +48,14 @@ class KernelLearner(OnlineLearner):
     normalize : "auto" or bool
         Bring rows to unit length. "auto" does so for the linear kernel.
     fit_intercept : "auto" or bool
-        Append a 1 before normalising. "auto" does so for the linear kernel on dense data, which
-        is data whose first call has at least 5% non-zeros.
+        Append a 1 before normalising. "auto" does so for the linear kernel; beside words alone,
+        it appends a typical word's size.
     scale : "auto" or False
-        Bring the columns of dense data near unit scale, from the first call.
+        Bring numbers to unit scale, and follow a column whose unit changes. Words keep their
+        sizes against one another.
+    average : "auto" or bool
+        With the linear kernel, score with the weights' average over the stream, which is steadier
+        than the latest. "auto" does so unless `scale` is False.
 
     Attributes
     ----------
@@ -66,8 +72,10 @@ class KernelLearner(OnlineLearner):
     normalize: Switch = "auto"
     fit_intercept: Switch = "auto"
     scale: Scale = "auto"
+    average: Switch = "auto"
 
     scores_unseen_tasks = True
+    _fixes_parameters = True
     _sharing: ClassVar[Sharing] = "scores"
     #: How many tasks-by-tasks matrices, and budget-by-budget ones, the machine keeps.
     _task_matrices: ClassVar[int] = 0
@@ -113,14 +121,13 @@ class KernelLearner(OnlineLearner):
 
     def _feature_settings(self) -> FeatureSettings:
         return FeatureSettings(
-            self.kernel, self.gamma, self.normalize, self.fit_intercept, self.scale
+            self.kernel, self.gamma, self.normalize, self.fit_intercept, self.scale, self.average
         )
 
     def _reads_units(self) -> bool:
         return bool(self.scale) or (self.kernel == "rbf" and self.gamma is None)
 
     def _start_again(self, early: Samples, samples: Samples) -> None:
-        self._check_same_parameters()
         super()._start_again(early, samples)
         self.round_scores_: FloatArray = self.round_scores_[len(early.y) :]
 
@@ -132,17 +139,22 @@ class KernelLearner(OnlineLearner):
             )
         self.features_ = FeatureMap.learn(samples.X, self._feature_settings())
         self.machine_ = self._assemble(FeatureSpace(self.features_))
-        self._built_with_ = self.get_params(deep=False)
+        self.machine_.average = self.features_.average()
 
     def _update(self, samples: Samples) -> None:
-        self._check_same_parameters()
         features, machine = self.features_, self.machine_
         self._check_size(samples, features, machine.n_codes, machine.sums.size)
-        X = features.scaled(samples.X)
+        if not (features.normalize or features.gamma):  # the rows may yet be refused
+            self.features_ = features = replace(features, drift=deepcopy(features.drift))
+        X = features.followed(samples)
         self._check_rows(X, features)
         self.round_scores_ = machine.learn(
             features.rows(X), samples.rows, samples.tasks, samples.y, samples.n_tasks
         )
+
+    def _add_features(self, n: int) -> None:
+        self.machine_.widen(self.n_features_in_, n)
+        self.features_ = self.features_.widened(n)
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         X = self.features_.scaled(X)
@@ -158,18 +170,11 @@ class KernelLearner(OnlineLearner):
         features, width = self.features_, self.n_features_in_
         if self.machine_.sums.table.n_features != width + bool(features.intercept):
             raise ValueError("its weights do not fit its features")
-        scaling = features.scaling
+        scaling, drift = features.scaling, features.drift
+        if features.n_features != width or (drift and len(drift.watch_of) != width):
+            raise ValueError("its record of units does not fit its features")
         if scaling and not scaling.shift.shape == scaling.divisor.shape == (width,):
             raise ValueError("its scaling does not fit its features")
-
-    def _check_same_parameters(self) -> None:
-        """The machine holds the parameters that it was built with, and would ignore a change."""
-        if not self._built_with_.items() <= vars(self).items():
-            name = next(n for n, value in self._built_with_.items() if getattr(self, n) != value)
-            raise InputError(
-                f"{name} was {self._built_with_[name]!r} when learning began, and partial_fit "
-                "cannot change it; set it back, or call fit"
-            )
 
     def _check_rows(self, X: Matrix, features: FeatureMap) -> None:
         """Refuse scaled rows that the algorithm cannot learn from."""

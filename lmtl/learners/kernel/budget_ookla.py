@@ -51,7 +51,7 @@ class BudgetOKL(BudgetedOutputKernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = BudgetOKL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.583
+    0.6315
     """
 
     def _eviction(self) -> Eviction:
@@ -70,7 +70,7 @@ class BudgetOOKLA(BudgetedOutputKernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = BudgetOOKLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.5711
+    0.6097
     """
 
     def _eviction(self) -> Eviction:

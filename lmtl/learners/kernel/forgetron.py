@@ -22,7 +22,7 @@ class Forgetron(BudgetedBaseline):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Forgetron().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.5342
+    0.622
     """
 
     _budget_matrices = 1
@@ -33,7 +33,7 @@ class Forgetron(BudgetedBaseline):
     def _check_rows(self, X: Matrix, features: FeatureMap) -> None:
         super()._check_rows(X, features)
         if not (features.normalize or features.gamma):
-            longest = (squared_lengths(X).max(initial=0) + features.intercept) ** 0.5
+            longest = (squared_lengths(X).max(initial=0) + features.intercept**2) ** 0.5
             if longest > 1 + 1e-6:
                 raise InputError(
                     f"Forgetron needs rows of length at most 1, but one has length {longest:.3g}; "

@@ -31,7 +31,7 @@ class OMTRL(SpreadingLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = OMTRL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6446
+    0.6417
     """
 
     learning_rate: Moderate = 0.01

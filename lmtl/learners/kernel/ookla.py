@@ -55,7 +55,7 @@ class OOKLASum(OutputKernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = OOKLASum().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6603
+    0.6542
     """
 
     def _assemble(self, space: Space) -> Machine:
@@ -75,7 +75,7 @@ class OOKLAExp(OutputKernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = OOKLAExp().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6635
+    0.6689
     """
 
     regularization: Moderate = 10.0

@@ -28,7 +28,7 @@ class OSMTL(SpreadingLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = OSMTL().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6545
+    0.6473
     """
 
     temperature: Moderate = 1.0

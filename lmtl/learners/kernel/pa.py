@@ -26,7 +26,7 @@ class PA(KernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = PA().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6702
+    0.6698
     """
 
     aggressiveness: Moderate = 1.0

@@ -20,7 +20,7 @@ class Perceptron(KernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Perceptron().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.642
+    0.6414
     """
 
     shares_between_tasks = False

@@ -26,7 +26,7 @@ class Projectron(BudgetedBaseline):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Projectron().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.5512
+    0.6226
     """
 
     #: Much lower, and rounding errors would be stored as new directions.

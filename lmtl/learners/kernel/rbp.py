@@ -24,7 +24,7 @@ class RBP(BudgetedBaseline):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = RBP().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.5121
+    0.5975
     """
 
     random_state: Seed = 0

@@ -24,12 +24,15 @@ MOST_ROWS_FOR_CHEAP_ROUNDS = 3000
 
 @dataclass(frozen=True)
 class Fold:
-    """`stream.X` has all rows of the data, scaled as this fold's training rows decide."""
+    """`stream.X` has all rows of the data, scaled as this fold's training rows decide. If a
+    column changed unit, the training rows follow once more, as each was scaled in its turn.
+    """
 
     features: FeatureMap
     stream: Samples
     test_rows: IndexArray
     test_tasks: IndexArray | None
+    is_as_given: bool
 
     @classmethod
     def prepare(cls, folds: Folds, fold: int, blank: Learner, settings: FeatureSettings) -> Self:
@@ -43,12 +46,18 @@ class Fold:
         samples = blank._begin(X[train], y, None if tasks is None else tasks[train], data.classes)
         features = FeatureMap.learn(samples.X, settings)
         labelled = train[is_labelled(y).reshape(len(y), -1).any(axis=1)]
-        stream = replace(samples, X=features.scaled(X), rows=labelled[samples.rows])
+        seen, scaled = features.followed(samples), features.scaled(X)
+        stream = replace(samples, X=scaled, rows=labelled[samples.rows])
+        if seen is not samples.X and (seen != scaled[labelled]).sum():
+            both = (
+                sparse.vstack([scaled, seen], "csr") if sparse.issparse(X) else np.r_[scaled, seen]
+            )
+            stream = replace(samples, X=both, rows=X.shape[0] + samples.rows)
         _, test_tasks = blank._query(X[test], None if tasks is None else tasks[test])
-        return cls(features, stream, test, test_tasks)
+        return cls(features, stream, test, test_tasks, stream.X is X)
 
     def held_out_scores(self, machine: Machine, rows: KernelRows) -> FloatArray:
-        stream = self.stream
+        stream, machine.average = self.stream, self.features.average()
         machine.learn(rows, stream.rows, stream.tasks, stream.y, stream.n_tasks)
         if self.test_tasks is None:
             return machine.all_scores(rows, stream.n_tasks, self.test_rows)
@@ -68,8 +77,7 @@ class SharedFolds:
         self.settings, self.folds, self.grams = None, [], {}
         self.folds = [Fold.prepare(folds, fold, blank, settings) for fold in range(len(folds))]
         self.has_one_space = folds.data.preprocessor is None and all(
-            fold.features.scaling is None and fold.features == self.folds[0].features
-            for fold in self.folds
+            fold.is_as_given and fold.features == self.folds[0].features for fold in self.folds
         )
         self.settings = settings
 
@@ -86,6 +94,8 @@ class SharedFolds:
     def _gram_pays(self, fold: Fold, sharing: Sharing, is_budgeted: bool) -> bool:
         features, X = fold.features, fold.stream.X
         n_rows = X.shape[0]
+        if len(features.averaged):  # snapshots need the features
+            return False
         if features.gamma and not is_budgeted:
             n_matrices = 1 if self.has_one_space else len(self.folds)
             return bool(8 * n_rows**2 * n_matrices <= MOST_SHARED_BYTES)

@@ -22,7 +22,7 @@ class TwoStageOOKLA(BudgetedOutputKernelLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = TwoStageOOKLA().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.5466
+    0.632
     """
 
     task_budget: Size = 30

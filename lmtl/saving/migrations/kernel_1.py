@@ -4,15 +4,26 @@ import numpy as np
 
 from lmtl.saving.encoding import Saved
 
+_LEARNERS = {
+    *("perceptron", "pa", "foml", "omtrl", "osmtl", "ookla-sum", "ookla-exp", "aligned-pa"),
+    *("rbp", "forgetron", "projectron", "budget-okl", "budget-ookla", "two-stage-ookla"),
+}
+
 
 def upgrade(saved: Saved) -> None:
     state = saved.state
     if saved.name == "kernel.Engine":
-        saved.name = "kernel.Machine"
+        saved.name, state["average"] = "kernel.Machine", None
+    elif saved.name == "kernel.FeatureMap":
+        state |= {"drift": None, "averaged": np.arange(0), "word_unit": 1.0}
+        state["intercept"] = float(state["intercept"])
     elif saved.name == "kernel.ColumnTable":
         _to_block_table(saved)
-    elif isinstance(state, dict) and "engine_" in state:
+    elif saved.name in _LEARNERS and "engine_" in state:
         state["machine_"] = state.pop("engine_")
+        state["average"] = state["_built_with_"]["average"] = False
+    elif saved.name in _LEARNERS:
+        state["average"] = "auto"
 
 
 def _to_block_table(saved: Saved) -> None:

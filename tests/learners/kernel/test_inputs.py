@@ -23,15 +23,6 @@ def test_dense_data_in_raw_units_works_by_default(name, kernel):
     assert roc_auc_score(y[1000:], unscaled[1000:]) < 0.75
 
 
-@pytest.mark.parametrize("to_dense", [False, True])
-def test_text_gets_no_intercept_and_no_scaling(to_dense):
-    rng = np.random.default_rng(0)
-    X, y = 100 * thin_rows(rng, 100, 400, 6), rng.integers(2, size=100)
-    X = X.toarray() if to_dense else X
-    plain = make_learner("pa", **PLAIN | {"normalize": True}).fit(X, y)
-    assert_array_equal(make_learner("pa").fit(X, y).round_scores_, plain.round_scores_)
-
-
 @pytest.mark.parametrize("normalize", [False, True])
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
 def test_the_default_width_is_one_over_the_total_variance(layout, normalize):
@@ -48,7 +39,7 @@ def test_the_default_width_is_one_over_the_total_variance(layout, normalize):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_zero_rows_are_never_stored(name):
-    model = make_learner(name).fit(np.zeros((20, 3)), np.arange(20) % 2)
+    model = make_learner(name, fit_intercept=False).fit(np.zeros((20, 3)), np.arange(20) % 2)
     assert model.n_support_ == 0
     assert not model.round_scores_.any()
 

@@ -11,9 +11,11 @@ from lmtl import InputError
 from tests.learners.kernel.streams import related_stream, small
 
 SAMPLES = sorted((Path(__file__).parents[2] / "stored/format-1-more/kernel").glob("*.lmtl"))
+# A model of under ten rows starts afresh, under the present defaults.
+SETTLED = [path for path in SAMPLES if path.stem != "foml-few-rows"]
 
 
-@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SETTLED, ids=lambda path: path.stem)
 def test_format_1_goes_on_learning_as_it_would_have(path):
     model, then = lmtl.load_with_extras(path)
     model.partial_fit(then["X"], then["y"], then["tasks"])
@@ -44,13 +46,3 @@ def test_the_features_must_fit_the_weights(tmp_path):
     lmtl.save(model, tmp_path / "model.lmtl")
     with pytest.raises(InputError, match="damaged"):
         lmtl.load(tmp_path / "model.lmtl")
-
-
-@pytest.mark.filterwarnings("ignore:under 10 rows")
-@pytest.mark.parametrize("field", ["rows", "tasks"])
-def test_the_first_few_examples_are_checked_when_they_are_replayed(field):
-    X, y, tasks, _ = related_stream(0, 5)
-    model = small("pa").fit(X, y, tasks, classes=[0, 1])
-    getattr(model._early_, field)[:] = 2**40
-    with pytest.raises(InputError, match="damaged"):
-        model.partial_fit(X, y, tasks)

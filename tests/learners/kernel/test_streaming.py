@@ -40,7 +40,8 @@ def test_any_chunks_with_pickling_between_equal_one_fit(name, kernel, is_thin):
     X = thin_rows(rng, 400, 300, 8) if is_thin else X
     tasks = rng.integers(1 + np.arange(400) // 10)
     cuts = [1, 2, 3, 20, 21, 150, 399]
-    params = {"kernel": kernel, "gamma": 0.05, "scale": False}
+    params = {"kernel": kernel, "gamma": 0.05, "scale": False, "fit_intercept": not is_thin}
+    params["average"] = not is_thin
     assert_chunks_equal_one_fit(lambda: small(name, **params), X, y, tasks, cuts)
 
 
@@ -49,7 +50,9 @@ def test_task_sums_that_turn_into_lists_midway_lose_nothing(name):
     rng = np.random.default_rng(0)
     X, y = thin_rows(rng, 600, 70_000, 10, skew=10), rng.integers(2, size=600)
     tasks = rng.integers(1 + np.arange(600) // 5)
-    assert_chunks_equal_one_fit(lambda: make_learner(name), X, y, tasks, [100, 250, 500])
+    assert_chunks_equal_one_fit(
+        lambda: make_learner(name, fit_intercept=False), X, y, tasks, [100, 250, 500]
+    )
 
 
 @pytest.mark.parametrize(("n_features", "n_words"), [(3000, 10), (40_000, 120)])
@@ -70,7 +73,7 @@ def test_the_layouts_for_thin_rows_give_the_bits_of_a_plain_block(
     X = sparse.vstack([X[:250], X[250:550, ::-1], X[550:]], format="csr")
     X.data[::7] = 0
     tasks = rng.integers(1 + np.arange(600) // 4)
-    make = partial(make_learner, name, kernel=kernel, gamma=0.1)
+    make = partial(make_learner, name, kernel=kernel, gamma=0.1, scale=False, fit_intercept=False)
     assert_chunks_equal_one_fit(make, X, y, tasks, [100, 400, 500])
     model = make().fit(X[:300], y[:300], tasks[:300]).partial_fit(X[300:], y[300:], tasks[300:])
     monkeypatch.setattr(FeatureMap, "table", lambda self, use: BlockTable(self.n_features))
@@ -156,7 +159,7 @@ def test_defaults_do_not_decay_to_chance_under_wrong_labels(name):
 
 @pytest.mark.parametrize("name", ["budget-okl", "budget-ookla", "two-stage-ookla"])
 def test_the_papers_eviction_rules_do_decay(name):
-    assert late_accuracy(name, refresh=False) < late_accuracy(name) - 0.03
+    assert late_accuracy(name, refresh=False, scale=False) < late_accuracy(name, scale=False) - 0.05
 
 
 WIDE_FIT = """

@@ -18,7 +18,7 @@ from tests.reference.kernel import gram_matrix
 def make_folds(kind):
     rng = np.random.default_rng(0)
     X, y, tasks, _ = related_stream(0, 120, n_tasks=4, wrong=0.1)
-    text, names = thin_rows(rng, 120, 300, 8), np.array(list("dcbae"), dtype=object)
+    text, names = thin_rows(rng, 120, 1500, 50), np.array(list("dcbae"), dtype=object)
     tasks[50] = 4  # a task that one fold never learns
     gaps = np.where(rng.random(120) < 0.1, np.nan, y)
     wide = np.where(rng.random((120, 3)) < 0.5, np.nan, rng.integers(2, size=(120, 3)))
@@ -69,7 +69,7 @@ def test_one_gram_matrix_serves_all_folds_and_candidates_if_it_fits(
 @pytest.mark.parametrize(("name", "n_grams"), [("ookla-sum", 1), ("pa", 0), ("osmtl", 0)])
 def test_a_linear_learner_that_reads_many_tasks_gets_a_gram_matrix(name, n_grams):
     rng = np.random.default_rng(0)
-    data = TaskData(thin_rows(rng, 120, 300, 8), rng.integers(2, size=120), np.arange(120) % 20)
+    data = TaskData(thin_rows(rng, 120, 3000, 60), rng.integers(2, size=120), np.arange(120) % 20)
     folds = Folds(data, rng.permutation(120) % 3)
     assert_equals_refitting(make_learner(name), folds)
     assert len(folds.shared(tuning.SharedFolds, tuning.SharedFolds).grams) == n_grams
@@ -80,7 +80,7 @@ def test_a_linear_learner_that_reads_many_tasks_gets_a_gram_matrix(name, n_grams
 @pytest.mark.parametrize("switch", [False, True])
 def test_the_gram_matrix_equals_the_reference(n_rows, kernel, switch):
     X = thin_rows(np.random.default_rng(0), n_rows, 300, 8)
-    features = FeatureMap.learn(X, FeatureSettings(kernel, 0.4, switch, switch, False))
+    features = FeatureMap.learn(X, FeatureSettings(kernel, 0.4, switch, switch, False, False))
     expected = gram_matrix(X.toarray(), kernel, 0.4, switch, switch)
     assert_allclose(tuning.GramSpace.of(X, features).gram, expected, rtol=1e-12)
 

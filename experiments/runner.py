@@ -83,6 +83,7 @@ def redraw(path: Path) -> tuple[Run, Path]:
         return partial, path / PARTIAL
     run = read_run(path)
     with RunFolder.locked(path) as folder, folder.replacing(run.info) as staging:
-        folder.copy_to(staging, [name for name in folder.files() if not name.startswith("figure")])
+        redrawn = ("figure", "differences", "task_gains")
+        folder.copy_to(staging, [name for name in folder.files() if not name.startswith(redrawn)])
         write_renderings(run, staging)
     return run, path

@@ -31,6 +31,7 @@ class Tuned:
 
 def tune_experiment(options: Options, executor: Executor, out: Path | None) -> Tuned:
     """Tune each learner that has a grid, even one that the spec runs at its defaults."""
+    options.no_verdict = True  # so no controls are added
     study = prepare(options, executor.reporter)
     for info in study.infos:
         for caveat in info.caveats:

@@ -11,6 +11,11 @@ from lmtl_cli.execution import resumable_executor
 @options.inputs
 @click.option("--params", metavar="FILE", help="Use the parameters that `lmtl tune` wrote.")
 @click.option("--export", is_flag=True, help="Also write splits, task orders and predictions.")
+@click.option(
+    "--no-verdict",
+    is_flag=True,
+    help="Skip the verdict on sharing, and the controls that it adds to --learner.",
+)
 @options.execution
 def run(
     n_jobs: int | None,
@@ -37,7 +42,10 @@ def run(
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         finished = run_experiment(asked, executor, out, export=export)
-    terminal.show(Report.of(finished), results_console())
+    report = Report.of(finished)
+    terminal.show(report, results_console())
+    for omission in report.omitted_figures:
+        note(omission)
     note(f"Computed {executor.n_computed} cells and reused {executor.n_reused}.")
     note(f"Tables, figures and scores are in {out}; open {out / 'report.html'}.")
     if failures := finished.info.failures:

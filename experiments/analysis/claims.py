@@ -1,30 +1,41 @@
 """Decides each claim of a spec, dataset by dataset, from the records."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from lmtl.arrays import FloatArray
+from lmtl.experiments.analysis import wording
+from lmtl.experiments.analysis.contest import Contest
+from lmtl.experiments.analysis.differences import MARGIN, Standing, corrected, difference
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.analysis.significance import signs
+from lmtl.experiments.analysis.marks import Statement
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.spec.schema import Claim
 
-Decision = Literal["holds", "reversed", "no clear difference", "measured", "not tested"]
+type Decision = Literal["holds", "reversed", "tied", "inconclusive", "measured", "not tested"]
 
-_DECISIONS: dict[int, Decision] = {1: "holds", -1: "reversed", 0: "no clear difference"}
+_DECISIONS: dict[Standing, Decision] = {
+    "better": "holds",
+    "worse": "reversed",
+    "tied": "tied",
+    "inconclusive": "inconclusive",
+}
+_MISSING = "fits failed or are missing"
 
 
 @dataclass(frozen=True)
 class Finding:
     claim: str
     dataset: str
-    decision: Decision
-    evidence: str
     is_substitute: bool
+    decision: Decision = "not tested"
+    evidence: str = _MISSING
+    statement: Statement | None = None
 
 
 def findings(lookup: Lookup) -> Iterator[Finding]:
@@ -34,74 +45,80 @@ def findings(lookup: Lookup) -> Iterator[Finding]:
             continue
         if claim.kind == "beats":
             for dataset in lookup.datasets:
-                if dataset.unavailable or lookup.metric(dataset, claim.metrics):
-                    yield Finding(
-                        claim.text,
-                        lookup.run.dataset_title(dataset),
-                        *_beats(lookup, claim, dataset),
-                        bool(dataset.substitute),
-                    )
+                untested = Finding(
+                    claim.text, lookup.run.dataset_title(dataset), bool(dataset.substitute)
+                )
+                if dataset.unavailable:
+                    yield replace(untested, evidence="data not available")
+                elif metric := lookup.metric(dataset, claim.metrics):
+                    yield _beats(untested, claim, Contest(lookup, dataset, metric))
         else:
             for name, dataset in lookup.datasets_of_series().items():
-                title = lookup.series_title(name, dataset)
-                yield Finding(
-                    claim.text,
-                    title,
-                    *_trend(lookup, claim, name, dataset),
-                    bool(dataset.substitute),
-                )
+                yield _trend(lookup, claim, name, dataset)
 
 
-def _beats(lookup: Lookup, claim: Claim, dataset: DatasetInfo) -> tuple[Decision, str]:
-    """It holds if the learner clearly beats every rival; reversed if any clearly beats it."""
-    if dataset.unavailable:
-        return "not tested", "data not available"
-    name = str(lookup.metric(dataset, claim.metrics))
-    found = {label: lookup.values(dataset, label, name) for label in [claim.learner, *claim.rivals]}
-    values = {label: each for label, each in found.items() if each is not None}
-    if len(values) < len(found) or np.isnan(sum(values.values())).all():
-        return "not tested", "fits failed or are missing"
-    own, title = values[claim.learner], lookup.run.column_title
-    if METRICS[name].kind == "time":
-        ratios = {r: np.nanmean(values[r]) / np.nanmean(own) for r in claim.rivals}
+def _beats(untested: Finding, claim: Claim, contest: Contest) -> Finding:
+    """To hold, it must beat every rival, which needs no correction; any one can reverse it."""
+    learner, title = claim.learner, contest.lookup.run.column_title
+    if not {learner, *claim.rivals} <= contest.scores.keys():
+        return untested
+    if contest.metric.kind == "time":
+        ratios = {rival: contest.scores[rival] / contest.scores[learner] for rival in claim.rivals}
         speeds = [f"{ratio:.3g}× as fast as {title(rival)}" for rival, ratio in ratios.items()]
-        return "measured", ", ".join(speeds)
-    leads = np.array([METRICS[name].sign * (own - values[rival]) for rival in claim.rivals])
-    clear = signs(list(leads + claim.margin), dataset.overlap)
-    worst = (leads + claim.margin).min(axis=0)
-    hardest = int(np.nanmean(leads, axis=1).argmin())
-    lead = float(np.nanmean(leads[hardest]))
-    won = "within the margin in" if claim.margin else "won"
-    evidence = (
-        f"{won} {np.sum(worst > 0)} of {np.sum(~np.isnan(worst))} splits; {abs(lead):.2g} "
-        f"{'ahead of' if lead >= 0 else 'behind'} {title(claim.rivals[hardest])}"
-    )
-    if METRICS[name].kind == "count":
-        evidence = evidence.replace(f"{abs(lead):.2g} ", f"{abs(lead):,.0f} ")
-    return _DECISIONS[min(clear)], evidence
+        return replace(untested, decision="measured", evidence=", ".join(speeds))
+    leads = {rival: contest.lead(learner, rival, claim.margin) for rival in claim.rivals}
+    standings = {
+        rival: "better" if lead.standing == "better" else together
+        for (rival, lead), together in zip(
+            leads.items(), corrected(list(leads.values())), strict=True
+        )
+    }
+    order: list[Standing] = ["worse", "inconclusive", "tied", "better"]
+    standing = min(standings.values(), key=order.index)
+    rival = contest.best(label for label in leads if standings[label] == standing)
+    shown = contest.lead(learner, rival)
+    evidence = f"{wording.with_interval(shown)} against {title(rival)}; {wording.record(shown)}"
+    if standing == "inconclusive":
+        n_tests = len(leads) if leads[rival].mean < 0 else 1
+        if leads[rival].standing == "worse":
+            evidence += f"; not clear among {n_tests} rivals"
+        evidence += f"; {wording.to_settle(leads[rival], n_tests)}"
+    beaten, spared = [], []
+    if standing == "worse":
+        beaten = [learner]
+    elif standing == "better" and not claim.margin:
+        beaten = claim.rivals
+    elif standing != "better" and {learner, rival} & set(contest.contenders[:1]):
+        spared = [label for label in (learner, rival) if label in contest.contenders]
+    statement = Statement(contest, beaten, spared)
+    return replace(untested, decision=_DECISIONS[standing], evidence=evidence, statement=statement)
 
 
-def _trend(lookup: Lookup, claim: Claim, curve: str, dataset: DatasetInfo) -> tuple[Decision, str]:
+def _trend(lookup: Lookup, claim: Claim, name: str, dataset: DatasetInfo) -> Finding:
     """Whether the score, or the lead over the first rival, gets better as x grows."""
-    name, series = lookup.series(curve, claim.learner, claim.metrics)
-    if claim.rivals and name:
-        series = series - lookup.series(curve, claim.rivals[0], [name])[1]
+    found = partial(
+        Finding, claim.text, lookup.series_title(name, dataset), bool(dataset.substitute)
+    )
+    measured, own = lookup.series(name, claim.learner, claim.metrics)
+    series = own
+    if claim.rivals and measured:
+        series = own - lookup.series(name, claim.rivals[0], [measured])[1]
     series = series.dropna(axis="columns", how="all").dropna()
     if series.shape[0] < 1 or series.shape[1] < 2:
-        return "not tested", "fits failed or are missing"
-    x, y = series.columns.to_numpy(float), series.to_numpy()
-    if METRICS[name].kind == "time":
+        return found()
+    metric, x, y = METRICS[measured], series.columns.to_numpy(float), series.to_numpy()
+    span = f"from {x[0]:g} to {x[-1]:g}"
+    if metric.kind == "time":
         power = _slopes(np.log(x), np.log(y.mean(axis=0, keepdims=True)))[0]
-        return (
-            "measured",
-            f"time grows as size to the power {power:.2f}, from {x[0]:g} to {x[-1]:g}",
-        )
-    gains = METRICS[name].sign * _slopes(x, y) * (x[-1] - x[0])
-    evidence = (
-        f"improved in {np.sum(gains > 0)} of {len(gains)} splits; "
-        f"{gains.mean():+.2g} from {x[0]:g} to {x[-1]:g} on a fitted line"
+        return found("measured", f"time grows as size to the power {power:.2f}, {span}")
+    gain = difference(
+        metric.sign * _slopes(x, y) * (x[-1] - x[0]),
+        MARGIN * abs(metric.perfect - float(own.mean().mean())),
     )
-    return _DECISIONS[signs([gains], dataset.overlap)[0]], evidence
+    evidence = f"{wording.with_interval(gain)} {span} on a fitted line; {wording.record(gain)}"
+    if gain.standing == "inconclusive":
+        evidence += f"; {wording.to_settle(gain)}"
+    return found(_DECISIONS[gain.standing], evidence)
 
 
 def _slopes(x: FloatArray, y: FloatArray) -> FloatArray:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lmtl.arrays import FloatArray
+from lmtl.experiments.analysis.differences import RowTerm
 from lmtl.experiments.analysis.verdicts import Summary
 from lmtl.experiments.records.run import DatasetInfo, Run
 
@@ -39,11 +40,14 @@ class Lookup:
         values = self.values(dataset, learner, metric)
         return None if values is None else summarise(values)
 
+    def row_term(self, dataset: DatasetInfo, metric: str, *pair: str) -> RowTerm | None:
+        found = self._row_variances.get((dataset.label, metric, frozenset(pair)))
+        return None if found is None else RowTerm(*found, dataset.test_share)
+
     def auc_coverage(self, dataset: DatasetInfo) -> float:
         """The share of the scored pairs of task and split that have an AUC."""
-        scores = self.run.task_scores
-        counts = scores.loc[scores["dataset"] == dataset.label, "metric"].value_counts()
-        return float(counts.get("auc", 0) / counts.get("error", 1))
+        counts = self._task_score_counts
+        return counts.get((dataset.label, "auc"), 0) / counts.get((dataset.label, "error"), 1)
 
     def series(self, name: str, learner: str, wanted: Sequence[str]) -> tuple[str, pd.DataFrame]:
         """The first wanted metric that has a curve or a sweep, and its values as splits by x."""
@@ -75,6 +79,20 @@ class Lookup:
             if is_whole
             else self.run.dataset_title(dataset)
         )
+
+    @cached_property
+    def _row_variances(self) -> dict[tuple[str, str, frozenset[str]], tuple[float, float]]:
+        return {
+            (each.dataset, each.metric, frozenset([each.learner, each.rival])): (
+                each.variance,
+                each.df,
+            )
+            for each in self.run.row_variances.itertuples()
+        }
+
+    @cached_property
+    def _task_score_counts(self) -> dict[tuple[str, str], int]:
+        return dict(self.run.task_scores.value_counts(["dataset", "metric"]))
 
     @cached_property
     def _curves(self) -> dict[tuple[str, str, str], FloatArray]:

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from lmtl.experiments.analysis.differences import MARGIN
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.analysis.significance import LEVEL
 
 _MOST_LISTED = 8
 
 
-def notes(lookup: Lookup) -> list[str]:
+def notes(lookup: Lookup, omitted_figures: list[str]) -> list[str]:
     found = [
         *_state(lookup),
         *_omissions(lookup),
+        *omitted_figures,
         *lookup.spec.notes.values(),
         *_data(lookup),
         *_coverage(lookup),
@@ -54,7 +55,7 @@ def _coverage(lookup: Lookup) -> Iterator[str]:
     scores = lookup.run.task_scores
     for dataset in lookup.datasets if lookup.spec.sharing and len(scores) else ():
         title, mine = lookup.run.dataset_title(dataset), scores[scores["dataset"] == dataset.label]
-        if 0 < (tested := mine["task"].nunique()) < dataset.n_tasks:
+        if dataset.unit != "tasks" and 0 < (tested := mine["task"].nunique()) < dataset.n_tasks:
             yield (
                 f"{title}: {dataset.n_tasks - tested} of {dataset.n_tasks} tasks were never "
                 "scored, since no split gave them both training and test rows."
@@ -76,7 +77,7 @@ def _tuning(lookup: Lookup) -> Iterator[str]:
     if tuning.when == "each-split":
         yield f"Tuned inside each split, on its training rows, by {how}: {names}."
     else:
-        overlaps = any(dataset.overlap for dataset in lookup.datasets)
+        overlaps = any(dataset.test_share for dataset in lookup.datasets)
         caveat = " Other splits test on some of those rows, which can flatter these learners."
         yield (
             f"Tuned once, on the first split's training rows, by {how}, and kept for all "
@@ -110,13 +111,45 @@ def _trouble(lookup: Lookup) -> Iterator[str]:
 def _legend(lookup: Lookup) -> Iterator[str]:
     spec = lookup.spec
     if spec.protocol != "sizes":
-        overlaps = any(dataset.overlap for dataset in lookup.datasets)
-        overlap = ", Nadeau-Bengio variance for overlapping splits" if overlaps else ""
+        yield from _marks(lookup)
+        yield from _scope(lookup)
+    if spec.sharing and "scaled_rmse" in set(lookup.run.scores["metric"]):
         yield (
-            f"Mean ± standard deviation over {spec.splits} splits. Bold marks the best learner on "
-            f"each dataset and those not significantly worse (paired t-tests at {LEVEL:.0%}, "
-            f"Holm's correction{overlap})."
+            "Scaled RMSE is the mean over tasks of RMSE over the target's standard deviation, so "
+            "tasks count equally whatever their units."
         )
     if any(table.published for table in spec.tables):
         source = spec.source or "see the spec"
         yield f"After pub. come the published figure ({source}) and our verdict."
+
+
+def _marks(lookup: Lookup) -> Iterator[str]:
+    spec = lookup.spec
+    apart = [
+        lookup.run.column_title(label)
+        for label, column in spec.learners.items()
+        if column.reference and not spec.sharing
+        if any(label in columns for columns in lookup.run.info.columns.values())
+    ]
+    yield (
+        (f"Mean ± standard deviation over {spec.splits} splits. " if spec.splits > 1 else "")
+        + "Bold marks the best learner on each dataset and those after it, down to the first that "
+        "is clearly beaten."
+        + (f" References do not compete for it: {', '.join(apart)}." if apart else "")
+    )
+
+
+def _scope(lookup: Lookup) -> Iterator[str]:
+    """What the intervals speak of."""
+    units = {dataset.unit: None for dataset in lookup.datasets if dataset.is_sample}
+    scope = "They are over splits, so they speak of these datasets and not of new ones."
+    if units and len(lookup.run.row_variances):
+        scope = (
+            f"For predictions on your data they take its {' or '.join(units)} as a sample, so they "
+            "speak of new ones like these."
+        )
+    yield (
+        f"A lead above zero is better, and is tied if its interval is within {MARGIN:.0%} of the "
+        "better learner's loss. Intervals are at 95%, each alone: one can miss zero and be "
+        f"inconclusive among many. {scope}"
+    )

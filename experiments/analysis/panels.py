@@ -1,9 +1,13 @@
 """A spec's tables, filled in: ours beside the published, with verdicts and marks."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
+from lmtl.experiments.analysis.contest import Contest
 from lmtl.experiments.analysis.lookup import Lookup, summarise
-from lmtl.experiments.analysis.significance import among_the_best
+from lmtl.experiments.analysis.marks import Marks
+from lmtl.experiments.analysis.sharing import verdict_metric
+from lmtl.experiments.analysis.task_gains import task_metric
 from lmtl.experiments.analysis.verdicts import Summary, Verdict, verdict
 from lmtl.experiments.evaluate.metric_names import METRICS, Metric
 from lmtl.experiments.records.run import DATA, DatasetInfo
@@ -44,6 +48,20 @@ class Panel:
 
 
 def tables_of(lookup: Lookup) -> list[TableSpec]:
+    """The spec's tables, and one for each metric that a verdict quotes and they do not show."""
+    tables = _asked_for(lookup)
+    first: dict[str, None] = {}
+    last: dict[str, None] = {}
+    for dataset in lookup.datasets if lookup.spec.sharing else ():
+        if metric := verdict_metric(lookup, dataset):
+            shown = {lookup.metric(dataset, table.metrics) for table in tables}
+            first |= dict.fromkeys({metric} - shown)
+            last |= dict.fromkeys({task_metric(lookup, dataset, metric)} - shown - {metric})
+    added = {name: TableSpec(metrics=[name], transpose=True) for name in first | last}
+    return [*map(added.pop, first), *tables, *added.values()]
+
+
+def _asked_for(lookup: Lookup) -> list[TableSpec]:
     if lookup.spec.tables:
         return lookup.spec.tables
     if lookup.spec.protocol == "sizes":
@@ -54,8 +72,8 @@ def tables_of(lookup: Lookup) -> list[TableSpec]:
     ]
 
 
-def panels(lookup: Lookup) -> list[Panel]:
-    make = _sizes if lookup.spec.protocol == "sizes" else _scores
+def panels(lookup: Lookup, marks: Marks) -> list[Panel]:
+    make = _sizes if lookup.spec.protocol == "sizes" else partial(_scores, marks=marks)
     return [panel for table in tables_of(lookup) if (panel := make(lookup, table)).entries]
 
 
@@ -69,7 +87,7 @@ def _sizes(lookup: Lookup, table: TableSpec) -> Panel:
     return Panel(table.title or "Sizes", "Dataset", rows, columns, entries)
 
 
-def _scores(lookup: Lookup, table: TableSpec) -> Panel:
+def _scores(lookup: Lookup, table: TableSpec, marks: Marks) -> Panel:
     run, columns = lookup.run, lookup.spec.columns
     titles, entries, metrics = [], [], []
     for dataset in lookup.datasets:
@@ -86,13 +104,7 @@ def _scores(lookup: Lookup, table: TableSpec) -> Panel:
             label: _entry(lookup, table, dataset, label, metric, column.published_as or label)
             for label, column in lookup.spec.learners.items()
         }
-        merits = {
-            label: METRICS[metric].sign * values
-            for label in columns
-            if (values := lookup.values(dataset, label, metric)) is not None
-        }
-        is_contest = len(merits) > 1 and lookup.spec.splits > 1
-        best = among_the_best(merits, dataset.overlap) if is_contest else set()
+        best = marks.of(Contest(lookup, dataset, metric))
         entries.append([replace(row_entries[c], is_among_best=c in best) for c in columns])
         titles.append(run.dataset_title(dataset))
         metrics.append(METRICS[metric].title)

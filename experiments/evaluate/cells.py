@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate import tuning
 from lmtl.experiments.evaluate.failures import describe_failure
+from lmtl.experiments.evaluate.influence import tested
 from lmtl.experiments.evaluate.metrics import mean_of_defined
 from lmtl.experiments.evaluate.outcomes import Candidate, Outcome
 from lmtl.experiments.evaluate.protocols import PROTOCOLS, score_tasks
@@ -99,6 +100,8 @@ class SearchCell(Cell):
 class FitCell(Cell):
     protocol: str
     keeps_predictions: bool = False
+    #: Record how much each test example moves each metric.
+    keeps_influences: bool = False
     #: A search on this split's training rows, whose choice the fit uses.
     search: SearchCell | None = None
     #: The parameters that the search may set; it can be another learner's.
@@ -108,7 +111,8 @@ class FitCell(Cell):
 
     def _settings(self) -> object:
         search = self.search and self.search.key
-        return self.protocol, self.keeps_predictions, search, self.adopts, self.owner
+        keeps = self.keeps_predictions, self.keeps_influences
+        return self.protocol, keeps, search, self.adopts, self.owner
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
         if self.search is None:
@@ -124,10 +128,12 @@ class FitCell(Cell):
         fit = PROTOCOLS[self.protocol](learner, split)
         picked = split.answers.pick(np.asarray(fit.outputs, dtype=np.float64))
         by_task = score_tasks(learner, split, picked)
+        if self.keeps_influences and split.answers.is_regression:
+            by_task["scaled_rmse"] = by_task["rmse"] / split.target_spreads
         scores = {metric: mean_of_defined(values) for metric, values in by_task.items()}
         if split.answers.is_regression:
             scores |= split.answers.pooled(picked)
-        elif np.isnan(by_task["auc"]).mean() > 0.25:
+        elif self.keeps_influences or np.isnan(by_task["auc"]).mean() > 0.25:
             scores["pooled_auc"] = split.answers.pooled_auc(picked)
         if (n_support := getattr(learner, "n_support_", None)) is not None:
             scores["support_vectors"] = float(n_support)
@@ -143,6 +149,8 @@ class FitCell(Cell):
             curves=fit.curves,
             structure=learned_structure(learner, split) if self.split.index == 0 else None,
         )
+        if self.keeps_influences:
+            outcome.tested = tested(split, picked, learner.is_positive(picked))
         if self.keeps_predictions:
             outcome.predictions = picked.tobytes(), learner.is_positive(picked).tobytes()
         return outcome

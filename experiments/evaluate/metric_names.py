@@ -8,18 +8,21 @@ class Metric(NamedTuple):
     #: +1 if more is better, −1 if less is, 0 if neither.
     sign: int
     kind: Literal["score", "count", "time"] = "score"
+    #: The score of a learner with no loss.
+    perfect: float = 0.0
 
 
 METRICS = {
-    "accuracy": Metric("Accuracy", +1),
+    "accuracy": Metric("Accuracy", +1, perfect=1),
     "error": Metric("Error", -1),
-    "f1": Metric("F1", +1),
-    "auc": Metric("AUC", +1),
-    "pooled_auc": Metric("Pooled AUC", +1),
+    "f1": Metric("F1", +1, perfect=1),
+    "auc": Metric("AUC", +1, perfect=1),
+    "pooled_auc": Metric("Pooled AUC", +1, perfect=1),
     "log_loss": Metric("Log-loss", -1),
     "rmse": Metric("RMSE", -1),
-    "1-nrmse": Metric("1 − NRMSE", +1),
+    "1-nrmse": Metric("1 − NRMSE", +1, perfect=1),
     "relative_rmse": Metric("RMSE / std", -1),
+    "scaled_rmse": Metric("Scaled RMSE", -1),
     "mistake_rate": Metric("Mistake rate", -1),
     "forward_transfer": Metric("Forward transfer", +1),
     "backward_transfer": Metric("Backward transfer", +1),

@@ -54,7 +54,7 @@ class Answers:
         negatives, positives = np.diff(self.bounds).reshape(-1, 2).T
         false_alarms, hits = self._sums(positive.view(np.uint8), self.bounds).reshape(-1, 2).T
         mistakes = false_alarms + positives - hits
-        error = _ratio(mistakes, negatives + positives)
+        error = ratio(mistakes, negatives + positives)
         f1 = np.where(np.isnan(error), np.nan, 2 * hits / np.maximum(2 * hits + mistakes, 1))
         return {"accuracy": 1 - error, "error": error, "f1": f1, "auc": self.auc(picked)}
 
@@ -79,15 +79,15 @@ class Answers:
 
     def log_loss(self, probabilities: FloatArray) -> FloatArray:
         of_truth = np.where(self.y > 0, probabilities, 1 - probabilities)
-        return self._means(-np.log(np.maximum(of_truth, 1e-15)))
+        return self.means(-np.log(np.maximum(of_truth, 1e-15)))
 
     def regression(self, picked: FloatArray) -> GroupScores:
-        rmse = np.sqrt(self._means((picked - self.y) ** 2))
-        deviations = self.y - np.repeat(self._means(self.y), self.sizes)
-        std = np.sqrt(self._means(deviations**2))
+        rmse = np.sqrt(self.means((picked - self.y) ** 2))
+        deviations = self.y - np.repeat(self.means(self.y), self.sizes)
+        std = np.sqrt(self.means(deviations**2))
         # Rounding gives a constant target a tiny spread, which must not become a huge ratio.
-        varies = std > 1e-12 * self._means(np.abs(self.y))
-        return {"rmse": rmse, "relative_rmse": _ratio(rmse, np.where(varies, std, 0))}
+        varies = std > 1e-12 * self.means(np.abs(self.y))
+        return {"rmse": rmse, "relative_rmse": ratio(rmse, np.where(varies, std, 0))}
 
     def pooled(self, picked: FloatArray) -> dict[str, float]:
         """Regression scores with all groups' examples pooled."""
@@ -95,8 +95,8 @@ class Answers:
         is_constant = np.ptp(self.y) == 0
         return {"rmse": rmse, "1-nrmse": np.nan if is_constant else 1 - rmse / float(self.y.std())}
 
-    def _means(self, values: FloatArray) -> FloatArray:
-        return _ratio(self._sums(values, self.bounds[::2]), self.sizes)
+    def means(self, values: FloatArray) -> FloatArray:
+        return ratio(self._sums(values, self.bounds[::2]), self.sizes)
 
     @staticmethod
     def _sums(values: AnyArray, bounds: IndexArray) -> FloatArray:
@@ -112,7 +112,6 @@ def mean_of_defined(values: FloatArray) -> float:
     return float(defined.mean()) if defined.size else np.nan
 
 
-def _ratio(top: FloatArray, bottom: FloatArray | IndexArray) -> FloatArray:
-    ratio = np.full(len(top), np.nan)
-    np.divide(top, bottom, out=ratio, where=bottom > 0)
-    return ratio
+def ratio(top: FloatArray, bottom: FloatArray | IndexArray) -> FloatArray:
+    """NaN where the bottom is zero."""
+    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)

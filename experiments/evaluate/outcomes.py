@@ -33,6 +33,28 @@ class Candidate(Struct):
     failure: str = ""
 
 
+class Influence(Struct):
+    """A metric as a weighted mean over the test examples."""
+
+    #: A float32 for each example.
+    values: bytes
+    #: The weight of one example, for each entry of `Tested.counts`.
+    weights: list[float]
+    #: By how much more than its weight an example's distance from the overall mean counts.
+    emphasis: list[float] | None = None
+
+
+class Tested(Struct):
+    """A split's test examples: task by task, and in each task the negatives first."""
+
+    tasks: list[str]
+    #: Each task's negatives and positives. In regression, all examples count as negatives.
+    counts: list[int]
+    #: An int32 for each example. Examples with different numbers are independent.
+    units: bytes
+    influences: dict[str, Influence]
+
+
 class Outcome(Struct, omit_defaults=True):
     failure: str = ""
     #: The failure is the learner's refusal of its parameters or of this data.
@@ -47,6 +69,7 @@ class Outcome(Struct, omit_defaults=True):
     structure: Structure | None = None
     #: Float64 scores in the order of the split's answers, and a byte each for "positive".
     predictions: tuple[bytes, bytes] | None = None
+    tested: Tested | None = None
     # A search:
     metric: str = ""
     candidates: list[Candidate] = []

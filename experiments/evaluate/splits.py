@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, IndexArray, Matrix, as_matrix
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix, as_matrix
 from lmtl.experiments.evaluate.metrics import Answers
 from lmtl.experiments.evaluate.periods import time_blocks, time_ranks
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_folds, draw_rows
+from lmtl.experiments.evaluate.spreads import target_spreads
 from lmtl.folds import Folds
 from lmtl.groups import group_codes, is_spread, joined
 from lmtl.task_data import Preprocessor, TaskData
@@ -118,6 +119,10 @@ class Split:
             y = self._test.y
         tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
         return Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
+
+    @cached_property
+    def target_spreads(self) -> FloatArray:
+        return target_spreads(self.data)[self.task_order]
 
     def folds(self, n_folds: int, *, new_tasks: bool = False) -> Folds | None:
         """Folds of the training rows, or None if there are too few to hold any out."""

@@ -71,7 +71,10 @@ def _fit_cells(
     for (dataset, column), first in study.searches.items():
         chosen = plain(choices.get((dataset, column), []))
         info.columns.setdefault(dataset, {})[column] = ColumnInfo(
-            params=plain(first.params), chosen=chosen, shares=columns[column].shares
+            params=plain(first.params),
+            chosen=chosen,
+            shares=columns[column].shares,
+            is_savable=first.factory.is_registered,
         )
     # Times compare only if they were measured side by side, not in different runs.
     is_about_time = any(METRICS[table.metrics[0]].kind == "time" for table in spec.tables[:1])
@@ -89,6 +92,7 @@ def _fit_cells(
             first.params | per_split[split % len(per_split)],
             spec.protocol,
             keeps_predictions=export,
+            keeps_influences=study.datasets[dataset].info.is_sample,
             search=search,
             owner=info.name if is_about_time else "",
             adopts=tuple(columns[column].adopted(dict(search.grid))) if search else (),

@@ -18,7 +18,7 @@ PAGE = "README.md"
 OVERVIEW = "published-against-ours"
 
 _MARK = "<!-- Written by `lmtl publish`; do not edit. -->"
-_DECIDED: tuple[Decision, ...] = ("holds", "no clear difference", "reversed")
+_DECIDED: tuple[Decision, ...] = ("holds", "tied", "inconclusive", "reversed")
 _VERDICTS: tuple[Verdict, ...] = ("matches", "close", "better", "worse", "other data")
 
 #: By profile and name.
@@ -73,7 +73,7 @@ def scorecard(reports: Mapping[str, Report], link: str = "") -> str:
             if any(counts[decision] for decision in _DECIDED):
                 tally = [_tally(found, decision) for decision in _DECIDED]
                 rows.append([_link(name, link), markdown.escape(claim), *tally])
-    header = ["Experiment", "Claim", "Holds", "No clear difference", "Reversed"]
+    header = ["Experiment", "Claim", *(decision.capitalize() for decision in _DECIDED)]
     return markdown.table(header, rows) if rows else ""
 
 
@@ -90,7 +90,10 @@ def _page(reports: Reports, profile: str, *, is_front: bool) -> str:
         others = ", ".join(f"[{markdown.escape(name)}]({name}/{PAGE})" for name in [*reports][1:])
         blocks.append(f"Other profiles: {others}.")
     if card := scorecard(own):
-        intro = "Counts of the datasets or settings that decide each way; † is substitute data."
+        intro = (
+            "Counts of the datasets or settings that decide each way; † is substitute data. "
+            "A decision speaks of these datasets under this protocol, not of new ones."
+        )
         blocks += ["## Scorecard", intro, card]
     blocks += _about_cells(own)
     if is_front and _compared(own):

@@ -36,12 +36,12 @@ def publish_runs(folders: Sequence[Path], results: Path) -> list[Path]:
             run,
             scores=_rounded(run.scores),
             curves=_rounded(run.curves),
-            task_scores=run.task_scores[:0],
+            task_scores=run.task_scores if run.info.spec.sharing else run.task_scores[:0],
             structures=_drawn_structures(run),
         )
         with RunFolder.locked(target) as place, place.replacing(run.info) as staging:
             run_files.write_records(compact, staging, compressed=True)
-            write_renderings(compact, staging, with_html=False)
+            write_renderings(compact, staging, in_full=False)
     write_index(results)
     return targets
 

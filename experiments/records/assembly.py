@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmtl.experiments.evaluate.outcomes import Outcome, Structure
+from lmtl.experiments.evaluate.outcomes import Outcome, Structure, Tested
+from lmtl.experiments.records.row_variances import row_variances
 from lmtl.experiments.records.run import DATA, FRAME_COLUMNS, Failure, Run, RunInfo
 
 #: Dataset, column and split.
@@ -29,6 +30,7 @@ def assemble(
     scores: list[tuple[Any, ...]] = []
     by_task: list[_Group] = []
     curves: list[_Group] = []
+    tested: dict[str, dict[str, list[Tested]]] = {}
     for place in sorted(outcomes, key=lambda p: (order[0][p[0]], order[1][p[1]], p[2])):
         (dataset, column, split), outcome = place, outcomes[place]
         info.failures += failed_candidates(place, outcome)
@@ -45,6 +47,8 @@ def assemble(
             for metric, value in outcome.scores.items():
                 point = ([value], [sweep.name], [datasets[dataset].x])
                 curves.append(((datasets[dataset].entry, column, split, metric), point))
+        if outcome.tested is not None:
+            tested.setdefault(dataset, {}).setdefault(column, []).append(outcome.tested)
         if outcome.structure is not None:
             structures.setdefault(dataset, {})[column] = outcome.structure
         if column != DATA:
@@ -56,12 +60,24 @@ def assemble(
         pd.DataFrame(scores, columns=FRAME_COLUMNS["scores"]),
         _spread(by_task, FRAME_COLUMNS["task_scores"]),
         _spread(curves, FRAME_COLUMNS["curves"]),
+        _pairs(tested, "row_variances"),
+        _pairs(tested if info.spec.sharing else {}, "task_row_variances"),
         structures,
     )
 
 
 def failed_candidates(place: Place, outcome: Outcome) -> list[Failure]:
     return [Failure(*place, why, params) for params, why in outcome.failed_candidates.items()]
+
+
+def _pairs(tested: Mapping[str, Mapping[str, list[Tested]]], name: str) -> pd.DataFrame:
+    columns = FRAME_COLUMNS[name]
+    lines = [
+        (dataset, *line)
+        for dataset, found in tested.items()
+        for line in row_variances(found, by_task="task" in columns)
+    ]
+    return pd.DataFrame(lines, columns=columns)
 
 
 def _spread(groups: list[_Group], names: list[str]) -> Any:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 INFO = "run.json"
 STRUCTURES = "structures.json"
+_NUMBERS = {"split": int, "value": float, "x": float, "variance": float, "df": float}
 
 
 def write_records(run: Run, folder: Path, *, compressed: bool = False) -> None:
@@ -81,7 +82,7 @@ def _read_frame(folder: Path, name: str, info: RunInfo) -> pd.DataFrame:
     file = next((file for file in (f"{name}.csv", f"{name}.csv.gz") if file in info.files), None)
     if file is None:
         return pd.DataFrame(columns=columns)
-    numbers = {"split": int, "value": float} | ({"x": float} if "x" in columns else {})
+    numbers = {name: kind for name, kind in _NUMBERS.items() if name in columns}
     try:
         # Through text, since some versions of pandas' own parser round the last digit.
         frame = pd.read_csv(folder / file, usecols=columns, dtype=str, na_filter=False)

@@ -18,7 +18,8 @@ from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records.run import Run, RunInfo
 
 _OUR_NAMES = re.compile(
-    r"(run|structures)\.json|report\.html|table\.(md|tex|csv)|figure(-\d+)?\.(png|pdf)"
+    r"(run|structures)\.json|report\.html|table\.(md|tex|csv)|chosen-params\.toml"
+    r"|(figure(-\d+)?|differences)\.(png|pdf)|(task_)?row_variances\.csv(\.gz)?|differences\.csv"
     r"|(scores|task_scores|curves|task_gains|splits|task_orders|predictions)\.csv(\.gz)?"
 )
 

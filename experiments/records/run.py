@@ -9,10 +9,13 @@ from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.spec.schema import Params, Spec
 
 SCORE_COLUMNS = ["dataset", "learner", "split", "metric", "value"]
+PAIR_COLUMNS = ["dataset", "learner", "rival", "metric", "variance", "df"]
 FRAME_COLUMNS = {
     "scores": SCORE_COLUMNS,
     "task_scores": [*SCORE_COLUMNS, "task"],
     "curves": [*SCORE_COLUMNS, "x_name", "x"],
+    "row_variances": PAIR_COLUMNS,
+    "task_row_variances": [*PAIR_COLUMNS, "task"],
 }
 #: The learner column of records that describe the data, and the key of what was planted in it.
 DATA = "(data)"
@@ -28,8 +31,12 @@ class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     n_tasks: int = 0
     #: What is drawn independently: rows, groups, tasks or periods.
     unit: str = "rows"
-    #: Test rows over training rows, at most 1; 0 if each split is a fresh dataset.
-    overlap: float = 0.0
+    #: Test rows as a share of the first split's rows; 0 if each split is a fresh dataset.
+    test_share: float = 0.0
+    #: Whether its rows stand for new cases, so that comparisons allow for which rows they are.
+    is_sample: bool = False
+    #: Each task's labelled rows, where there is a verdict on sharing.
+    task_sizes: dict[str, int] = {}
     sources: dict[str, str] = {}
     substitute: str = ""
     description: list[str] = []
@@ -57,6 +64,8 @@ class ColumnInfo(Struct, kw_only=True, omit_defaults=True):
     params: Params = {}
     #: False if the learner fits each task alone.
     shares: bool = True
+    #: Whether its name is enough to make it, as `lmtl fit` does.
+    is_savable: bool = True
     #: What tuning chose: one entry for all splits, or one for each.
     chosen: list[Params] = []
     #: The number of fits that stopped at an iteration cap.
@@ -88,6 +97,9 @@ class Run:
     scores: pd.DataFrame
     task_scores: pd.DataFrame
     curves: pd.DataFrame
+    #: For each pair of learners and metric: the variance that the difference owes to the rows.
+    row_variances: pd.DataFrame
+    task_row_variances: pd.DataFrame
     #: By dataset and learner: what the first split's model learned about its tasks.
     structures: dict[str, dict[str, Structure]]
 

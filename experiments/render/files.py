@@ -4,10 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from lmtl.experiments.analysis.next_step import parameters_of
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.records.files import write_csv
 from lmtl.experiments.records.run import Run
 from lmtl.experiments.render import html, latex, markdown, spreadsheet
+from lmtl.experiments.spec import params_file
+lazy from lmtl.experiments.render.figures.files import write_differences, write_figures
 
 TABLE_FILES = ("table.md", "table.tex", "table.csv")
 
@@ -18,14 +21,25 @@ def write_tables(report: Report, folder: Path) -> None:
     write_csv(spreadsheet.frame(report), folder / "table.csv")
 
 
-def write_renderings(run: Run, folder: Path, *, with_html: bool = True) -> None:
-    from lmtl.experiments.render.figures.files import write_figures  # matplotlib is slow to import
-
+def write_renderings(run: Run, folder: Path, *, in_full: bool = True) -> None:
+    """A published run has its tables and its spec's figures alone."""
     report = Report.of(run)
     write_tables(report, folder)
+    figures = write_figures(report, folder)
+    if not in_full:
+        return
     gains = {each.dataset: each.task_gains for each in report.advice if each.task_gains is not None}
     if gains:
         write_csv(pd.concat(gains, names=["dataset"]).reset_index(0), folder / "task_gains.csv")
-    figures = write_figures(report, folder)
-    if with_html:
-        (folder / "report.html").write_text(html.document(report, figures), encoding="utf-8")
+    differences = None
+    if report.leads:
+        write_csv(spreadsheet.differences(report), folder / "differences.csv")
+        differences = write_differences(report, folder)
+    if chosen := {
+        (dataset, label): parameters_of(column)
+        for dataset, columns in run.info.columns.items()
+        for label, column in columns.items()
+    }:
+        params_file.write(folder / "chosen-params.toml", chosen)
+    page = html.document(report, differences, figures)
+    (folder / "report.html").write_text(page, encoding="utf-8")

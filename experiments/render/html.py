@@ -6,12 +6,16 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.render import entry_text
+from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.render import entry_text, lead_table
 
 
-def document(report: Report, figures: Sequence[tuple[str, Path]]) -> str:
-    """`figures` are captions and PNG files."""
+def document(
+    report: Report, differences: Path | None, figures: Sequence[tuple[Exhibit, Path]]
+) -> str:
+    """The paths are of PNG files."""
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -20,7 +24,11 @@ def document(report: Report, figures: Sequence[tuple[str, Path]]) -> str:
         report=report,
         run=report.lookup.run,
         info=report.lookup.run.info,
-        figures=[(caption, b64encode(path.read_bytes()).decode()) for caption, path in figures],
+        differences=differences,
+        figures=figures,
+        encoded=lambda path: b64encode(path.read_bytes()).decode(),
+        lead_table=lead_table,
+        metrics=METRICS,
         ours=entry_text.ours,
         published=entry_text.published,
     )

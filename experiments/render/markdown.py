@@ -1,11 +1,12 @@
 """Markdown, as code hosts render it."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.render import entry_text
+from lmtl.experiments.render import entry_text, lead_table
 
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#!]|(?<=\w):(?=//)|(?<=www)\.|^[-+]|(?<=^\d)\.(?= )")
 
@@ -27,7 +28,12 @@ def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str
     for advice in report.advice:
         blocks.append(f"**{escape(advice.dataset)}: {escape(advice.headline)}**")
         blocks.append(_bullets(advice.details))
+        blocks += [escape(advice.recommendation), textwrap.indent(advice.command, "    ")]
+    for leads in report.stated_leads:
+        lines = ([escape(name), *cells] for name, *cells in lead_table.lines(leads))
+        blocks += [f"**{escape(leads.title)}**", table(lead_table.HEADER, lines, "---:")]
     blocks += [f"![{escape(report.title)}]({path})" for path in figures]
+    blocks.append(_bullets(words for exhibit in report.exhibits for words in exhibit.words))
     for panel in report.panels:
         blocks += [f"**{escape(panel.title)}**", _panel(panel)]
     if report.findings:

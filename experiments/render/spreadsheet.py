@@ -33,3 +33,24 @@ def frame(report: Report) -> pd.DataFrame:
                         {"Table": panel.title, "Row": row_title, "Statistic": statistic} | values
                     )
     return pd.DataFrame(lines, dtype=object)
+
+
+def differences(report: Report) -> pd.DataFrame:
+    """differences.csv: the numbers behind the picture of leads."""
+    return pd.DataFrame(
+        {
+            "dataset": leads.dataset,
+            "metric": leads.contest.name,
+            "learner": line.learner,
+            "reference": leads.reference,
+            "difference": _number(line.difference.mean),
+            "low": _number(line.difference.low),
+            "high": _number(line.difference.high),
+            "wins": line.difference.wins,
+            "ties": line.difference.ties,
+            "losses": line.difference.losses,
+            "standing": line.standing,
+        }
+        for leads in report.leads
+        for line in leads.lines
+    )

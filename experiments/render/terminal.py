@@ -12,7 +12,7 @@ from rich.text import Text
 from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.render import entry_text
+from lmtl.experiments.render import entry_text, lead_table
 from lmtl.terminal_text import printable
 
 _COLOURS = {"holds": "green", "reversed": "red"}
@@ -39,6 +39,11 @@ def show(report: Report, console: Console) -> None:
         for table in _tables(panel, console.width):
             console.print(table)
             console.print()
+    for leads in report.stated_leads:
+        table = new_table(lead_table.HEADER, numbers=True)
+        for cells in lead_table.lines(leads):
+            table.add_row(*map(text, cells))
+        console.print(text(leads.title, "bold"), table, "")
     if report.findings:
         table = new_table(["Claim", "Dataset", "Decision", "Evidence"])
         previous = ""
@@ -55,6 +60,9 @@ def show(report: Report, console: Console) -> None:
         )
         for line in advice.details:
             console.print(text(f"  {line}"), soft_wrap=True)
+        if advice.command:
+            console.print(text(f"  {advice.recommendation}"), soft_wrap=True)
+            console.print(text(f"    {advice.command}", "bold"), soft_wrap=True)
 
 
 def _tables(panel: Panel, width: int) -> Iterator[Table]:

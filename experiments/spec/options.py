@@ -53,6 +53,7 @@ class Options:
     no_group: bool = False
     new_tasks: bool = False
     params: str | None = None
+    no_verdict: bool = False
     #: From Python, estimators and TaskData under the names that the fields above use for them.
     objects: dict[str, Any] = field(default_factory=dict, init=False)
     #: From Python, column labels for learners that were given by name.
@@ -150,6 +151,7 @@ class Options:
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
         spec.title = spec.title or self.name
+        spec.sharing = None if self.no_verdict else spec.sharing
         spec.datasets = self._datasets(spec)
         spec.learners = {} if spec.protocol == "sizes" else self._columns(spec)
         spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []
@@ -244,18 +246,46 @@ class Options:
                 params_from="" if grid else column.params_from,
                 # A learner that is asked for by name runs, however large the data.
                 optional=False,
+                reference=column.reference and not self.learners,
                 min_features=1,
                 max_features=None,
                 max_tasks=None,
             )
         if not columns:
             raise InputError("the spec has no learner: add columns = [...] or pass --learner")
+        columns |= {label: each for label, each in _controls(spec).items() if label not in columns}
         for label, column in columns.items():
             if column.grid and spec.tuning.when == "never":
                 raise InputError(f"{label} has a grid, but this spec never tunes")
             if column.params_from not in ("", *columns):
                 columns[label] = replace(column, params_from="")
         return columns
+
+
+def fit_words(entry: DatasetSpec) -> list[str]:
+    """The options with which `lmtl fit` reads a dataset's file as the run did."""
+    words = ["--data", entry.file]
+    for name, values in entry.options.items():
+        for value in _listed(values) if name != "test" else ():
+            words += [_flag("drop" if name == "split_column" else name), str(value)]
+    return words
+
+
+def _controls(spec: Spec) -> dict[str, ColumnSpec]:
+    """The columns without which a verdict on sharing could be wrong."""
+    if (sharing := spec.sharing) is None:
+        return {}
+    usual = convert(files.read_document(files.find_spec(OWN_DATA)), Spec)
+    assert usual.sharing is not None
+    controls = usual.sharing.controls if sharing.controls is None else sharing.controls
+    columns = {
+        label: (usual.learners | spec.learners).get(label, ColumnSpec())
+        for label in [sharing.floor, sharing.baseline, *(controls or ())]
+    }
+    return {
+        label: replace(column, name=column.name or label, optional=True)
+        for label, column in columns.items()
+    }
 
 
 def _flag(keyword: str) -> str:

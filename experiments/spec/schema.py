@@ -70,6 +70,8 @@ class ColumnSpec(Section):
     published_as: str = ""
     takes_shared_params: bool = True
     alone: bool = False
+    #: It gives a table its scale, and does not compete for a mark.
+    reference: bool = False
     #: Left out, and not refused, if it suits no row.
     optional: bool = False
     min_features: Count = 1
@@ -100,6 +102,8 @@ class FigureSpec(Section):
     learners: list[str] = []
     exponential_fit: list[str] = []
     log_scale: bool = False
+    #: Left out, and not reported, if there is nothing to draw.
+    optional: bool = False
 
 
 class Claim(Section):
@@ -116,6 +120,10 @@ class Sharing(Section):
 
     floor: str
     baseline: str
+    #: The column that is one model for all tasks.
+    pooled: str = "pooled"
+    #: Columns that run whatever else does; by default, those of a user's own data.
+    controls: list[str] | None = None
 
 
 class Spec(Section):

@@ -25,6 +25,12 @@ def parse(text: str) -> tuple[str, dict[str, Any]]:
     return place + separator + name.strip(), parsed
 
 
+def written(name: str, settings: dict[str, Any]) -> str:
+    """The inverse of `parse`, for settings that `plain` has made."""
+    items = ",".join(f"{key}={value}".replace(" ", "") for key, value in settings.items())
+    return f"{name}:{items}" if items else name
+
+
 def revive(value: Any) -> Any:
     """JSON has no infinity and TOML no None, so files hold them as words."""
     return _WORDS[value] if isinstance(value, str) and value in ("inf", "none") else value

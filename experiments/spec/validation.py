@@ -40,8 +40,9 @@ def check_names(spec: Spec) -> None:
         *((f"figures[{i}]", f.learners + f.exponential_fit) for i, f in enumerate(spec.figures)),
         *((f"tables[{i}]", [t.speed_up_over]) for i, t in enumerate(spec.tables)),
         *((f"learners.{label}", [c.params_from]) for label, c in spec.learners.items()),
-        ("sharing", [spec.sharing.floor, spec.sharing.baseline] if spec.sharing else []),
     ]
+    if sharing := spec.sharing:
+        mentioned.append(("sharing", [sharing.floor, sharing.baseline, *(sharing.controls or ())]))
     for number, table in enumerate(spec.tables):
         key = f"tables[{number}].published"
         for dataset, figures in table.published.items():

@@ -99,15 +99,18 @@ class DatasetLoader:
             caveats = [*loaded.info.caveats, *split_notes(split), *[small][:n_small]]
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
+        n_test = len(split.test_rows)
         is_fresh = data.redraw is not None and not data.sources
         info = replace(
             loaded.info,
             label=name,
             entry=label,
             x=x,
-            overlap=0.0 if is_fresh else min(1.0, len(split.test_rows) / len(split.train_rows)),
             unit=split.unit,
             caveats=caveats,
+            test_share=0.0 if is_fresh else n_test / (n_test + len(split.train_rows)),
+            is_sample=data.redraw is None and bool(spec.sharing or identity.dataset == _OWN),
+            task_sizes=_labelled_rows(data) if spec.sharing else {},
         )
         return replace(
             loaded,
@@ -168,6 +171,12 @@ def _dataset(
     about |= {"problem": data.problem, "n_tasks": data.n_tasks, "sources": dict(data.sources)}
     first_split = SplitId(data_digest(data), seed_name, SplitRule(), 0, 0, is_stream=False)
     return LoadedDataset(DatasetInfo(label="", entry="", **about), data, first_split)
+
+
+def _labelled_rows(data: TaskData) -> dict[str, int]:
+    has_label, codes = ~np.isnan(data.y), data.task_codes
+    sizes = has_label.sum(axis=0) if codes is None else np.bincount(codes, has_label, data.n_tasks)
+    return {str(name): int(size) for name, size in zip(data.task_names, sizes, strict=True)}
 
 
 def _task_sizes(data: TaskData) -> IndexArray:

@@ -46,6 +46,10 @@ class LearnerFactory:
         plugin = Plugin.read(Path(place).expanduser()) if place.endswith(".py") else None
         return cls(name, alone, plugin)
 
+    @property
+    def is_registered(self) -> bool:
+        return self.pickled is None and "::" not in self.name and not self.alone
+
     @cached_property
     def digest(self) -> str:
         """Changes with the code that the learner runs."""

@@ -121,7 +121,7 @@ def test_tune_shows_every_candidate_and_run_takes_its_choice(lmtl):
     best = min(scores, key=lambda words: float(words[-1]))
     assert best[:3] == ["*", *(f"{value:g}" for value in chosen.values())]
     lmtl("tune --dataset synthetic-groups --learner ep-stl -j 1 --out out")
-    assert lmtl(f"run {inputs} --params out/params.toml --splits 2").code == 0
+    assert lmtl(f"run {inputs} --no-verdict --params out/params.toml --splits 2").code == 0
     assert read_run("out").info.columns["synthetic-groups"]["ep-stlf"].chosen == [chosen]
 
 
@@ -152,7 +152,7 @@ def test_a_file_goes_to_a_verdict_in_one_command(lmtl):
 
 
 def test_a_repeated_train_size_adds_to_the_curve(lmtl):
-    inputs = "--dataset synthetic-groups --learner trivial --splits 1 -j 1 --out out"
+    inputs = "--dataset synthetic-groups --no-verdict --learner trivial --splits 1 -j 1 --out out"
     assert lmtl(f"run {inputs} --train-size 5 --train-size 10,15").code == 0
     assert set(read_run("out").curves["x"]) == {5, 10, 15}
 

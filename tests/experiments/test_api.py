@@ -65,7 +65,7 @@ def test_a_wrong_input_is_refused_with_its_cause(inputs, message):
 def test_a_file_that_was_read_in_python_can_be_run(examples):
     columns = {"task": "clinic", "targets": ["recovered"]}
     data = read_task_data("clinics.csv", **columns).data
-    scores = run(data=data, learners=["pooled"], splits=1, n_jobs=1).scores
+    scores = run(data=data, learners=["pooled"], no_verdict=True, splits=1, n_jobs=1).scores
     assert scores.query("metric == 'auc'")["value"].item() > 0.7
 
 
@@ -90,7 +90,7 @@ class Seeded(Learner):
 def test_a_seed_that_the_user_set_is_kept_and_any_other_follows_the_split():
     learners = {"zero": Seeded(random_state=0), "seven": Seeded(random_state=7)}
     learners |= {"none": Seeded(random_state=None), "class": Seeded}
-    scores = run(data=DATA, learners=learners, splits=2, n_jobs=1).scores
+    scores = run(data=DATA, learners=learners, no_verdict=True, splits=2, n_jobs=1).scores
     seeds = scores.query("metric == 'support_vectors'").groupby("learner")["value"].agg(set)
     assert (seeds["zero"], seeds["seven"]) == ({0}, {7})
     assert len(seeds["none"]) == len(seeds["class"]) == 2
@@ -99,5 +99,5 @@ def test_a_seed_that_the_user_set_is_kept_and_any_other_follows_the_split():
 def test_a_seed_inside_a_pipeline_is_kept():
     pipeline = make_pipeline(DummyClassifier(strategy="uniform", random_state=3))
     data = replace(DATA, held_out=np.arange(120) % 3 == 0)
-    scores = run(data=data, learners=[pipeline], splits=3, n_jobs=1).scores
+    scores = run(data=data, learners=[pipeline], no_verdict=True, splits=3, n_jobs=1).scores
     assert scores.query("metric == 'accuracy'")["value"].std() < 1e-12

@@ -44,6 +44,7 @@ def test_exported_predictions_give_the_reported_scores(wide):
     done = run(
         data=data,
         learners=["stl:alpha=1"],
+        no_verdict=True,
         train_size=20,
         splits=2,
         n_jobs=1,
@@ -75,7 +76,7 @@ def test_exported_predictions_give_the_reported_scores(wide):
 def test_a_failed_fit_is_shown_and_the_rest_finish(lmtl, code, reason):
     learner_file(**code)
     done = lmtl(
-        "run --dataset synthetic-groups --learner mine.py::Mine --learner trivial "
+        "run --dataset synthetic-groups --no-verdict --learner mine.py::Mine --learner trivial "
         "--splits 2 -j 1 --out out"
     )
     assert done.code == 1
@@ -100,7 +101,9 @@ class TaskMeans(BaseEstimator):
 
 def test_an_estimator_that_takes_tasks_gets_them():
     data = task_data(problem="regression")
-    scores = run(data=data, learners=[TaskMeans(), "trivial"], splits=2, n_jobs=1).scores
+    scores = run(
+        data=data, learners=[TaskMeans(), "trivial"], no_verdict=True, splits=2, n_jobs=1
+    ).scores
     rmse = scores[scores["metric"] == "rmse"].pivot(
         index="split", columns="learner", values="value"
     )
@@ -113,7 +116,8 @@ def test_any_scikit_learn_estimator_is_seeded_and_tuned():
         "svm": "sklearn.svm::LinearSVC:C=[0.1,10]",
     }
     first, second = (
-        run(data=task_data(), learners=learners, splits=2, n_jobs=1, force=True) for _ in "ab"
+        run(data=task_data(), learners=learners, no_verdict=True, splits=2, n_jobs=1, force=True)
+        for _ in "ab"
     )
     pd.testing.assert_frame_equal(untimed(first.scores), untimed(second.scores))
     assert first.info.columns["data"]["svm"].chosen[0]["estimator__C"] in (0.1, 10)
@@ -128,9 +132,11 @@ def test_a_package_can_register_a_learner(lmtl, workspace, monkeypatch):
     )
     monkeypatch.syspath_prepend(workspace / "site")
     assert "their_package:Mine" in lmtl("list learners").out
-    assert set(run(data=task_data(), learners=["sums"], splits=1, n_jobs=1).scores["learner"]) == {
-        "sums"
-    }
+    assert set(
+        run(data=task_data(), learners=["sums"], no_verdict=True, splits=1, n_jobs=1).scores[
+            "learner"
+        ]
+    ) == {"sums"}
 
 
 def test_a_spec_names_its_files_from_its_own_folder():
@@ -189,12 +195,16 @@ def test_a_changed_dataset_or_learner_gets_no_published_figure(lmtl):
 
 
 def test_a_learning_curve_shows_no_size_that_was_not_used(lmtl):
-    out = lmtl("run --dataset synthetic-groups --learner trivial --train-size 10,100 -j 1").out
+    out = lmtl(
+        "run --dataset synthetic-groups --no-verdict --learner trivial --train-size 10,100 -j 1"
+    ).out
     assert "no task has more than 100 rows; the largest has 30" in out
     assert set(read_run("runs/synthetic-groups").curves["x"]) == {10}
 
 
 def test_tasks_too_small_to_tune_keep_the_defaults():
-    done = run(data=task_data(), learners=["pooled"], train_size=1, splits=1, n_jobs=1)
+    done = run(
+        data=task_data(), learners=["pooled"], no_verdict=True, train_size=1, splits=1, n_jobs=1
+    )
     assert "nothing was tuned" in done.info.columns["data"]["pooled"].warnings[0]
     assert len(done.scores)

@@ -6,32 +6,23 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lmtl.arrays import FloatArray
+from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.spec.schema import FigureSpec
 
 _X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
 _MOST_MARKERS = 10
 
 
-def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
-    learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
-    found = {
-        (name, learner): series
-        for name in lookup.datasets_of_series()
-        for learner in learners
-        if (series := lookup.series(name, learner, wanted.metrics))[0]
-    }
-    names = list(dict.fromkeys(name for name, _ in found))
-    if not names:
-        return None
+def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
+    wanted, learners, names = exhibit.wanted, exhibit.learners, exhibit.series
     figure, panels = style.panel_grid(len(names), (3.8, 3.0))
     for axes, name in zip(panels, names, strict=True):
         dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
-            if (name, learner) in found:
-                metric, values = found[name, learner]
+            metric, values = lookup.series(name, learner, wanted.metrics)
+            if metric:
                 title, look = (
                     style.label(lookup.run.column_title(learner)),
                     style.line_style(position),

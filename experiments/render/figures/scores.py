@@ -3,24 +3,17 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.spec.schema import FigureSpec
 
-_MOST_PANELS = 12
 _PUBLISHED = (style.COLOURS[1], "published")
 _ON_OTHER_DATA = ("0.55", "published, on other data")
 
 
-def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
-    drawn = [
-        (dataset, m) for dataset in lookup.datasets if (m := lookup.metric(dataset, wanted.metrics))
-    ]
-    learners = [c for c in wanted.learners or lookup.spec.columns if c in lookup.spec.columns]
-    if not drawn or not learners:
-        return None
-    drawn = drawn[:_MOST_PANELS]
+def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
+    wanted, learners, drawn = exhibit.wanted, exhibit.learners, exhibit.datasets
     figure, panels = style.panel_grid(len(drawn), (4.2, 0.9 + 0.22 * len(learners)))
     for axes, (dataset, metric) in zip(panels, drawn, strict=True):
         tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]

@@ -6,24 +6,22 @@ from collections import defaultdict
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.outcomes import TreeNode
 from lmtl.experiments.render.figures import style
-from lmtl.experiments.render.figures.matrices import structures
-from lmtl.experiments.spec.schema import FigureSpec
 
 _MOST_NAMES = 16
 _LINE_WIDTH = 46
 
 
-def draw(lookup: Lookup, wanted: FigureSpec) -> Figure | None:
-    if not (found := structures(lookup, wanted, lambda each: each.tree)):
-        return None
+def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
+    found = exhibit.structures
     most_leaves = max(sum(bool(r.tasks) for r in each.tree or ()) for _, each in found)
     figure, panels = style.panel_grid(len(found), (5.2, 0.9 + 0.26 * most_leaves), per_line=2)
     for axes, (title, structure) in zip(panels, found, strict=True):
         _draw_tree(axes, structure.tree or [])
-        axes.set_title(title, loc="left")
+        axes.set_title(style.label(title), loc="left")
     return figure
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
-from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, losses_1, names_1
+from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, losses_1, names_1, runs_1
 
 MODEL_FORMAT = 2
-RUN_FORMAT = 1
+RUN_FORMAT = 2
 
 #: The steps from each format to the next. Each sees every object, innermost first, and changes
 #: its name or state in place.
@@ -28,7 +28,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
     ],
 }
 #: The same for run folders. A step changes the document of run.json in place.
-_RUN_STEPS: dict[int, list[Callable[[dict[str, Any]], None]]] = {}
+_RUN_STEPS: dict[int, list[Callable[[dict[str, Any]], None]]] = {1: [runs_1.upgrade]}
 
 
 class NewerFormat(ValueError):

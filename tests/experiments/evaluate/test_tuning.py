@@ -90,7 +90,9 @@ def test_test_rows_cannot_change_what_tuning_sees(workspace):
 
 def test_given_values_are_kept_and_a_given_grid_is_searched(workspace):
     learners = ["independent:alpha=7", "pooled:alpha=[3,5]", make_learner("stl", alpha=2.0)]
-    pairs = run(data=task_data(), learners=learners, splits=2, n_jobs=1).info.columns["data"]
+    pairs = run(
+        data=task_data(), learners=learners, no_verdict=True, splits=2, n_jobs=1
+    ).info.columns["data"]
     assert (pairs["independent"].params["alpha"], pairs["independent"].chosen) == (7, [])
     assert [each["alpha"] in (3, 5) for each in pairs["pooled"].chosen] == [True, True]
     assert pairs["STL"].chosen == []
@@ -98,7 +100,9 @@ def test_given_values_are_kept_and_a_given_grid_is_searched(workspace):
 
 def test_a_task_with_one_training_row_does_not_stop_tuning(workspace):
     data = task_data().take(np.r_[0:92])
-    assert not run(data=data, learners=["ep-stl"], splits=1, n_jobs=1).info.failures
+    assert not run(
+        data=data, learners=["ep-stl"], no_verdict=True, splits=1, n_jobs=1
+    ).info.failures
 
 
 def test_an_endless_grid_is_refused():

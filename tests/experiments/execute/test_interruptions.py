@@ -19,9 +19,10 @@ INPUTS = {
     "dataset": "synthetic-groups",
     "learners": ["code/mine.py::Mine", "ep-stl"],
     "splits": SPLITS,
+    "no_verdict": True,
 }
 COMMAND = (
-    "run --dataset synthetic-groups --learner code/mine.py::Mine --learner ep-stl "
+    "run --dataset synthetic-groups --no-verdict --learner code/mine.py::Mine --learner ep-stl "
     f"--splits {SPLITS} --out out"
 )
 

@@ -22,7 +22,9 @@ pytestmark = pytest.mark.usefixtures("workspace")
 
 def counts(experiment=None, *, force=False, **inputs):
     with start_executor(Reporter(), n_jobs=1, force=force) as executor:
-        counts.run = run_experiment(Options.of(experiment=experiment, **inputs), executor, None)
+        counts.run = run_experiment(
+            Options.of(experiment=experiment, no_verdict=True, **inputs), executor, None
+        )
     assert not counts.run.info.failures
     return executor.n_computed, executor.n_reused
 

@@ -22,7 +22,15 @@ def quick_renderings(workspace, monkeypatch):
 
 
 def run_into_out(splits, **options):
-    return run(data=task_data(), learners=["trivial"], splits=splits, n_jobs=1, out=OUT, **options)
+    return run(
+        data=task_data(),
+        learners=["trivial"],
+        no_verdict=True,
+        splits=splits,
+        n_jobs=1,
+        out=OUT,
+        **options,
+    )
 
 
 def visible():

@@ -43,7 +43,7 @@ def visits(name="patient_id", n_patients=200):
 def compare(frame, learners=("trivial",), **options):
     frame.to_csv("rows.csv", index=False)
     options = {"task": "site", "target": "outcome", "splits": 3, "export": True} | options
-    return run(data="rows.csv", learners=learners, n_jobs=1, out="out", **options)
+    return run(data="rows.csv", learners=learners, no_verdict=True, n_jobs=1, out="out", **options)
 
 
 def memory_s_auc(frame, **options):
@@ -200,7 +200,7 @@ def test_a_task_that_only_the_test_file_has_is_scored():
 def test_new_tasks_are_held_out_whole():
     done = compare(GOOD, ["pooled", "lilelopam", "pa"], new_tasks=True)
     assert not done.info.failures
-    assert done.info.command.endswith("--new-tasks")
+    assert "--new-tasks" in done.info.command
     for train, test in parts(GOOD):
         assert (len(train), len(test)) == (160, 80)
         assert set(train["site"]).isdisjoint(test["site"])

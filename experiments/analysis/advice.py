@@ -1,0 +1,128 @@
+"""The verdict on sharing in plain words: the three choices, the tasks that gain, and what next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from lmtl.experiments.analysis import wording
+from lmtl.experiments.analysis.marks import Marks
+from lmtl.experiments.analysis.next_step import next_step
+from lmtl.experiments.analysis.sharing import Answer, Ruling
+from lmtl.experiments.analysis.task_gains import task_gains
+from lmtl.experiments.evaluate.metric_names import METRICS
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Advice:
+    dataset: str
+    headline: Answer
+    details: list[str]
+    task_gains: pd.DataFrame | None = None
+    #: Which model to fit and why, and the command that does it.
+    recommendation: str = ""
+    command: str = ""
+
+
+def advice(ruling: Ruling, marks: Marks) -> Advice:
+    contest = ruling.contest
+    title = contest.lookup.run.dataset_title(contest.dataset)
+    details = [ruling.obstacle] if ruling.obstacle else []
+    if ruling.answer == Answer.NONE and not ruling.has_learned:
+        return Advice(title, ruling.answer, details)
+    if ruling.answer == Answer.NOTHING_LEARNED:
+        return Advice(title, ruling.answer, [_against_floor(ruling)])
+    if not ruling.has_learned:
+        return Advice(
+            title, ruling.answer, [_against_floor(ruling)], None, *next_step(ruling, marks)
+        )
+    gains = None
+    if contest.dataset.unit == "tasks":
+        details.append(
+            "This is for new tasks, of which a learner that does not share knows nothing."
+        )
+    if ruling.answer != Answer.NONE:
+        details += [*_choices(ruling, marks), *_doubt(ruling)]
+        gains = task_gains(contest, ruling.sharers[0], ruling.reference)
+    details.append(_against_floor(ruling))
+    if gains is not None:
+        details += _about_tasks(ruling, gains)
+    return Advice(title, ruling.answer, details, gains, *next_step(ruling, marks))
+
+
+def _score(ruling: Ruling, label: str) -> str:
+    contest = ruling.contest
+    title = contest.lookup.run.column_title(label)
+    return f"{title} has {contest.metric.title} {contest.scores[label]:#.4g}"
+
+
+def _against_floor(ruling: Ruling) -> str:
+    contest, floor = ruling.contest, ruling.floor
+    best = contest.best(ruling.sharers + ruling.controls)
+    title, lead = contest.lookup.run.column_title, contest.lead(best, floor)
+    opening = (
+        "Something was learned" if ruling.has_learned else "No learner clearly beats the floor"
+    )
+    return (
+        f"{opening}: {_score(ruling, floor)} without the features, and the lead of {title(best)} "
+        f"over it is {wording.with_interval(lead)}."
+    )
+
+
+def _choices(ruling: Ruling, marks: Marks) -> Iterator[str]:
+    """The best of each kind of model, each against those before it."""
+    contest, sharing = ruling.contest, ruling.contest.lookup.spec.sharing
+    assert sharing is not None
+    kinds = {
+        "A model for each task": [ruling.reference],
+        "One model for all": [label for label in ruling.sharers if label == sharing.pooled],
+        "Sharing in part": [label for label in ruling.sharers if label != sharing.pooled],
+    }
+    earlier: list[str] = []
+    for kind, labels in kinds.items():
+        if not labels:
+            yield f"{kind}: no such learner was run."
+            continue
+        leads = [
+            f" Lead over {contest.lookup.run.column_title(rival)}: "
+            f"{wording.with_interval(contest.lead(labels[0], rival))}, "
+            f"{marks.standing(contest, labels[0], rival)}."
+            for rival in earlier
+        ]
+        yield f"{kind}: {_score(ruling, labels[0])}.{''.join(leads)}"
+        earlier.append(labels[0])
+
+
+def _doubt(ruling: Ruling) -> Iterator[str]:
+    """The comparison that keeps the verdict open."""
+    if ruling.answer != Answer.UNSURE:
+        return
+    contest, sharer = ruling.contest, ruling.sharers[0]
+    title = contest.lookup.run.column_title
+    for control in [*ruling.controls, ruling.floor]:
+        if (lead := contest.lead(sharer, control)).standing != "better":
+            yield (
+                f"The lead of {title(sharer)} over {title(control)} is "
+                f"{wording.with_interval(lead)}; {wording.to_settle(lead)}."
+            )
+            return
+
+
+def _about_tasks(ruling: Ruling, gains: pd.DataFrame) -> Iterator[str]:
+    title, first = ruling.contest.lookup.run.column_title, gains.iloc[0]
+    sides = {"gain": gains[gains["gain"] > 0], "lose": gains[gains["gain"] < 0][::-1]}
+    basis = (
+        f" on {METRICS[first['metric']].title} with {title(first['learner'])} in place of "
+        f"{title(first['control'])}"
+    )
+    for verb, tasks in sides.items():
+        listed = "; ".join(
+            f"{task.task} ({task.control_score:#.3g} to {task.score:#.3g}"
+            f"{'' if pd.isna(task.rows) else f', {task.rows:,} rows'})"
+            for task in tasks[:_MOST_NAMED].itertuples()
+        )
+        most = f", {tasks['clear'].sum()} of them clearly. Most: {listed}" if listed else ""
+        yield f"Tasks that {verb}{basis}: {len(tasks)} of {len(gains)}{most}."
+        basis = ""

@@ -1,0 +1,125 @@
+"""Each metric as a weighted mean of one value for each test example, to first order.
+
+An error rate is such a mean as it stands. AUC is one of placements (the share of the other class
+that an example is ranked rightly against), once for each class. The rest are linearised.
+"""
+
+import numpy as np
+
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray
+from lmtl.experiments.evaluate.metrics import Answers, ratio
+from lmtl.experiments.evaluate.outcomes import Influence, Tested
+from lmtl.experiments.evaluate.splits import Split
+
+
+def tested(split: Split, picked: FloatArray, positive: BoolArray) -> Tested:
+    answers = split.answers
+    rows = np.unravel_index(answers.positions, answers.shape)[0]
+    return Tested(
+        list(map(str, split.task_names)),
+        np.diff(answers.bounds).tolist(),
+        split.test_units[rows].astype(np.int32).tobytes(),
+        of_numbers(answers, picked, split.target_spreads)
+        if answers.is_regression
+        else of_classes(answers, picked, positive),
+    )
+
+
+def of_classes(answers: Answers, picked: FloatArray, positive: BoolArray) -> dict[str, Influence]:
+    counts = np.diff(answers.bounds).reshape(-1, 2)
+    is_positive = answers.y > 0
+    is_right = positive == is_positive
+    hits, claims = 2.0 * (positive & is_positive), 1.0 * positive + is_positive
+    f1 = _quotient(hits, claims, _task_means(answers, hits), _task_means(answers, claims))
+    tasks = np.repeat(np.arange(len(counts)), answers.sizes)
+    has_both = counts.all(axis=1, keepdims=True)
+    together = np.broadcast_to(counts.sum(axis=0), counts.shape)
+    return {
+        "accuracy": _over_tasks(answers, is_right),
+        "f1": _over_tasks(answers, f1),
+        "auc": _auc(answers, picked, tasks, counts, has_both / max(int(has_both.sum()), 1)),
+        "pooled_auc": _auc(answers, picked, 0 * tasks, together, float(together.all())),
+    }
+
+
+def of_numbers(answers: Answers, picked: FloatArray, spreads: FloatArray) -> dict[str, Influence]:
+    y, squares = answers.y, (picked - answers.y) ** 2
+    rmse, pooled = _root(squares, np.full(len(y), squares.mean()))
+    std, pooled_std = _root((y - y.mean()) ** 2, np.full(len(y), y.var()))
+    task_rmse, own = _root(squares, _task_means(answers, squares))
+    deviations = (y - _task_means(answers, y)) ** 2
+    task_std, own_std = _root(deviations, _task_means(answers, deviations))
+    evenly = np.full((len(spreads), 2), 1 / len(y))
+    varies = ~np.isnan(answers.regression(picked)["relative_rmse"])
+    return {
+        "rmse": _stored(pooled, evenly),
+        "1-nrmse": _stored(1 - _quotient(pooled, pooled_std, rmse, std), evenly),
+        "scaled_rmse": _over_tasks(answers, own / np.repeat(spreads, answers.sizes)),
+        "relative_rmse": _over_tasks(answers, _quotient(own, own_std, task_rmse, task_std), varies),
+    }
+
+
+def _auc(
+    answers: Answers,
+    picked: FloatArray,
+    groups: IndexArray,
+    counts: IndexArray,
+    shares: FloatArray | float,
+) -> Influence:
+    """`counts` holds each task's, or all tasks', two classes, and `shares` its part in the mean.
+
+    Each class has half the weight and moves the whole AUC, so a placement's distance from its
+    group's AUC counts twice. That distance hides the part of an example that the AUC has taken up,
+    which for a class of one is all of it: the emphasis gives that part back.
+    """
+    counts = np.maximum(counts, 1)
+    placements, emphasis = _placements(picked, answers.y > 0, groups), 1 + 1 / counts
+    areas = (np.bincount(groups, placements) / np.maximum(np.bincount(groups), 1))[groups]
+    stretch = np.repeat(2 / emphasis.ravel(), np.diff(answers.bounds))
+    return _stored(areas + stretch * (placements - areas), shares / (2 * counts), emphasis)
+
+
+def _placements(scores: FloatArray, is_positive: BoolArray, groups: IndexArray) -> FloatArray:
+    """A tie counts half. Zero in a group of one class."""
+    levels = np.unique(scores, return_inverse=True)[1]
+    starts = groups * len(scores)
+    keys, placements = starts + levels, np.zeros(len(scores))
+    for side in (is_positive, ~is_positive):
+        others = np.sort(keys[~side])
+        first, stop = (others.searchsorted(starts[side] + end) for end in (0, len(scores)))
+        below = (others.searchsorted(keys[side]) + others.searchsorted(keys[side], "right")) / 2
+        rightly = below - first if side is is_positive else stop - below
+        placements[side] = rightly / np.maximum(stop - first, 1)
+    return placements
+
+
+def _root(squares: FloatArray, mean: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The root of a mean of squares, and its tangent at each square."""
+    root = np.sqrt(mean)
+    return root, np.nan_to_num(ratio(squares + mean, 2 * root))
+
+
+def _quotient(
+    top: FloatArray, bottom: FloatArray, top_mean: FloatArray, bottom_mean: FloatArray
+) -> FloatArray:
+    """The tangent of one mean over another, at each example. Zero where that is undefined."""
+    quotient = ratio(top_mean, bottom_mean)
+    return np.nan_to_num(quotient + ratio(top - quotient * bottom, bottom_mean))
+
+
+def _task_means(answers: Answers, values: FloatArray) -> FloatArray:
+    return np.repeat(answers.means(values), answers.sizes)
+
+
+def _over_tasks(answers: Answers, values: AnyArray, counted: BoolArray | bool = True) -> Influence:
+    counted = (answers.sizes > 0) & counted
+    weights = counted / np.maximum(answers.sizes * np.sum(counted), 1)
+    return _stored(values, np.column_stack([weights, weights]))
+
+
+def _stored(values: AnyArray, weights: FloatArray, emphasis: FloatArray | None = None) -> Influence:
+    return Influence(
+        values.astype(np.float32).tobytes(),
+        weights.ravel().tolist(),
+        None if emphasis is None else emphasis.ravel().tolist(),
+    )

@@ -30,10 +30,7 @@ def of_relations(structure: Structure) -> str:
     if pairs.min() >= _WEAK:
         return f"All {len(names)} tasks move together ({span}); none is opposed or stands apart."
     alike, opposed = np.mean(pairs >= _WEAK), np.mean(pairs <= -_WEAK)
-    words = (
-        f"Of all pairs of tasks, {alike:.0%} move together, {opposed:.0%} are opposed and the rest "
-        "are weakly related."
-    )
+    words = f"Of all pairs of tasks, {alike:.0%} move together and {opposed:.0%} are opposed."
     for share, pair, kind in (
         (alike, pairs.argmax(), "alike"),
         (opposed, pairs.argmin(), "opposed"),

@@ -33,7 +33,6 @@ def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str
         lines = ([escape(name), *cells] for name, *cells in lead_table.lines(leads))
         blocks += [f"**{escape(leads.title)}**", table(lead_table.HEADER, lines, "---:")]
     blocks += [f"![{escape(report.title)}]({path})" for path in figures]
-    blocks.append(_bullets(words for exhibit in report.exhibits for words in exhibit.words))
     for panel in report.panels:
         blocks += [f"**{escape(panel.title)}**", _panel(panel)]
     if report.findings:
@@ -47,7 +46,8 @@ def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str
             for each in report.findings
         ]
         blocks.append(table(["Claim", "Dataset", "Decision", "Evidence"], rows))
-    blocks.append(_bullets(report.notes))
+    words = [line for exhibit in report.exhibits for line in exhibit.words]
+    blocks.append(_bullets(words + report.notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

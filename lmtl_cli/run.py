@@ -36,9 +36,7 @@ def run(
         from lmtl.experiments.runner import run_experiment
         from lmtl.experiments.spec.options import Options
         from lmtl_cli.console import note, results_console
-        from lmtl_cli.mix_ups import check_places
 
-        check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         finished = run_experiment(asked, executor, out, export=export)

@@ -24,9 +24,7 @@ def tune(
         from lmtl.experiments.spec import params_file
         from lmtl.experiments.spec.options import Options
         from lmtl_cli.console import note, results_console
-        from lmtl_cli.mix_ups import check_places
 
-        check_places(inputs["experiment"], inputs["dataset"], inputs["data"])
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         tuned = tune_experiment(asked, executor, out)

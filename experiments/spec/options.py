@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.periods import MOST_PERIODS
 from lmtl.experiments.spec import files
+from lmtl.experiments.spec.mix_ups import check_places
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
 from lmtl.experiments.spec.settings import parse
 from lmtl.experiments.spec.validation import check_all_used, check_names, convert
@@ -83,6 +84,7 @@ class Options:
                 options.file_options["targets" if name == "target" else name] = value
         if not all(isinstance(name, str) for name in options.dataset):
             raise InputError("dataset takes a built-in dataset's name; pass your own as data=")
+        check_places(options.experiment, options.dataset, options.data)
         if data is not None:
             options.objects["data"], options.dataset = data, [*options.dataset, "data"]
         options.file_options = dict(sorted(options.file_options.items()))

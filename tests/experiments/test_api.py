@@ -45,6 +45,7 @@ def with_grid(parent, grid):
         ({"data": TaskData(DATA.X, 2 * DATA.y - 1, DATA.tasks)}, "0 and 1.* holds -1"),
         ({"data": TaskData(DATA.X, DATA.tasks, DATA.tasks)}, "0 and 1"),
         ({"data": pd.DataFrame(DATA.X)}, "TaskData.*not a DataFrame"),
+        ({"data": "landmine"}, "a built-in dataset, not a file"),
         ({"dataset": DATA}, "as data="),
         ({"experiment": DATA}, "not a TaskData"),
         ({"data": DATA, "params": {"alpha": 1}}, "the file that tune wrote"),

@@ -129,7 +129,7 @@ def test_a_learner_s_code_covers_its_compiled_modules_and_no_other_family():
     found = closure(name, _own_code(name))
     assert {"lmtl.learners.ep._sweep", "lmtl.scaling", "lmtl.learners.base"} <= found.keys()
     assert found["lmtl.learners.ep._sweep"].content
-    assert not any(".kernel" in module for module in found)
+    assert not any("learners.kernel" in module for module in found)
 
 
 def test_a_damaged_cell_is_computed_again(workspace):

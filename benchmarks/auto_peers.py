@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.matrices import is_dense
 from lmtl.task_data import TaskData
 
 LINEAR_C = (0.01, 0.1, 1, 10, 100)
@@ -19,7 +18,8 @@ def long_form(data: TaskData) -> Long:
     if data.task_codes is not None:
         return data.X, data.y, data.task_codes
     rows, tasks = np.nonzero(~np.isnan(data.y))
-    X = data.X if is_dense(data.X) else sparse.csr_array(data.X)
+    is_dense = (data.X != 0).sum() >= 0.1 * np.prod(data.X.shape)
+    X = data.X if is_dense else sparse.csr_array(data.X)
     return X[rows], data.y[rows, tasks], tasks
 
 

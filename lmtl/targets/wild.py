@@ -25,7 +25,7 @@ _MANY_VALUES = 4
 _TELLING_FEATURE = 4.0
 
 
-def fading(excess: FloatArray) -> FloatArray:
+def fading(excess: FloatArray | float) -> FloatArray:
     """1 up to an excess of 1, and then down to 0 at 2, so that no limit is a cliff."""
     return np.asarray(np.clip(2 - excess, 0, 1))
 

@@ -14,6 +14,8 @@ from lmtl.learners.auto.matrices import row_blocks
 from lmtl.learners.restored import require, require_arrays
 
 _KNOTS = 33
+#: Values that differ by less than this share of their size differ by rounding error.
+ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,10 @@ class Centred:
     scale: FloatArray
 
     @classmethod
-    def learn(cls, numbers: FloatArray, columns: IndexArray, *, standardise: bool) -> Self:
-        """`numbers` holds the training values of `columns`, none of them constant."""
-        mean, span = numbers.mean(axis=0), np.ptp(numbers, axis=0)
-        # Dividing by the span first keeps the squares of extreme units in range.
-        spread = span * ((numbers - mean) / span).std(axis=0)
-        unit = spread if standardise else np.full(len(columns), spread.max())
-        return cls(columns, mean, 1 / (unit * np.linalg.norm(spread / unit)))
+    def learn(cls, numbers: FloatArray, columns: IndexArray, sizes: FloatArray) -> Self:
+        """`numbers` holds the training values of `columns`, whose spreads become as `sizes`."""
+        scale = sizes / np.linalg.norm(sizes) / spreads_of(numbers)
+        return cls(columns, numbers.mean(axis=0), scale)
 
     def encode(self, X: Matrix) -> FloatArray:
         values = dense_columns(X, self.columns)
@@ -55,12 +54,17 @@ class NormalScores:
     def learn(cls, numbers: FloatArray, columns: IndexArray) -> Self:
         n_rows = len(numbers)
         ordered = np.sort(numbers.T, axis=1)
+        # Values that differ only by rounding share a rank.
+        noise = ROUNDING * np.maximum(
+            np.abs(ordered[:, 1:]), np.ptp(numbers, axis=0)[:, None] / 100
+        )
+        steps = np.pad(np.cumsum(np.diff(ordered) > noise, axis=1), ((0, 0), (1, 0)))
         # Knots lie evenly on the normal scale, so the tails keep their shape.
         quantiles = ndtri((np.arange(n_rows) + 0.5) / n_rows)
         even = np.linspace(quantiles[0], quantiles[-1], _KNOTS)
         places = np.unique(np.interp(even, quantiles, np.arange(n_rows)).round().astype(np.intp))
         knots = np.ascontiguousarray(ordered[:, places])
-        levels = ndtri((rankdata(ordered, axis=1)[:, places] - 0.5) / n_rows)
+        levels = ndtri((rankdata(steps, axis=1)[:, places] - 0.5) / n_rows)
         scores = cls(columns, knots, np.ascontiguousarray(levels))._interpolate(numbers)
         levels = (levels - scores.mean(axis=0)[:, None]) / np.sqrt(scores.var(axis=0).sum())
         return cls(columns, knots, np.ascontiguousarray(levels))
@@ -99,6 +103,12 @@ class Scaled:
 
 
 Encoder: TypeAlias = Centred | NormalScores | Scaled
+
+
+def spreads_of(numbers: FloatArray) -> FloatArray:
+    """Standard deviations of columns that vary, with no overflow in extreme units."""
+    span = np.ptp(numbers, axis=0)
+    return np.asarray(span * ((numbers - numbers[0]) / span).std(axis=0))
 
 
 def dense_columns(X: Matrix, columns: IndexArray) -> FloatArray:

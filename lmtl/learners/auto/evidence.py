@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, cholesky
 
-from lmtl.arrays import FloatArray
+from lmtl.arrays import FloatArray, Matrix
 from lmtl.learners.auto._covariances import block_terms
 from lmtl.learners.auto._inverse import invert
 from lmtl.learners.auto.examples import Examples
@@ -57,12 +57,13 @@ class Block:
         self._components = np.array([identity, np.ones_like(identity), *related])
         self._is_rbf = np.array([view.gamma is not None for view in views], bool)
         self._bases = np.empty((len(views), len(examples), len(examples)))
-        for base, view in zip(self._bases, views, strict=True):
-            rows = encoded[view.encoder][examples.rows]
-            base[:] = gram(rows) if view.gamma is None else squared_distances(rows, rows)
+        self._encoded, self._rows = encoded, examples.rows
+        for place, view in enumerate(views):
+            self.set_view(place, view)
         self.scratch_size = (2 + 2 * len(views)) * len(examples) ** 2
         #: The mean variance of a latent score, given the block's other labels.
         self.cavity_variance = 0.0
+        self._alpha = np.zeros(len(examples))
         self._y, self._offset = examples.y, offset
         self._target, self._noise = examples.y, np.ones(len(examples))
         if offset is not None:
@@ -70,6 +71,27 @@ class Block:
 
     def __len__(self) -> int:
         return len(self._y)
+
+    def set_view(self, place: int, view: View) -> None:
+        rows = self._rows_of(view)
+        self._bases[place] = gram(rows) if view.gamma is None else squared_distances(rows, rows)
+
+    def column_slopes(
+        self, place: int, view: View, gamma: float, scratch: FloatArray
+    ) -> FloatArray:
+        """Right after `step`: the fit and the cost of each column's squared stretch in a view."""
+        terms = scratch[: self.scratch_size].reshape(-1, len(self), len(self))
+        rows, term = self._rows_of(view), np.tril(terms[2 + place])
+
+        def weighted_distances(pairs: FloatArray) -> FloatArray:
+            totals = pairs.sum(axis=0) + pairs.sum(axis=1)
+            return np.asarray(totals @ rows**2 - 2 * np.einsum("ij,ij->j", rows, pairs @ rows))
+
+        fit_and_cost = term * np.outer(self._alpha, self._alpha), term * terms[0]
+        return -2 * gamma * np.array([weighted_distances(pairs) for pairs in fit_and_cost])
+
+    def _rows_of(self, view: View) -> Matrix:
+        return view.stretched(self._encoded[view.encoder][self._rows])
 
     def step(self, theta: FloatArray, scratch: FloatArray) -> Slopes:
         """The slopes at `theta`. For classification, the sites then take one parallel EP step.
@@ -85,7 +107,7 @@ class Block:
         invert(half)
         diagonal = half.diagonal().copy()
         half.ravel()[:: size + 1] /= 2  # now C⁻¹ = half + halfᵀ
-        alpha = half @ self._target + self._target @ half
+        self._alpha = alpha = half @ self._target + self._target @ half
 
         # Row j of `moved` is Bⱼα.
         moved, cost = np.zeros((len(theta), size)), np.zeros(len(theta))

@@ -28,6 +28,11 @@ class View:
     encoder: str
     weight: float
     gamma: float | None = None
+    #: What an RBF view multiplies each column by first, if they are not equally relevant.
+    stretch: FloatArray | None = None
+
+    def stretched(self, rows: FloatArray) -> FloatArray:
+        return rows if self.stretch is None else rows * self.stretch
 
     @property
     def name(self) -> str:
@@ -90,7 +95,7 @@ class Kernel:
     def rbf(self, left: Encoded, right: Encoded) -> FloatArray:
         """The sum of the RBF views, of which there must be one at least."""
         total, *others = (
-            _rbf(left[view.encoder], right[view.encoder], view.gamma, view.weight)
+            _rbf(view, view.gamma, left[view.encoder], right[view.encoder])
             for view in self.views
             if view.gamma is not None
         )
@@ -106,7 +111,7 @@ class Kernel:
         return total
 
 
-def _rbf(left: FloatArray, right: FloatArray, gamma: float, weight: float) -> FloatArray:
-    values = squared_distances(left, right)
-    rbf_values(values, gamma, weight)
+def _rbf(view: View, gamma: float, left: FloatArray, right: FloatArray) -> FloatArray:
+    values = squared_distances(view.stretched(left), view.stretched(right))
+    rbf_values(values, gamma, view.weight)
     return values

@@ -7,8 +7,6 @@ from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 
-#: A matrix, or a column, with this share of non-zeros is dense.
-DENSE_SHARE = 0.1
 _BLOCK_ENTRIES = 2**19
 _FEWEST_BLOCK_ROWS = 16
 #: BLAS beats a sparse product on a column that has more than this share of entries.
@@ -20,12 +18,6 @@ def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
     """Runs of rows that stay in the processor's cache at this many values a row."""
     step = max(_BLOCK_ENTRIES // max(width, 1), _FEWEST_BLOCK_ROWS)
     return (slice(start, start + step) for start in range(0, n_rows, step))
-
-
-def is_dense(X: Matrix) -> bool:
-    """Judged by the values, not by how they are stored."""
-    n_nonzero = np.count_nonzero(X.data if sparse.issparse(X) else X)
-    return bool(n_nonzero >= DENSE_SHARE * X.shape[0] * X.shape[1])
 
 
 def entry_rows(X: Matrix) -> IndexArray:

@@ -52,6 +52,9 @@ class Predictor:
             n_values.append(self.weights[-1].own.shape[1])
             shapes = {name: (n_values[-1], widths[name]) for name in self.landmarks}
             require_arrays(SimpleNamespace(**self.landmarks), np.float64, **shapes)
+        for view in kernel.rbf_views:
+            if view.stretch is not None:
+                require_arrays(view, stretch=(widths[view.encoder],))
         for weights, width in zip(self.weights, n_values, strict=True):
             weights.check(n_tasks, width)
 

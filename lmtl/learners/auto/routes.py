@@ -15,10 +15,12 @@ from lmtl.learners.auto.predictor import Predictor
 from lmtl.learners.auto.primal import PrimalSolver
 from lmtl.learners.auto.weights import TaskWeights
 
-_MOST_EXACT = 3000
+_MOST_EXACT, _MOST_EXACT_IF_NEEDED = 3000, 5000
 #: Of examples on shared rows. The dual's iterations grow with them, and the primal's do not.
 _MOST_EXACT_SHARED = 100_000
-LANDMARKS = 512
+LANDMARKS, _MOST_LANDMARKS = 512, 2048
+#: The variance that landmarks may miss, as a share of the noise.
+_HARMLESS_MISS = 0.5
 #: Tasks that share up to this many rows use them all as landmarks, which is exact.
 _MOST_SHARED_LANDMARKS = 1536
 #: Once they outgrow the cache, each of the primal's weights costs as much as this many entries.
@@ -107,4 +109,15 @@ def choose_route(
         return ExactRoute(kernel, X, examples, is_direct=is_regression)
     count = n_rows if examples.is_wide and n_rows <= _MOST_SHARED_LANDMARKS else LANDMARKS
     least = _LEAST_SIGNAL_TO_NOISE * (noise or 1) / (len(examples) * variance)
-    return FeatureRoute(kernel, X, examples, rng.permutation(n_rows)[:count], least)
+    order = rng.permutation(n_rows)
+    route = FeatureRoute(kernel, X, examples, order[:count], least)
+    # Where landmarks miss much, take as many as a fixed cost allows, so that accuracy does not
+    # drop on leaving the exact route.
+    affordable = min(_MOST_LANDMARKS * (_MOST_EXACT / len(examples)) ** 0.5, n_rows)
+    missed = variance * route.missed_variance / (noise or 1)
+    wanted = min(affordable, count * missed / _HARMLESS_MISS)
+    if wanted < 1.25 * count:
+        return route
+    if is_regression and len(examples) <= _MOST_EXACT_IF_NEEDED:
+        return ExactRoute(kernel, X, examples, is_direct=True)
+    return FeatureRoute(kernel, X, examples, order[: int(wanted)], least)

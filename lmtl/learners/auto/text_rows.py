@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import BoolArray, Matrix
-from lmtl.learners.auto.matrices import entry_rows, is_dense
+from lmtl.learners.auto.matrices import entry_rows
 
 #: The share of rows that must have unit length; the others may be empty texts.
 _UNIT_SHARE = 0.5
@@ -30,9 +30,9 @@ class TextRows:
 
     @classmethod
     def find(cls, X: Matrix) -> Self | None:
-        """None unless the sparse columns that hold fractions give the rows unit length."""
-        if is_dense(X):
-            return None
+        """None unless the columns that hold fractions give the rows unit length."""
+        if isinstance(X, np.ndarray) and not ((X.min(axis=0) >= 0) & (X.max(axis=0) <= 1)).any():
+            return None  # spares most tables a sparse copy
         X = sparse.csr_array(X)
 
         def count(is_counted: BoolArray) -> Matrix:

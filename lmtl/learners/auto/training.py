@@ -43,7 +43,9 @@ class Training:
         if self.examples.n_tasks == 1 and len(self.examples) <= BLOCK:
             # One task has no R to protect, and half of its few rows would hide a fine curve.
             finer = [Block(self.examples, self._encoded, views, factors, self.offset)]
-        return maximise_evidence(blocks, finer, views, is_regression=self.offset is None)
+        encoded = self._encoded
+        spreads = {at: encoded[v.encoder].std(axis=0) for at, v in enumerate(views) if v.gamma}
+        return maximise_evidence(blocks, finer, views, spreads, is_regression=self.offset is None)
 
     def relate(self, is_seen: BoolArray) -> FloatArray:
         """The factor of R that these examples give."""

@@ -9,6 +9,7 @@ from scipy.special import exprel
 from lmtl.arrays import BoolArray, FloatArray
 from lmtl.learners.auto.evidence import FIRST_VIEW, INTERCEPT, NOISE, TASK_WEIGHTS, Block, Slopes
 from lmtl.learners.auto.kernel import FIRST_GAMMA, View
+from lmtl.targets.wild import fading
 
 _MOST_STEPS = 12
 #: Up to this many examples, steps are cheap and twice as many are allowed.
@@ -29,6 +30,11 @@ _LEAST_PROBIT_INTERCEPT = 0.1
 #: The second starts that are probed, and the log evidence that one must win by.
 _NARROW_GAMMAS, _NARROW_NOISES, _CLEAR_GAIN = (2.0, 8.0, 32.0), np.array([0.01, 0.2]), 3.0
 _MINOR_WEIGHT, _RESTART_NOISE = 0.01, 0.05
+_STRETCHES, _STRETCHED_SHARE = 6, 0.1
+#: In degrees of freedom: a column that uses fewer is hardly stretched.
+_STRETCH_PRIOR = 1.5
+#: Beyond this many columns, one matters little, and stretching fades out.
+_FEW_COLUMNS = 32
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,17 @@ class Hyperparameters:
 
 
 def maximise_evidence(
-    blocks: list[Block], finer: list[Block], views: list[View], *, is_regression: bool
+    blocks: list[Block],
+    finer: list[Block],
+    views: list[View],
+    spreads: dict[int, FloatArray],
+    *,
+    is_regression: bool,
 ) -> Hyperparameters:
-    """A second search, from a narrow kernel, runs on the blocks `finer` if they show a need."""
+    """A second search, from a narrow kernel, runs on the blocks `finer` if they show a need.
+
+    `spreads` holds the encoded columns' for the place of each RBF view.
+    """
     scratch = np.zeros(max(block.scratch_size for block in blocks + finer))
     search = _Search(views, is_regression)
     slopes = search.climb(blocks, scratch)
@@ -58,6 +72,8 @@ def maximise_evidence(
     if narrow := _narrow_start(search, finer[:2], views, noises, scratch):
         search, blocks = _Search(narrow, is_regression, noise=_RESTART_NOISE), finer
         slopes = search.climb(blocks, scratch)
+    if spreads := _stretchable(views, spreads, slopes):
+        views, slopes = _stretch(search, blocks, views, spreads, scratch)
     theta = search.theta
     is_used = slopes.cost > _SMALLEST_SHARE * slopes.cost[TASK_WEIGHTS].sum()
     for group in (TASK_WEIGHTS, search.weights):
@@ -74,6 +90,46 @@ def maximise_evidence(
         [replace(view, weight=weight, gamma=view.gamma and gamma) for view, weight, gamma in tuned],
         is_used[search.weights].tolist(),
     )
+
+
+def _stretchable(
+    views: list[View], spreads: dict[int, FloatArray], slopes: Slopes
+) -> dict[int, FloatArray]:
+    """The RBF views that fit enough, with few enough columns, for each column to count."""
+    least = _STRETCHED_SHARE * slopes.cost[FIRST_VIEW : FIRST_VIEW + len(views)].sum()
+    return {
+        place: each
+        for place, each in spreads.items()
+        if slopes.cost[FIRST_VIEW + place] > least and 1 < len(each) < 2 * _FEW_COLUMNS
+    }
+
+
+def _stretch(
+    search: _Search,
+    blocks: list[Block],
+    views: list[View],
+    spreads: dict[int, FloatArray],
+    scratch: FloatArray,
+) -> tuple[list[View], Slopes]:
+    """Weigh each column of these views by its relevance, so that an idle one does not blur them."""
+    views = list(views)
+    for _ in range(_STRETCHES):
+        each, sums = [], {place: np.zeros((2, len(row))) for place, row in spreads.items()}
+        for block in blocks:
+            each.append(block.step(search.theta, scratch))
+            for place, total in sums.items():
+                gamma = search.theta[search.gammas][place]
+                total += block.column_slopes(place, views[place], gamma, scratch)
+        search.move(slopes := sum(each[1:], each[0]))
+        for place, total in sums.items():
+            fit, cost = np.maximum(total, 0) + _STRETCH_PRIOR
+            pace = fading(len(fit) / _FEW_COLUMNS) / 2
+            stretch = views[place].stretched(np.clip(fit / cost, 0.2, 3) ** pace)  # MacKay's update
+            stretch /= np.linalg.norm(stretch * spreads[place])
+            views[place] = replace(views[place], stretch=stretch)
+            for block in blocks:
+                block.set_view(place, views[place])
+    return views, slopes
 
 
 def _narrow_start(
@@ -127,11 +183,11 @@ class _Search:
         for _ in range(_MOST_STEPS if size > _SMALL_SAMPLE else 2 * _MOST_STEPS):
             each = [block.step(self.theta, scratch) for block in blocks]
             slopes = sum(each[1:], each[0])
-            if self._move(slopes) < _SMALLEST_GAIN * size:
+            if self.move(slopes) < _SMALLEST_GAIN * size:
                 break
         return slopes
 
-    def _move(self, slopes: Slopes) -> float:
+    def move(self, slopes: Slopes) -> float:
         """Take a step, and return the gain in log evidence that it promised."""
         theta = self.theta
         rise = slopes.fit - slopes.cost - 2 * self._precision * np.log(theta / self._start)

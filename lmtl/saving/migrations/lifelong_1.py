@@ -8,6 +8,8 @@ def upgrade(saved: Saved) -> None:
     if saved.name == "auto" and "_predictor_" in state:
         state["fence_"] = None
         state["target_units_"] = _units(0.0, 1.0)
+    elif saved.name == "auto.View":
+        state["stretch"] = None
     elif saved.name == "lifelong.Summaries":
         state["n_first_features"] = state["linear"].shape[1]
     elif isinstance(state, dict) and "target_scaling_" in state:

@@ -109,3 +109,18 @@ def test_parallel_sites_settle_where_sequential_ones_do():
     )
     rise = (slopes.fit - slopes.cost) / 2
     assert_allclose(np.delete(rise, NOISE), np.delete(expected, NOISE), atol=1e-5)
+
+
+def test_column_slopes_are_those_of_the_evidence():
+    problem, step = Problem(None), 1e-6
+    problem.block.step(THETA, SCRATCH)
+    fit, cost = problem.block.column_slopes(1, VIEWS[1], THETA[9], SCRATCH)
+    rows = problem.encoded["b"]
+
+    def deviance(log_squares):
+        problem.encoded["b"] = rows * np.exp(log_squares / 2)
+        C = problem.covariance(THETA) + THETA[NOISE] * np.eye(14)
+        return np.array([-problem.y @ np.linalg.solve(C, problem.y), np.linalg.slogdet(C)[1]])
+
+    expected = [(deviance(nudge) - deviance(-nudge)) / (2 * step) for nudge in step * np.eye(2)]
+    assert_allclose(np.transpose([fit, cost]), expected, rtol=1e-5)

@@ -72,9 +72,11 @@ def _beyond_gaps(
     for group in group_by(samples.tasks[suspects]):
         examples = suspects[group]
         labels = np.append(samples.y[examples], pasts.get(int(samples.tasks[examples[0]]), ()))
-        median = np.median(labels)
+        median = np.sort(labels)[len(labels) // 2]
         distances = np.abs(labels - median)
         ordered = np.sort(distances[distances > 1e-12 * abs(median)])
+        if len(ordered) < FEWEST_LABELS or ordered[-1] <= GAP * ordered[FEWEST_LABELS - 2]:
+            continue
         # Half the labels that differ from the median, and three at least, lie within the gap.
         inside = np.arange(max(FEWEST_LABELS - 1, -(-len(ordered) // 2)), len(ordered))
         fences = ordered[inside - 1] * np.maximum(GAP, _RARITY ** (1 / (inside - 1)))

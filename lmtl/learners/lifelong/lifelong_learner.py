@@ -20,6 +20,7 @@ from lmtl.learners.online import OnlineLearner
 from lmtl.memory import check_memory
 from lmtl.parameters import CountOrZero, Seed, parameters
 from lmtl.samples import Samples, distinct
+from lmtl.scaling import Columns
 
 
 class SharingEngine(Protocol):
@@ -141,17 +142,19 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         tasks = distinct(samples.tasks)[0] if only_task is None else samples.tasks[:1]
         any_known = np.count_nonzero(self.summaries_.n_samples[tasks])
         (self._revisit if any_known else self._welcome)(tasks, samples)
-        if self._labels_ and self._labels_.is_review_due(samples.n_tasks):
+        if self._labels_ is None and self.scale and self.classes_ is None:
+            self._labels_ = LabelHistory(len(samples.y), (len(samples.y), samples.n_tasks))
+        elif self._labels_ and self._labels_.is_review_due(samples.n_tasks):
             self._review_common_unit(self._labels_)
+
+    def _read_columns(self, columns: Columns) -> None:
+        super()._read_columns(columns)
+        self._ranges_ = Ranges(columns.low, columns.high, columns.high - columns.low)
 
     def _in_model_units(self, samples: Samples) -> Samples:
         """The first call shows the units, and later ones are judged by the past."""
         if not self.summaries_.n_samples.any():
-            X, samples = samples.X, self._learn_units(samples)
-            self._ranges_ = Ranges.of(X, self.scaling_) if self.scale else None
-            if self.scale and self.classes_ is None:
-                self._labels_ = LabelHistory(len(samples.y), (len(samples.y), samples.n_tasks))
-            return samples
+            return self._learn_units(samples)
         units = self.target_units_
         if self._labels_:
             self._labels_, samples = self._labels_.followed(samples, self.summaries_, units)
@@ -204,7 +207,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         absorber = absorber_for(summaries)
         blank = Reservoir(np.empty((self.n_features_in_, 0)))
         reservoirs: dict[int, Reservoir] = {}
-        for task, Xt, y in batches(samples):
+        for task, Xt, y in batches(samples, summaries):
             if self._buffer_size_ and isinstance(absorber, LogisticAbsorber):
                 past = reservoirs.get(task) or self._reservoirs_.get(task, blank)
                 seed = self._seed_ + (task << 32)

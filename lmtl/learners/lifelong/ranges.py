@@ -8,6 +8,7 @@ import numpy as np
 from lmtl.arrays import LARGEST_VALUE, FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.restored import require_arrays
 from lmtl.scaling import Columns, Scaling
+from lmtl.scaling._columns import beyond
 
 #: A column's unit is read again once its range has grown this many times.
 _GROWTH = 4.0
@@ -27,17 +28,13 @@ class Ranges:
     high: FloatArray
     span: FloatArray
 
-    @classmethod
-    def of(cls, X: Matrix, scaling: Scaling) -> Self:
-        low, high = _ends(scaling.tamed(X))
-        return cls(low, high, _span(low, high))
-
     def followed(self, X: Matrix, scaling: Scaling) -> tuple[Self, Scaling]:
         """The ranges after these rows, and `scaling` itself unless a unit has to change."""
-        low, high = _ends(scaling.tamed(X))
-        if not ((low < self.low) | (high > self.high)).any():
+        if isinstance(X, np.ndarray) and not beyond(X, self.low, self.high):
             return self, scaling
-        low, high = np.minimum(low, self.low), np.maximum(high, self.high)
+        tamed = scaling.tamed(X)
+        low = np.minimum(as_dense(tamed.min(axis=0)), self.low)
+        high = np.maximum(as_dense(tamed.max(axis=0)), self.high)
         span = _span(low, high)
         has_grown = span > _GROWTH * self.span
         ranges = type(self)(low, high, self.span.copy())
@@ -78,10 +75,6 @@ class Ranges:
 
     def check(self, n_features: int) -> None:
         require_arrays(self, low=(n_features,), high=(n_features,), span=(n_features,))
-
-
-def _ends(X: Matrix) -> tuple[FloatArray, FloatArray]:
-    return as_dense(X.min(axis=0)), as_dense(X.max(axis=0))
 
 
 def _span(low: FloatArray, high: FloatArray) -> FloatArray:

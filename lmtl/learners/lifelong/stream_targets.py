@@ -3,7 +3,7 @@
 A summary converts to another unit exactly, so a task's unit can be put right at any time.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Self
 
@@ -42,7 +42,7 @@ class LabelHistory:
             is_plain &= task == only_task and float(np.abs(samples.y - mean).max()) < GAP * spread
         if not is_plain:
             samples = without_wild_labels(samples, pasts, strays)
-        return replace(self, n_labels=self.n_labels + len(samples.y), strays=tuple(strays)), samples
+        return type(self)(self.n_labels + len(samples.y), self.reviewed_at, tuple(strays)), samples
 
     def is_review_due(self, n_tasks: int) -> bool:
         """Doubling keeps the cost of all reviews in proportion to the stream."""

@@ -9,6 +9,7 @@ from lmtl.arrays import FloatArray, Matrix
 from lmtl.learners.lifelong._logistic import LogisticAbsorber
 from lmtl.learners.lifelong._squared import SquaredAbsorber
 from lmtl.learners.lifelong.summaries import Summaries
+from lmtl.memory import check_memory
 from lmtl.samples import Samples
 
 #: Sparse rows are made dense this many entries at a time.
@@ -22,7 +23,7 @@ def absorber_for(summaries: Summaries) -> LogisticAbsorber | SquaredAbsorber:
 def summarise(samples: Samples, summaries: Summaries) -> bool:
     """Add the samples to the summaries. False if a solver did not converge."""
     absorber = absorber_for(summaries)
-    for batch in batches(samples):
+    for batch in batches(samples, summaries):
         absorber.add(*batch)
     return absorber.converged
 
@@ -36,10 +37,8 @@ def with_alpha(start: Summaries, samples: Samples, alpha: float) -> Summaries:
         for task in summaries.learned().tolist():
             absorber.find_slopes(task)
     else:
-        previous = None
-        for task, Xt, y in batches(samples):
-            (absorber.add if task == previous else absorber.redo)(task, Xt, y)
-            previous = task
+        for batch in batches(samples, summaries):
+            absorber.redo(*batch)
     return summaries
 
 
@@ -55,19 +54,25 @@ def with_features_times(start: Summaries, factor: FloatArray) -> Summaries:
 
 def transposed(X: Matrix) -> FloatArray:
     """Dense features by rows, as the compiled code takes them."""
-    return np.ascontiguousarray(X.T) if isinstance(X, np.ndarray) else X.T.toarray("C")
+    if isinstance(X, np.ndarray):
+        return np.ascontiguousarray(X.T)
+    purpose = f"a dense copy of one task's {X.shape[0]:,} rows"
+    advice = "give them to partial_fit in parts, or use the learner independent"
+    check_memory(8 * X.shape[0] * X.shape[1], "the learner", purpose, advice)
+    return np.asarray(X.T.toarray("C"))
 
 
-def batches(samples: Samples) -> Iterator[tuple[int, FloatArray, FloatArray]]:
-    """Each task's transposed rows and labels. Only a very large sparse task comes in parts."""
+def batches(samples: Samples, summaries: Summaries) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+    """Each task's transposed rows and labels.
+
+    A very large sparse task comes in parts if its loss is squared, where that changes nothing.
+    """
     if not isinstance(samples.X, np.ndarray) and _n_parts(samples.X) == 1:
         samples = replace(samples, X=samples.X.toarray())  # dense rows are quicker to pick
     whole = None
     for task, X, y in samples.by_task():
-        if (n_parts := _n_parts(X)) > 1:
-            by_label = np.argsort(y, kind="stable")
-            for part in range(n_parts):
-                rows = by_label[part::n_parts]
+        if (n_parts := _n_parts(X)) > 1 and not summaries.is_classification:
+            for rows in np.array_split(np.arange(len(y)), n_parts):
                 yield task, transposed(X[rows]), y[rows]
         elif X is samples.X:
             whole = transposed(X) if whole is None else whole

@@ -20,7 +20,7 @@ from lmtl.learners.online import OnlineLearner
 from lmtl.learners.restored import require, require_arrays
 from lmtl.parameters import Positive, PositiveOrInfinite, ProblemChoice, Range, parameters
 from lmtl.samples import Samples, distinct
-from lmtl.scaling import Scale, Scaling
+from lmtl.scaling import Columns, Scale, Scaling
 from lmtl.targets.units import TargetUnits
 from lmtl.task_ids import UNSEEN
 
@@ -122,10 +122,16 @@ class SummaryLearner(Learner):
     def _learn_units(self, samples: Samples) -> Samples:
         """Read the units of the features and of a target, and return the samples in them."""
         centre, scales_target = self.fit_intercept, self.classes_ is None and self.scale
-        self.scaling_: Scaling = Scaling.learn(samples.X, self.scale, centre=centre)
+        if self.scale:
+            self._read_columns(Columns.of(samples.X))
+        else:
+            self.scaling_: Scaling = Scaling.learn(samples.X, False, centre=centre)
         units, samples = TargetUnits.learn(samples, scales_target, centre=centre)
         self.target_units_: TargetUnits = units
         return self._as_fitted(samples)
+
+    def _read_columns(self, columns: Columns) -> None:
+        self.scaling_ = Scaling.of(columns, centre=self.fit_intercept)
 
     def _as_fitted(self, samples: Samples) -> Samples:
         """With the features scaled, and classes as the targets of a squared loss."""

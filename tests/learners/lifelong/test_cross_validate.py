@@ -81,7 +81,7 @@ def test_scores_do_not_depend_on_the_order_of_the_candidates():
         assert (rising[alpha] == scores([alpha])[alpha]).all()
 
 
-def test_a_warm_start_on_a_sparse_task_that_comes_in_parts(monkeypatch):
+def test_a_warm_start_on_a_large_sparse_task(monkeypatch):
     monkeypatch.setattr(summarising, "_MOST_ENTRIES", 40)
     folds = make_folds("classification")
     data = replace(folds.data, inputs=sparse.csr_array(folds.data.X))

@@ -67,12 +67,12 @@ def test_unscaled_offsets_and_huge_collinear_columns_are_survived():
 
 
 @pytest.mark.parametrize("classification", [True, False])
-def test_a_large_sparse_task_is_made_dense_in_parts(monkeypatch, classification):
+def test_a_large_sparse_task_is_made_dense_in_parts_only_where_that_is_exact(monkeypatch, classification):
     X, y = draw(3000, 4, classification)
     expected = STL().fit(X, y).coef_
     monkeypatch.setattr(summarising, "_MOST_ENTRIES", 4000)
     sizes, transposed = [], summarising.transposed
     monkeypatch.setattr(summarising, "transposed", lambda X: sizes.append(X.size) or transposed(X))
     found = STL().fit(sparse.csr_array(X), y).coef_
-    assert sizes == [4000] * 3
-    assert_allclose(found, expected, atol=0.01 if classification else 1e-12)
+    assert sizes == ([12_000] if classification else [4000] * 3)
+    assert_allclose(found, expected, atol=1e-12)

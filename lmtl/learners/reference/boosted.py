@@ -15,6 +15,7 @@ from lmtl.learners.reference.trees import Trees
 from lmtl.memory import check_memory
 from lmtl.parameters import ProblemChoice, Seed, parameters
 from lmtl.samples import Samples
+from lmtl.targets.units import TargetUnits
 
 _FOLDS, _LEVEL_FOLDS = 3, 5
 #: A task's level is shrunk towards the common one as if by this many rows.
@@ -57,6 +58,7 @@ class Boosted(Learner):
 
     def _fit(self, samples: Samples) -> None:
         rng, regression = np.random.default_rng(self.random_state), self.classes_ is None
+        self._units_, samples = TargetUnits.learn(samples, regression and "auto", centre=True)
         X, examples = Examples.gather(samples)
         check_memory(
             3 * 8 * X.size * len(examples) / X.shape[0],
@@ -65,18 +67,13 @@ class Boosted(Learner):
             "use the learner 'pooled', which keeps each row once",
         )
         tasks, y = examples.tasks, examples.y
-        base = float(constant_scores(samples, regression=regression)[-1])
-        self._shift_, self._unit_ = 0.0, 1.0
-        if regression:
-            self._shift_, self._unit_, base = base, float(y.std()) or 1.0, 0.0
-            y = (y - self._shift_) / self._unit_
         self._levels_ = _levels(y, tasks, samples.n_tasks)
         self._is_known_ = np.bincount(tasks, minlength=samples.n_tasks + 1) > 0
         self._trees_ = Trees.grow(
             _with_tasks(X[examples.rows], _held_out_levels(y, examples, rng), tasks),
             y,
             examples.deal(_FOLDS, rng),
-            base=base,
+            base=float(constant_scores(samples, regression=regression)[-1]),
             regression=regression,
             seed=int(rng.integers(2**31)),
             category=X.shape[1] + 1,
@@ -90,7 +87,7 @@ class Boosted(Learner):
         if len(new := np.flatnonzero(~self._is_known_[tasks])):
             each = [self._known_scores(X[new], np.full(len(new), t)) for t in self._stand_ins()]
             scores[new] = np.mean(each, axis=0)
-        return self._shift_ + self._unit_ * scores
+        return self._units_.in_user_units(scores, tasks)
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return np.asarray(expit(self._scores(X, tasks)))
@@ -116,7 +113,7 @@ def _held_out_levels(y: FloatArray, examples: Examples, rng: np.random.Generator
     tasks, levels = examples.tasks, np.zeros(len(y))
     if tasks[0] == tasks[-1]:  # one task: its level is the common one
         return levels
-    fold_of = rng.permutation(examples.cases.max() + 1)[examples.cases] % _LEVEL_FOLDS
+    fold_of = rng.permutation(examples.groups.max() + 1)[examples.groups] % _LEVEL_FOLDS
     for held in (fold_of == fold for fold in np.unique(fold_of) if fold_of.any()):
         levels[held] = _levels(y[~held], tasks[~held], examples.n_tasks)[tasks[held]]
     return levels

@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
+from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.linear_model import constant_scores, has_both_classes
+from lmtl.learners.reference.own_weights import OwnWeights
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
 from lmtl.learners.reference.task_paths import TaskPath, own_rows_paths, shared_rows_paths
 from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
 from lmtl.scaling import Scaling
 
-_MANY_TASKS = 200
-
 
 @parameters
-class Independent(RidgePenalised):
+class Independent(RidgePenalised, OwnWeights):
     """Logistic or ridge regression, as scikit-learn defines them, fitted to each task alone.
 
     A task with no examples, or with one class, gets the constant that `Trivial` gives it.
@@ -43,35 +41,18 @@ class Independent(RidgePenalised):
     0.6696
     """
 
-    shares_between_tasks = False
-
     def _fit(self, samples: Samples) -> None:
-        samples, columns, scaling = self._prepare(samples)
-        self.intercept_ = self._constants(samples)
-        # A task's weights are zero on the words that it never saw, and most tasks see few.
-        is_sparse = sparse.issparse(samples.X) and samples.n_tasks > _MANY_TASKS
-        shape = samples.n_tasks, self.n_features_in_
-        weights = sparse.lil_array(shape) if is_sparse else np.zeros(shape)
+        samples, columns, scaling, target_units = self._prepare(samples)
+        shift, divisor = target_units.of(np.arange(samples.n_tasks))
+        intercepts = self._constants(samples)
+        weights = self._blank_weights(samples)
         features = np.arange(self.n_features_in_)[columns]
         for task, used, *solution in self._task_paths(samples, [self.alpha]):
             units = Scaling(scaling.shift[used], scaling.divisor[used], scaling.is_identity)
             coef, intercept = units.in_user_units(*solution)
-            weights[task, features[used]], self.intercept_[task] = coef[0], intercept[0]
-        self._weights_: Matrix = sparse.csr_array(weights) if is_sparse else weights
-
-    @property
-    def coef_(self) -> FloatArray:  # type: ignore[override]
-        return as_dense(self._weights_)
-
-    def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
-        if not sparse.issparse(self._weights_):
-            return super()._scores(X, tasks)
-        if tasks is None:
-            return as_dense(X @ self._weights_.T) + self.intercept_
-        scores = self.intercept_[tasks]
-        for rows in group_by(tasks):
-            scores[rows] += X[rows] @ self._weights_[tasks[rows[:1]]].toarray()[0]
-        return scores
+            weights[task, features[used]], intercepts[task] = coef[0] * divisor[task], intercept[0]
+        self.intercept_ = intercepts * divisor + shift
+        self._keep(weights)
 
     def _path_scores(
         self, samples: Samples, alphas: Sequence[float], X: Matrix, tasks: IndexArray | None

@@ -12,10 +12,12 @@ from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from lmtl.arrays import FloatArray, Matrix
 from lmtl.learners.base import Grid
-from lmtl.learners.linear_model import LinearModel, constant_scores
+from lmtl.learners.linear_model import constant_scores
+from lmtl.learners.reference.own_weights import OwnWeights
 from lmtl.parameters import Positive, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
+from lmtl.targets.wild import without_wild_labels
 
 _ROUNDS = 6
 _TOLERANCE = 1e-6
@@ -26,7 +28,7 @@ _ROUNDING = 1e-12
 
 
 @parameters
-class AdaptiveLasso(LinearModel):
+class AdaptiveLasso(OwnWeights):
     """A lasso for each task alone, whose penalty follows the task's noise and spares large weights.
 
     With n rows, p standardised columns and noise σ, let τ = σ √(2 log(p + 1) / n), the largest
@@ -38,6 +40,7 @@ class AdaptiveLasso(LinearModel):
     alpha : float
         Greater values select fewer features. It has no unit.
     scale : "auto" or False
+        Columns are standardised either way; "auto" also sets wild cells and labels aside.
 
     Examples
     --------
@@ -54,26 +57,26 @@ class AdaptiveLasso(LinearModel):
     """
 
     problems = ("regression",)
-    shares_between_tasks = False
     grid: ClassVar[Grid] = {"alpha": (0.1, 0.25, 0.5, 1.0)}
 
     alpha: Positive = 0.5
     scale: Scale = "auto"
 
     def _fit(self, samples: Samples) -> None:
-        scaling = Scaling.learn(samples.X, self.scale, centre=True)
-        coef = np.zeros((samples.n_tasks, self.n_features_in_))
-        intercept = constant_scores(samples, regression=True)[:-1]
+        self.fence_ = Scaling.learn(samples.X, self.scale, centre=True).fence
+        samples = without_wild_labels(samples) if self.scale else samples
+        coef = self._blank_weights(samples)
+        self.intercept_ = constant_scores(samples, regression=True)[:-1]
         for task, rows, y in samples.by_task():
-            X = scaling.apply(rows)
+            X = self._tamed(rows)
             mean, spread = _moments(X)
             if len(used := np.flatnonzero(spread > _ROUNDING * np.abs(mean))) and np.ptp(y):
-                weights = self._weights(X[:, used], spread[used], (y - y.mean()) / y.std())
+                weights = self._solve(X[:, used], spread[used], (y - y.mean()) / y.std())
                 coef[task, used] = y.std() * weights
-                intercept[task] -= coef[task] @ mean
-        self.coef_, self.intercept_ = scaling.in_user_units(coef, intercept)
+                self.intercept_[task] -= y.std() * weights @ mean[used]
+        self._keep(coef)
 
-    def _weights(self, X: Matrix, spread: FloatArray, y: FloatArray) -> FloatArray:
+    def _solve(self, X: Matrix, spread: FloatArray, y: FloatArray) -> FloatArray:
         """For a standardised y. A column that is stretched is penalised that much less."""
         n_rows, n_features = X.shape
         solver = Lasso(tol=_TOLERANCE, warm_start=True)

@@ -15,6 +15,7 @@ from lmtl.learners.reference.shared_rows import SharedRowsProblem
 from lmtl.learners.reference.solvers import next_start
 from lmtl.parameters import parameters
 from lmtl.samples import Samples
+from lmtl.task_ids import UNSEEN
 
 #: The penalty on a task's offset from the common intercept, whatever `alpha` is. It is worth
 #: a fraction of one example: enough to keep one-class tasks finite.
@@ -45,17 +46,22 @@ class Pooled(RidgePenalised):
     scores_unseen_tasks = True
 
     def _fit(self, samples: Samples) -> None:
-        samples, columns, scaling = self._prepare(samples)
+        samples, columns, scaling, units = self._prepare(samples)
         weights, intercepts = self._path(samples, [self.alpha])
         coef, intercept = scaling.in_user_units(weights, intercepts[0])
         self.shared_coef_ = np.zeros(self.n_features_in_)
-        self.shared_coef_[columns] = coef[0]
+        self.shared_coef_[columns] = coef[0] * units.unit
+        shift, divisor = units.of(np.append(np.arange(samples.n_tasks), UNSEEN))
+        intercept = intercept * divisor + shift
         self.intercept_ = intercept[:-1]
         self.shared_intercept_ = float(intercept[-1])
+        self.task_units_ = divisor[:-1] / units.unit
 
     @property
     def coef_(self) -> FloatArray:  # type: ignore[override]
-        """`shared_coef_` for each task, as a read-only view."""
+        """`shared_coef_` in each task's unit, and a read-only view of it if they have one unit."""
+        if (self.task_units_ != 1).any():
+            return np.outer(self.task_units_, self.shared_coef_)
         return np.broadcast_to(self.shared_coef_, (len(self.intercept_), self.n_features_in_))
 
     def _path_scores(
@@ -114,7 +120,8 @@ class Pooled(RidgePenalised):
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         scores: FloatArray = X @ self.shared_coef_
         if tasks is None:
-            return scores[:, None] + self.intercept_
+            return np.outer(scores, self.task_units_) + self.intercept_
+        scores *= np.append(self.task_units_, 1)[tasks]
         scores += np.append(self.intercept_, self.shared_intercept_)[tasks]
         return scores
 

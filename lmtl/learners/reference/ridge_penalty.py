@@ -18,6 +18,7 @@ from lmtl.learners.reference.solvers import Solver
 from lmtl.parameters import Positive, ProblemChoice, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
+from lmtl.targets.units import TargetUnits
 
 _ALPHAS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 
@@ -61,13 +62,18 @@ class RidgePenalised(LinearModel):
             model = clone(self)
             samples = model._begin(train.X, train.y, train.tasks, train.classes)
             X, tasks = model._query(test.X, test.tasks)
-            samples, columns, scaling = model._prepare(samples)
-            X = scaling.apply(X[:, columns])
-            scores[folds.rows(fold)[1]] = model._path_scores(samples, alphas, X, tasks)
+            samples, columns, scaling, units = model._prepare(samples)
+            path = model._path_scores(samples, alphas, scaling.apply(X[:, columns]), tasks)
+            shift, divisor = units.of(np.arange(samples.n_tasks) if tasks is None else tasks)
+            scores[folds.rows(fold)[1]] = path * divisor[:, None] + shift[:, None]
         return scores
 
-    def _prepare(self, samples: Samples) -> tuple[Samples, IndexArray | slice, Scaling]:
-        """The samples, scaled and without empty sparse columns; the columns kept; their scaling."""
+    def _prepare(
+        self, samples: Samples
+    ) -> tuple[Samples, IndexArray | slice, Scaling, TargetUnits]:
+        """The samples, scaled and without empty sparse columns; the columns kept; the units."""
+        scale = self.classes_ is None and self.scale
+        units, samples = TargetUnits.learn(samples, scale, centre=self.fit_intercept)
         X = samples.X
         columns: IndexArray | slice = slice(None)
         if sparse.issparse(X) and X.nnz:
@@ -75,7 +81,7 @@ class RidgePenalised(LinearModel):
             X = X[:, columns]
         scaling = Scaling.learn(X, self.scale, centre=self.fit_intercept)
         self.fence_ = scaling.fence and scaling.fence.among(self.n_features_in_, columns)
-        return replace(samples, X=scaling.apply(X)), columns, scaling
+        return replace(samples, X=scaling.apply(X)), columns, scaling, units
 
     def _solver(self) -> Solver:
         return Solver(regression=self.classes_ is None, fit_intercept=self.fit_intercept)

@@ -10,7 +10,16 @@ from typing import Any
 
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
-from lmtl.saving.migrations import core_1, kernel_1, layout_1, lifelong_1, losses_1, names_1, runs_1
+from lmtl.saving.migrations import (
+    core_1,
+    kernel_1,
+    layout_1,
+    lifelong_1,
+    losses_1,
+    names_1,
+    reference_1,
+    runs_1,
+)
 
 MODEL_FORMAT = 2
 RUN_FORMAT = 2
@@ -25,6 +34,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
         losses_1.upgrade,
         core_1.upgrade,
         lifelong_1.upgrade,
+        reference_1.upgrade,
     ],
 }
 #: The same for run folders. A step changes the document of run.json in place.

@@ -8,7 +8,7 @@ from scipy import sparse
 from lmtl import make_learner
 
 THRESHOLDS = [
-    ("independent", "reference.independent._MANY_TASKS"),
+    ("independent", "reference.own_weights._MANY_TASKS"),
     ("independent", "reference.task_paths._BATCH_WEIGHTS"),
     ("independent", "reduction._MOST_ROWS"),
     ("independent", "reduction._SMALL"),
@@ -50,7 +50,9 @@ def test_more_one_hot_columns_do_not_hide_a_number(name):
     number, tasks = rng.normal(size=1200), np.arange(1200) % 2
     y = number + 0.3 * rng.normal(size=1200)
     for width in (5, 41, 201):
-        dense = np.column_stack([5000 + 300 * number, np.eye(width)[rng.integers(width, size=1200)]])
+        dense = np.column_stack(
+            [5000 + 300 * number, np.eye(width)[rng.integers(width, size=1200)]]
+        )
         for X in (dense, sparse.csr_array(dense)):
             model = make_learner(name).fit(X[:800], y[:800], tasks[:800])
             assert np.std(model.predict(X[800:], tasks[800:]) - y[800:]) < 0.38

@@ -14,6 +14,7 @@ from libc.math cimport fabs, hypot, log, sqrt
 
 from lmtl.learners.compiled._rows cimport Rows, Stored
 from lmtl.learners.kernel._part cimport Part, all_within, grown, require
+from lmtl.learners.kernel._vectors cimport dot
 
 import numpy as np
 from scipy import sparse
@@ -195,10 +196,19 @@ cdef inline double converted(const Watch* column, const Regime* regime, double x
     return x if column.reach else cut(column, x, FAR * CUT_OFF if regime else CUT_OFF)
 
 
+cdef inline bint is_plain_text(Stored row, const int* watch_of, double reach) noexcept nogil:
+    """Whether a sparse row has nothing to note, which a loop with no branch finds sooner."""
+    cdef Py_ssize_t j
+    cdef int highest = 0
+    for j in range(row.size):
+        highest = max(highest, watch_of[row.columns[j]])
+    return highest == 0 and dot(row.values, row.values, row.size) <= reach * reach
+
+
 @cython.final
 cdef class Drift(Part):
     """Row 0 of `watches` serves every word, until a word's cell is far and it gets a copy. While
-    that copy has nothing to note, its number in `watch_of` is negated.
+    that copy has nothing to note, it sleeps: its number in `watch_of` is negated.
     """
 
     cdef public int[::1] watch_of
@@ -283,12 +293,14 @@ cdef class Drift(Part):
         require(rows.n_features == self.watch_of.shape[0])
         for i in range(rows.n_rows):
             row = rows.stored(i)
+            if row.columns and is_plain_text(row, watch_of, word_reach):
+                continue
             for j in range(row.size):
                 x, feature = row.values[j], row.columns[j] if row.columns else j
                 if ((watch_of[feature] <= 0) & (fabs(x) <= word_reach)) | (x == 0):
                     continue
                 if learns and watch_of[feature] <= 0:
-                    self.single_out(feature)
+                    self.wake(feature)
                 column = self.watch(max(0, watch_of[feature]))
                 if learns:
                     new = learned(column, x, labels[i], self.n_rows + i, is_first_call)
@@ -307,7 +319,7 @@ cdef class Drift(Part):
             return np.asarray(out).reshape(X.shape)
         return sparse.csr_array((np.asarray(out), X.indices, X.indptr), X.shape)
 
-    cdef int single_out(self, Py_ssize_t word) except -1:
+    cdef int wake(self, Py_ssize_t word) except -1:
         self.watch_of[word] *= -1
         if self.watch_of[word]:
             return 0

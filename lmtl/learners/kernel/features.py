@@ -14,7 +14,7 @@ from lmtl.learners.kernel._drift import Drift
 from lmtl.learners.kernel._lists import EntryListTable
 from lmtl.learners.kernel._rows import MatrixRows
 from lmtl.learners.kernel._tables import VectorTable
-from lmtl.learners.kernel.words import Words, count_non_zeros
+from lmtl.learners.kernel.words import Words
 from lmtl.samples import Samples
 from lmtl.scaling import Columns, Scale, Scaling
 
@@ -148,7 +148,7 @@ def _resolve(switch: Switch, *, auto: bool) -> bool:
 
 
 def _is_thin(X: Matrix) -> bool:
-    n_stored = X.nnz if sparse.issparse(X) else count_non_zeros(X)
+    n_stored = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
     return bool(n_stored < DENSE_SHARE * X.shape[0] * X.shape[1])
 
 

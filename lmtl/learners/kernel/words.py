@@ -68,14 +68,11 @@ class Words(NamedTuple):
         )
 
 
-def count_non_zeros(X: Matrix) -> int:
-    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
-
-
 def _sample(X: Matrix) -> Matrix:
     n_rows = X.shape[0]
-    first = X[:FEWEST_SAMPLE_ROWS]
-    wanted = SAMPLE_CELLS * first.shape[0] // max(1, count_non_zeros(first))
+    n_first = min(n_rows, FEWEST_SAMPLE_ROWS)
+    first = X.data[: X.indptr[n_first]] if sparse.issparse(X) else X[:n_first]
+    wanted = SAMPLE_CELLS * n_first // max(1, int(np.count_nonzero(first)))
     n_taken = min(n_rows, max(wanted, FEWEST_SAMPLE_ROWS), MOST_SAMPLE_ROWS)
     sample = sparse.csr_array(X[np.arange(n_taken) * n_rows // n_taken])
     sample.eliminate_zeros()

@@ -23,6 +23,15 @@ class LogTfIdf:
         self.idf_ = np.where(n_with_word > 0, 1 + np.log((1 + n_rows) / (1 + n_with_word)), 0.0)
         return self
 
+    def extended(self, inputs: Matrix) -> Self:
+        """A copy that also knows these further words, which were in none of the earlier rows."""
+        n_with_word = np.bincount(_summed(inputs).indices, minlength=inputs.shape[1])
+        # The rarest earlier word tells how many rows there were, if it was in just one.
+        n_rows = 2 * np.exp(self.idf_.max(initial=0) - 1) - 1 + inputs.shape[0]
+        extended = type(self)()
+        extended.idf_ = np.append(self.idf_, 1 + np.log((1 + n_rows) / (1 + n_with_word)))
+        return extended
+
     def transform(self, inputs: Matrix) -> Matrix:
         X = _summed(inputs)
         X.data = (1 + np.log(X.data)) * self.idf_[X.indices]

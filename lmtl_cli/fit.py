@@ -27,6 +27,9 @@ DEFAULT_LEARNER = "auto"
 @click.option("--model", "path", required=True, type=options.FILE, help="The model file.")
 @click.option("--update", is_flag=True, help="Go on learning with the model that is in the file.")
 @click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
+@click.option(
+    "--accept-shift", is_flag=True, help="With --update: go on though a column looks broken."
+)
 def fit(
     data: Path,
     learner: str | None,
@@ -34,6 +37,7 @@ def fit(
     path: Path,
     update: bool,
     force: bool,
+    accept_shift: bool,
     **reading: Any,
 ) -> None:
     """Learn from all rows of a file, and save the model.
@@ -58,7 +62,7 @@ def fit(
         raise InputError(f"a model file holds no code, so it cannot hold {name}; use `lmtl run`")
     if update:
         with FileModel.updating(path) as model:
-            model.update(data, learner=name, params=params, **reading)
+            model.update(data, learner=name, params=params, accept_shift=accept_shift, **reading)
     else:
         unfitted = make_learner(name or DEFAULT_LEARNER, **params)
         FileModel.check_saving(path, force=force)

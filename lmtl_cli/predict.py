@@ -13,8 +13,15 @@ from lmtl_cli import options
 @options.single("--data", required=True, type=options.FILE, help="The rows to predict for.")
 @options.file_format
 @click.option("--out", type=options.FILE, help="The CSV file to write.  [default: stdout]")
-def predict(model: Path, data: Path, out: Path | None, **file_format: str | None) -> None:
-    """Predict for each row of a file, in its order. Columns are matched by name."""
+@click.option("--accept-shift", is_flag=True, help="Go on though a column looks broken.")
+def predict(
+    model: Path, data: Path, out: Path | None, accept_shift: bool, **file_format: str | None
+) -> None:
+    """Predict for each row of a file, in its order. Columns are matched by name.
+
+    The last column warns of what is odd in a row. A column that is blank, unseen or in another
+    unit as a whole stops the command.
+    """
     from lmtl.atomic import replacing
     from lmtl.data_loaders.file_model import FileModel
     from lmtl.experiments.records import spreadsheet_text
@@ -26,7 +33,7 @@ def predict(model: Path, data: Path, out: Path | None, **file_format: str | None
     if out is not None and out.is_file() and not _is_replaceable(out, data):
         raise InputError(f"--out would replace {out}, which is not just predictions; name another")
     loaded = FileModel.load(model)
-    predictions = loaded.predict(data, **file_format)
+    predictions = loaded.predict(data, accept_shift=accept_shift, **file_format)
     for line in loaded.notes:
         note(line)
     if out is None:
@@ -47,5 +54,5 @@ def _is_replaceable(out: Path, data: Path) -> bool:
     return not out.stat().st_size or (
         header[:1] == ["row"]
         and any(name.endswith("prediction") for name in header)
-        and all(name == "task" or name.endswith(ours) for name in header[1:])
+        and all(name in ("task", "warning") or name.endswith(ours) for name in header[1:])
     )

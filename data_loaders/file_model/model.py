@@ -3,38 +3,43 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import joblib
-import numpy as np
 import pandas as pd
 
-from lmtl.arrays import AnyArray, FloatArray, Matrix
+from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.file_model.locking import locked
+from lmtl.data_loaders.file_model.predictions import prediction_columns
 from lmtl.data_loaders.file_model.repeated_options import check_same_columns, check_same_learner
-from lmtl.data_loaders.user_files import FileLayout, FileRows, Target, UserData, read_rows
+from lmtl.data_loaders.file_model.shift import report
+from lmtl.data_loaders.file_model.shift.profile import Profile
+from lmtl.data_loaders.user_files import FileLayout, UserData, read_rows
+from lmtl.data_loaders.user_files.cells.spelling import counted, show
+from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
 from lmtl.saving import model_file
-from lmtl.task_data import Preprocessor, TaskData
 
 StrPath = str | os.PathLike[str]
 
 #: The options that each further file may set for itself.
 _FILE_FORMAT = ("decimal", "date_order", "sheet", "encoding")
-_EXTRAS = ("layout", "preprocessor", "updates")
+_EXTRAS = ("layout", "preprocessor", "profile", "updates")
 
 
 @dataclass
 class FileModel:
     learner: Learner
     layout: FileLayout
-    #: Learned from the first file and then frozen, as the learner's weights depend on it.
-    preprocessor: Preprocessor
+    #: An update may add features, but leaves the meaning of the earlier ones as it is.
+    preprocessor: TablePreprocessor
+    profile: Profile
     #: A digest of the rows of each update so far.
     updates: tuple[str, ...] = ()
     #: What the latest call skipped or assumed.
@@ -50,9 +55,12 @@ class FileModel:
             raise InputError(f"the target was read as {data.problem}; pass --problem {problem}")
         if problem is not None:
             learner.set_params(problem=data.problem)
-        preprocessor = data.fit_preprocessor(np.arange(data.n_rows))
-        learner.fit(*_examples(data, read.layout, preprocessor), classes=data.classes)
-        return cls(learner, read.layout, preprocessor)
+        rows, preprocessor = Examples.of(data, read.layout), TablePreprocessor().fit(data.inputs)
+        X = preprocessor.transform(rows.inputs)
+        order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
+        groups = None if data.groups is None else data.groups[order]
+        learner.fit(X[order], *rows.labels(order), classes=data.classes, groups=groups)
+        return cls(learner, read.layout, preprocessor, Profile.learn(rows, preprocessor))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -108,6 +116,7 @@ class FileModel:
         *,
         learner: str | None = None,
         params: Mapping[str, Any] | None = None,
+        accept_shift: bool = False,
         **options: Any,
     ) -> None:
         """Learn from another file's rows, of known or new tasks.
@@ -116,6 +125,7 @@ class FileModel:
         other options, the learner's name and its `params` can only repeat what the model has.
         """
         file_format = {name: options.pop(name) for name in _FILE_FORMAT if name in options}
+        options.pop("group", None)  # an online learner holds no rows out
         check_same_columns(self.layout, options)
         check_same_learner(self.learner, learner, params or {})
         if not isinstance(self.learner, OnlineLearner):
@@ -126,58 +136,46 @@ class FileModel:
                 f"{type(self.learner).__name__} is a batch learner, so fit it again on all rows; "
                 f"these can be updated: {', '.join(able)}"
             )
-        rows = read_rows(path, self.layout, labelled=True, targets=targets, **file_format)
-        self.learner.partial_fit(*_examples(rows, rows.layout, self.preprocessor))
-        self.layout = rows.layout
+        read = read_rows(path, self.layout, labelled=True, targets=targets, **file_format)
+        rows = Examples.of(read, read.layout)
+        findings = self.profile.check(rows, self.preprocessor)
+        if not accept_shift:
+            report.refuse_broken_columns(findings, Path(path).name, "learn from it as it is")
+        preprocessor = self.preprocessor.grown(rows.inputs)
+        n_new = preprocessor.n_features - self.preprocessor.n_features
+        order = rows.stream_order(preprocessor.transform(rows.inputs))
+        inputs = rows.inputs[order]
+        preprocessor = preprocessor.followed(inputs)
+        profile = self.profile.extended(rows, preprocessor)
+        model = deepcopy(self.learner) if n_new else self.learner  # a refusal must change nothing
+        new = f"{counted(n_new, 'new feature')} (words, categories, gaps or columns)"
+        if n_new:
+            try:
+                model.add_features(n_new)
+            except InputError as error:
+                raise InputError(
+                    f"{Path(path).name} has {new}, but {error}; fit a new model on all rows"
+                ) from None
+        model.partial_fit(preprocessor.transform(inputs), *rows.labels(order))
+        self.learner, self.layout = model, read.layout
+        self.preprocessor, self.profile = preprocessor, profile
         self.updates += (joblib.hash((rows.inputs, rows.y, rows.tasks)),)
-        self.notes = [f"Learned from {len(rows.inputs):,} more rows.", *rows.notes]
+        learned = f"Learned from {counted(len(inputs), 'more row')}"
+        self.notes = [f"{learned}, with {new}." if n_new else f"{learned}.", *read.notes]
+        self.notes += report.notes(findings, read.row_numbers)
 
-    def predict(self, path: StrPath, **file_format: Any) -> pd.DataFrame:
-        """One line for each of the file's rows, in its order."""
-        rows = read_rows(path, self.layout, labelled=False, **file_format)
-        X, learner, layout = self.preprocessor.transform(rows.inputs), self.learner, self.layout
-        self.notes = list(rows.notes)
-        scores = learner.decision_function(X, rows.tasks)
-        chances = None
-        if layout.problem == "classification" and learner.gives_probabilities:
-            chances = learner.predict_proba(X, rows.tasks)
-        columns: dict[str, Any] = {"row": rows.row_numbers}
-        if rows.tasks is not None:
-            if unseen := rows.layout.task_names[len(layout.task_names) :]:
-                shown = ", ".join(map(repr, unseen[:5])) + (", ..." if len(unseen) > 5 else "")
-                self.notes.append(f"The shared model scored tasks that it never saw: {shown}.")
-            positive = None if chances is None else chances[:, 1]
-            columns |= {"task": rows.tasks, **self._answers(layout.targets[0], scores, positive)}
-        elif layout.form == "one-against-rest":
-            columns["prediction"] = np.array(learner.tasks_, dtype=object)[scores.argmax(axis=1)]
-            columns |= {f"{task} score": scores[:, i] for i, task in enumerate(learner.tasks_)}
-        else:
-            for i, target in enumerate(layout.targets):
-                answers = self._answers(
-                    target, scores[:, i], None if chances is None else chances[:, i]
-                )
-                prefix = f"{target.name} " if len(layout.targets) > 1 else ""
-                columns |= {prefix + name: values for name, values in answers.items()}
-        return pd.DataFrame(columns)
-
-    def _answers(
-        self, target: Target, scores: FloatArray, chances: FloatArray | None
-    ) -> dict[str, AnyArray]:
-        if self.layout.problem == "regression":
-            return {"prediction": scores}
-        labels = np.array(target.spellings, dtype=object)
-        answers = {
-            "prediction": labels[self.learner.is_positive(scores).astype(int)],
-            "score": scores,
-        }
-        return answers if chances is None else answers | {"probability": chances}
-
-
-def _examples(
-    rows: TaskData | FileRows, layout: FileLayout, preprocessor: Preprocessor
-) -> tuple[Matrix, FloatArray, Any]:
-    """The arguments of `fit`, earliest row first. With a wide y, the tasks name its columns."""
-    assert rows.y is not None
-    order = slice(None) if rows.time is None else np.argsort(rows.time, kind="stable")
-    tasks = list(layout.task_names) if rows.tasks is None else rows.tasks[order]
-    return preprocessor.transform(rows.inputs[order]), rows.y[order], tasks
+    def predict(
+        self, path: StrPath, *, accept_shift: bool = False, **file_format: Any
+    ) -> pd.DataFrame:
+        """One line for each of the file's rows, in its order. `warning` says what is odd in it."""
+        read = read_rows(path, self.layout, labelled=False, **file_format)
+        findings = self.profile.check(Examples.of(read, read.layout), self.preprocessor)
+        if not accept_shift:
+            report.refuse_broken_columns(findings, Path(path).name, "predict all the same")
+        X = self.preprocessor.transform(read.inputs)
+        columns = prediction_columns(self.learner, self.layout, X, read.tasks)
+        self.notes = [*read.notes, *report.notes(findings, read.row_numbers)]
+        if unseen := read.layout.task_names[len(self.layout.task_names) :]:
+            self.notes.append(f"The shared model scored tasks that it never saw: {show(unseen)}.")
+        warnings = report.row_warnings(findings, len(read.inputs))
+        return pd.DataFrame({"row": read.row_numbers, **columns, "warning": warnings})

@@ -70,11 +70,15 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.Layout": "data_loaders.user_files.layout:FileLayout",
     "files.NumberStyle": "data_loaders.user_files.cells.number_style:NumberStyle",
     "files.Target": "data_loaders.user_files.layout:Target",
-    "files.SparseScaler": "data_loaders.user_files.preprocessing:SparseScaler",
-    "files.Standardiser": "data_loaders.user_files.preprocessing:Standardiser",
-    "files.TablePreprocessor": "data_loaders.user_files.preprocessing:TablePreprocessor",
-    "files.Vocabulary": "data_loaders.user_files.preprocessing:Vocabulary",
+    "files.NumberCoder": "data_loaders.user_files.preprocessing.numbers:NumberCoder",
+    "files.TablePreprocessor": "data_loaders.user_files.preprocessing.table:TablePreprocessor",
+    "files.Vocabulary": "data_loaders.user_files.preprocessing.terms:Vocabulary",
     "files.UserData": "data_loaders.user_files.user_data:UserData",
+    "shift.BlankProfile": "data_loaders.file_model.shift.blanks:BlankProfile",
+    "shift.CategoryProfile": "data_loaders.file_model.shift.terms:CategoryProfile",
+    "shift.NumberProfile": "data_loaders.file_model.shift.numbers:NumberProfile",
+    "shift.Profile": "data_loaders.file_model.shift.profile:Profile",
+    "shift.TextProfile": "data_loaders.file_model.shift.terms:TextProfile",
 }
 _NAMES = {f"lmtl.{path}": name for name, path in CLASSES.items()}
 

@@ -12,6 +12,7 @@ from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
 from lmtl.saving.migrations import (
     core_1,
+    file_model_1,
     kernel_1,
     layout_1,
     lifelong_1,
@@ -35,6 +36,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
         core_1.upgrade,
         lifelong_1.upgrade,
         reference_1.upgrade,
+        file_model_1.upgrade,
     ],
 }
 #: The same for run folders. A step changes the document of run.json in place.

@@ -4,7 +4,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from lmtl.arrays import as_matrix
-from lmtl.data_loaders.user_files import preprocessing
+from lmtl.data_loaders.user_files.inputs import RawInputs
+from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor, terms
+from lmtl.scaling import Scaling
 
 
 def split(user, n_train):
@@ -15,18 +17,43 @@ def split(user, n_train):
 
 def test_everything_is_learned_from_the_training_rows(read_columns):
     columns = {
-        "z": [1, 2, "", 7, 1000, ""],
+        "z": [1, 2, "", 7, 9, ""],
         "flag": [0, 1, 1, 1, 0, ""],
         "constant": [0.1] * 4 + [0.2, 0.1],
         "unseen": [""] * 4 + [1e9, 5],
         "colour": ["red", "blue", "red", "", "green", "Red"],
     }
     train, test = split(read_columns(columns), 4)
-    std = np.std([1, 2, 2, 7])
-    np.testing.assert_allclose(train[:, 0], np.array([-2, -1, -1, 4]) / std)
-    assert train[:, 4:].tolist() == [[0, 0, 1], [0, 1, 0], [0, 0, 1], [1, 0, 0]]
-    expected = [[997 / std, 0, 1, 0, 0, 0, 0], [-1 / std, 1, 0, 0, 0, 0, 1]]
-    np.testing.assert_allclose(test, expected, atol=1e-12)
+    z = Scaling.learn(np.array([[1.0], [2], [7]]), "auto", centre=True)
+    scaled = z.apply(np.array([[1.0], [2], [2], [7], [9], [2]]))
+    # flag, constant, unseen, z's gaps, and the colours "", blue and red
+    rest = [[0, 0, 0, 0, 0, 0, 1], [1, 0, 0, 0, 0, 1, 0], [1, 0, 0, 1, 0, 0, 1]]
+    rest += [[1, 0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 0, 0], [1, 0, 0, 1, 0, 0, 1]]
+    np.testing.assert_allclose(np.vstack([train, test]), np.hstack([scaled, rest]), atol=1e-12)
+
+
+def test_a_wild_cell_is_a_gap_and_leaves_its_column_whole():
+    X = np.random.default_rng(0).normal(50, 10, (200, 1))
+    wild = np.vstack([X, [[-999]] * 3])
+    features = TablePreprocessor().fit(RawInputs(wild)).transform(RawInputs(wild))
+    np.testing.assert_allclose(features[:200, :1], (X - X.mean()) / X.std(), atol=0.01)
+    assert features[200:].tolist() == [[0, 1]] * 3 and not features[:200, 1].any()
+
+
+def test_growing_leaves_the_earlier_features_where_they_were():
+    def rows(numbers, *categories):
+        return RawInputs(np.array(numbers), tuple(np.array([*c], object) for c in categories))
+
+    first = TablePreprocessor().fit(rows([[0.0], [1]], "bd"))
+    second = first.grown(rows([[np.nan, 0], [1, 1]], "ad"))
+    third = second.grown(rows([[0.0, 0], [1, 1]], "cd", "xx"))
+    # The first number, b, d; the second number, the first's gaps, a; c, x.
+    assert third.transform(rows([[1, 0], [np.nan, 1], [0, 0]], "bac", "xyy")).tolist() == [
+        [1, 1, 0, 0, 0, 0, 0, 1],
+        [0, 0, 0, 1, 1, 1, 0, 0],
+        [0, 0, 0, 0, 0, 0, 1, 0],
+    ]
+    assert (first.n_features, second.n_features) == (3, 6)
 
 
 def test_text_equals_scikit_learns_tf_idf_of_the_training_rows(read_columns):
@@ -46,7 +73,7 @@ def test_text_without_spaces_shares_words(read_columns):
 
 
 def test_only_the_commonest_terms_are_kept(read_columns, monkeypatch):
-    monkeypatch.setattr(preprocessing, "MOST_TERMS", 1)
+    monkeypatch.setattr(terms, "MOST_TERMS", 1)
     user = read_columns({"s": ["one film", "two", "film three"]}, text=["s"], drop=["z"])
     assert user.data.X.toarray().tolist() == [[1], [0], [1]]
 
@@ -57,7 +84,13 @@ def test_many_categories_are_sparse(read_columns, n_categories, is_sparse):
     assert (train.shape[1], sparse.issparse(train)) == (1 + n_categories, is_sparse)
 
 
-def test_sparse_numbers_are_scaled_by_the_training_rows(read):
-    train, test = split(read("1 qid:1 1:-8 2:0.5\n0 qid:1 1:nan\n1 qid:1 1:16 3:5\n"), 2)
-    assert train.toarray().tolist() == [[-1, 0.5, 0], [0, 0, 0]]
-    assert test.toarray().tolist() == [[2, 0, 5]]
+def test_sparse_numbers_are_coded_as_dense_ones():
+    rng = np.random.default_rng(0)
+    X = rng.normal(5, 2, (80, 4)) * (rng.random((80, 4)) < [1, 0.7, 0.2, 0])
+    X[3, 1], X[5, 0], X[70, 3] = np.nan, -999, 1
+    dense, thin = (
+        TablePreprocessor().fit(each[:60]).grown(each[60:]).transform(each)
+        for each in (RawInputs(X), RawInputs(sparse.csr_array(X)))
+    )
+    assert dense.shape == (80, 6) and dense[70, 3] == 1
+    np.testing.assert_allclose(thin.toarray(), dense, atol=1e-12)

@@ -1,0 +1,5 @@
+"""Raw inputs to features, by what the training rows show."""
+
+from lmtl.data_loaders.user_files.preprocessing.table import TablePreprocessor
+
+__all__ = ["TablePreprocessor"]

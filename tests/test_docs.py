@@ -11,7 +11,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from lmtl.experiments.publish.index import read_reports, scorecard
+from lmtl.experiments.publish.front_page import findings
+from lmtl.experiments.publish.index import read_ledger
 from lmtl.experiments.spec.options import Options
 from tests.processes import started
 
@@ -123,7 +124,7 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def test_the_readme_shows_the_scorecard_of_the_published_results():
-    card = scorecard(read_reports(ROOT / "results")["paper"], "results/README.md")
-    assert card.count("\n") > 20
-    assert card in text_of(ROOT / "README.md")
+def test_the_readme_shows_the_findings_of_the_published_results():
+    found = findings(read_ledger(ROOT / "results"))
+    assert len(found.splitlines()) == 5
+    assert found in text_of(ROOT / "README.md")

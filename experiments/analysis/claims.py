@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,11 +9,16 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis import wording
 from lmtl.experiments.analysis.contest import Contest
-from lmtl.experiments.analysis.differences import MARGIN, Standing, corrected, difference
+from lmtl.experiments.analysis.differences import (
+    MARGIN,
+    Difference,
+    Standing,
+    corrected,
+    difference,
+)
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.marks import Statement
 from lmtl.experiments.evaluate.metric_names import METRICS
-from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.spec.schema import Claim
 
 type Decision = Literal["holds", "reversed", "tied", "inconclusive", "measured", "not tested"]
@@ -30,38 +34,51 @@ _MISSING = "fits failed or are missing"
 
 @dataclass(frozen=True)
 class Finding:
-    claim: str
+    made: Claim
+    #: The dataset's label in the records, and its title.
+    label: str
     dataset: str
     is_substitute: bool
     decision: Decision = "not tested"
     evidence: str = _MISSING
+    #: The lead that decided it.
+    lead: Difference | None = None
     statement: Statement | None = None
+
+    @property
+    def claim(self) -> str:
+        section = f", section {self.made.section}" if self.made.section else ""
+        return self.made.title + section
 
 
 def findings(lookup: Lookup) -> Iterator[Finding]:
     """A claim about a learner that the run lacks is left out."""
     for claim in lookup.spec.claims:
-        if not {claim.learner, *claim.rivals} <= set(lookup.spec.columns):
+        if not {claim.learner, claim.to, *claim.rivals} <= {"", *lookup.spec.columns}:
             continue
-        if claim.kind == "beats":
-            for dataset in lookup.datasets:
-                untested = Finding(
-                    claim.text, lookup.run.dataset_title(dataset), bool(dataset.substitute)
-                )
-                if dataset.unavailable:
-                    yield replace(untested, evidence="data not available")
-                elif metric := lookup.metric(dataset, claim.metrics):
-                    yield _beats(untested, claim, Contest(lookup, dataset, metric))
-        else:
-            for name, dataset in lookup.datasets_of_series().items():
-                yield _trend(lookup, claim, name, dataset)
+        is_trend = claim.kind == "trend"
+        named = lookup.datasets_of_series() if is_trend else {d.label: d for d in lookup.datasets}
+        for name, dataset in named.items():
+            if claim.datasets and dataset.entry not in claim.datasets:
+                continue
+            title = lookup.series_title(name, dataset)
+            untested = Finding(claim, name, title, bool(dataset.substitute))
+            if is_trend:
+                yield _trend(untested, lookup)
+            elif dataset.unavailable:
+                yield replace(untested, evidence="data not available")
+            elif metric := lookup.metric(dataset, claim.metrics):
+                yield _beats(untested, Contest(lookup, dataset, metric))
 
 
-def _beats(untested: Finding, claim: Claim, contest: Contest) -> Finding:
+def _beats(untested: Finding, contest: Contest) -> Finding:
     """To hold, it must beat every rival, which needs no correction; any one can reverse it."""
-    learner, title = claim.learner, contest.lookup.run.column_title
-    if not {learner, *claim.rivals} <= contest.scores.keys():
+    claim, title = untested.made, contest.lookup.run.column_title
+    learner = claim.learner
+    if not {learner, claim.to or learner, *claim.rivals} <= contest.scores.keys():
         return untested
+    if claim.kind == "closest":
+        contest = contest.of_nearness_to(claim.to)
     if contest.metric.kind == "time":
         ratios = {rival: contest.scores[rival] / contest.scores[learner] for rival in claim.rivals}
         speeds = [f"{ratio:.3g}× as fast as {title(rival)}" for rival, ratio in ratios.items()]
@@ -90,27 +107,27 @@ def _beats(untested: Finding, claim: Claim, contest: Contest) -> Finding:
         beaten = claim.rivals
     elif standing != "better" and {learner, rival} & set(contest.contenders[:1]):
         spared = [label for label in (learner, rival) if label in contest.contenders]
-    statement = Statement(contest, beaten, spared)
-    return replace(untested, decision=_DECISIONS[standing], evidence=evidence, statement=statement)
+    statement = Statement(contest, beaten, spared) if claim.kind == "beats" else None
+    decision = _DECISIONS[standing]
+    return replace(untested, decision=decision, evidence=evidence, lead=shown, statement=statement)
 
 
-def _trend(lookup: Lookup, claim: Claim, name: str, dataset: DatasetInfo) -> Finding:
+def _trend(untested: Finding, lookup: Lookup) -> Finding:
     """Whether the score, or the lead over the first rival, gets better as x grows."""
-    found = partial(
-        Finding, claim.text, lookup.series_title(name, dataset), bool(dataset.substitute)
-    )
+    claim, name = untested.made, untested.label
     measured, own = lookup.series(name, claim.learner, claim.metrics)
     series = own
     if claim.rivals and measured:
         series = own - lookup.series(name, claim.rivals[0], [measured])[1]
     series = series.dropna(axis="columns", how="all").dropna()
     if series.shape[0] < 1 or series.shape[1] < 2:
-        return found()
+        return untested
     metric, x, y = METRICS[measured], series.columns.to_numpy(float), series.to_numpy()
     span = f"from {x[0]:g} to {x[-1]:g}"
     if metric.kind == "time":
         power = _slopes(np.log(x), np.log(y.mean(axis=0, keepdims=True)))[0]
-        return found("measured", f"time grows as size to the power {power:.2f}, {span}")
+        evidence = f"time grows as size to the power {power:.2f}, {span}"
+        return replace(untested, decision="measured", evidence=evidence)
     gain = difference(
         metric.sign * _slopes(x, y) * (x[-1] - x[0]),
         MARGIN * abs(metric.perfect - float(own.mean().mean())),
@@ -118,7 +135,7 @@ def _trend(lookup: Lookup, claim: Claim, name: str, dataset: DatasetInfo) -> Fin
     evidence = f"{wording.with_interval(gain)} {span} on a fitted line; {wording.record(gain)}"
     if gain.standing == "inconclusive":
         evidence += f"; {wording.to_settle(gain)}"
-    return found(_DECISIONS[gain.standing], evidence)
+    return replace(untested, decision=_DECISIONS[gain.standing], evidence=evidence, lead=gain)
 
 
 def _slopes(x: FloatArray, y: FloatArray) -> FloatArray:

@@ -1,6 +1,8 @@
 """The learners on one dataset by one metric: their ranking, and the lead of any over any other."""
 
 from collections.abc import Iterable
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -22,15 +24,27 @@ class Contest:
             for label in lookup.spec.columns
             if (values := lookup.values(dataset, label, metric)) is not None
         }
+        self._rank()
+
+    def _rank(self) -> None:
+        spec = self.lookup.spec
         self.scores = {label: float(np.nanmean(each)) for label, each in self._values.items()}
         #: The best first.
         self.ranking = sorted(self.scores, key=self.merit, reverse=True)
         #: Those that compete for a mark.
         self.contenders = [
-            label
-            for label in self.ranking
-            if lookup.spec.sharing or not lookup.spec.learners[label].reference
+            label for label in self.ranking if spec.sharing or not spec.learners[label].reference
         ]
+
+    def of_nearness_to(self, target: str) -> Self:
+        """The contest in which a learner loses whatever it differs from `target` by, either way."""
+        near, aim = copy(self), self._values[target]
+        near._values = {
+            label: aim - self.metric.sign * np.abs(values - aim)
+            for label, values in self._values.items()
+        }
+        near._rank()
+        return near
 
     def merit(self, label: str) -> float:
         return self.metric.sign * self.scores[label]

@@ -120,7 +120,7 @@ def _legend(lookup: Lookup) -> Iterator[str]:
         )
     if any(table.published for table in spec.tables):
         source = spec.source or "see the spec"
-        yield f"After pub. come the published figure ({source}) and our verdict."
+        yield f"After pub. come the published figure ({source}), our verdict, and where ours lies."
 
 
 def _marks(lookup: Lookup) -> Iterator[str]:

@@ -32,6 +32,15 @@ class PanelEntry:
     published: Summary | None = None
     verdict: Verdict = ""
     is_among_best: bool = False
+    #: The labels of the dataset and the column, and the metric's name.
+    key: tuple[str, str, str] = ("", "", "")
+
+    @property
+    def direction(self) -> str:
+        """Which way ours lies from a published figure that it does not match."""
+        if not (self.ours and self.published and self.verdict in ("close", "differs")):
+            return ""
+        return "higher" if self.ours.mean > self.published.mean else "lower"
 
 
 @dataclass(frozen=True)
@@ -144,8 +153,9 @@ def _entry(
     ours = summarise(values)
     if published is None:
         return PanelEntry(metric, ours)
+    key = dataset.label, learner, name
     judged = verdict(ours, published, metric, is_substitute=bool(dataset.substitute))
-    return PanelEntry(metric, ours, published=published, verdict=judged)
+    return PanelEntry(metric, ours, published=published, verdict=judged, key=key)
 
 
 def _absence(lookup: Lookup, dataset: DatasetInfo, learner: str) -> str:

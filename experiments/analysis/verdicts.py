@@ -6,7 +6,7 @@ from typing import Literal
 
 from lmtl.experiments.evaluate.metric_names import Metric
 
-Verdict = Literal["matches", "close", "better", "worse", "differs", "other data", ""]
+Verdict = Literal["matches", "close", "differs", "other data", ""]
 
 SMALLEST_TOLERANCE = 0.005
 COUNT_TOLERANCE = 0.1
@@ -38,8 +38,4 @@ def verdict(ours: Summary, published: Summary, metric: Metric, *, is_substitute:
         tolerance = max(SMALLEST_TOLERANCE, 2 * standard_error)
     if abs(gap) <= tolerance:
         return "matches"
-    if abs(gap) <= (published.std or 0.0):
-        return "close"
-    if metric.sign == 0:
-        return "differs"
-    return "better" if gap * metric.sign > 0 else "worse"
+    return "close" if abs(gap) <= (published.std or 0.0) else "differs"

@@ -68,7 +68,7 @@ def task_sequence(model: Learner, split: Split) -> Fit:
     loss = "error" if train.problem == "classification" else "relative_rmse"
     shape = (split.test_X.shape[0], split.n_tasks)[: train.y.ndim]
     outputs, outputs_alone = np.zeros(shape), np.zeros(shape)
-    history, seconds, converged = [], 0.0, True
+    history, aucs, seconds, converged = [], [], 0.0, True
     for place in range(split.n_trained):
         newcomer = _examples(train, place, place + 1)
         start = time.process_time()
@@ -79,7 +79,10 @@ def task_sequence(model: Learner, split: Split) -> Fit:
         seconds += time.process_time() - start
         converged &= model.converged_
         _write_outputs(model, split, 0, place + 1, outputs)
-        history.append(score_tasks(model, split, split.answers.pick(outputs))[loss][: place + 1])
+        scored = score_tasks(model, split, split.answers.pick(outputs))
+        history.append(scored[loss][: place + 1])
+        if "auc" in scored:
+            aucs.append(mean_of_defined(scored["auc"][: place + 1]))
         alone = clone(blank).fit(*newcomer, classes=train.classes)
         _write_outputs(alone, split, place, place + 1, outputs_alone)
     model.converged_ = converged
@@ -94,7 +97,8 @@ def task_sequence(model: Learner, split: Split) -> Fit:
     }
     positions = list(range(1, split.n_trained + 1))
     curve = Curve(loss, "task_position", positions, [mean_of_defined(each) for each in history])
-    return Fit(model, outputs, scores, [curve])
+    of_auc = [Curve("auc", "task_position", positions, aucs)] if aucs else []
+    return Fit(model, outputs, scores, [curve, *of_auc])
 
 
 PROTOCOLS: dict[str, Callable[[Learner, Split], Fit]] = {

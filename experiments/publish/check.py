@@ -95,7 +95,7 @@ def _stale_tables(recorded: Run, folder: Path) -> list[str]:
 
 def _stale_pages(results: Path) -> list[str]:
     try:
-        pages = results_index.pages(results_index.read_reports(results))
+        pages = results_index.texts(results_index.read_ledger(results))
     except InputError as error:
         return [str(error)]
     return [

@@ -15,7 +15,8 @@ def published(entry: PanelEntry) -> str:
     if entry.published is None:
         return ""
     figure = _summary(Summary(entry.published.mean, None, 1), entry.metric, as_printed=True)
-    return f"pub. {figure}, {entry.verdict}" if entry.verdict else f"pub. {figure}"
+    judged = f"{entry.verdict} ({entry.direction})" if entry.direction else entry.verdict
+    return f"pub. {figure}, {judged}" if judged else f"pub. {figure}"
 
 
 def _summary(summary: Summary, metric: Metric, *, as_printed: bool = False) -> str:

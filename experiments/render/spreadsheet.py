@@ -19,6 +19,7 @@ _STATISTICS: dict[str, Callable[[PanelEntry], object]] = {
     "published": lambda entry: entry.published and entry.published.mean,
     "published_std": lambda entry: entry.published and entry.published.std,
     "verdict": lambda entry: entry.verdict or None,
+    "direction": lambda entry: entry.direction or None,
 }
 
 

@@ -101,6 +101,8 @@ class FigureSpec(Section):
     metrics: list[str] = []
     learners: list[str] = []
     exponential_fit: list[str] = []
+    #: Lines then show each learner's score less this column's, split by split.
+    against: str = ""
     log_scale: bool = False
     #: Left out, and not reported, if there is nothing to draw.
     optional: bool = False
@@ -110,9 +112,21 @@ class Claim(Section):
     text: str
     learner: str
     metrics: Metrics
-    kind: Literal["beats", "trend"] = "beats"
+    kind: Literal["beats", "closest", "trend"] = "beats"
     rivals: list[str] = []
     margin: Annotated[float, Meta(ge=0)] = 0.0
+    #: The column that a "closest" claim measures from.
+    to: str = ""
+    #: The rows that it is made for; by default, all.
+    datasets: list[str] = []
+    #: Where the document makes it.
+    section: str = ""
+    #: Set if it tests the claim under another reading than the plainest.
+    reading: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.text} ({self.reading})" if self.reading else self.text
 
 
 class Sharing(Section):

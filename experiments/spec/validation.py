@@ -36,8 +36,11 @@ def check_names(spec: Spec) -> None:
                 if metric not in METRICS:
                     raise unknown_name(f"{section}[{number}].metrics entry", metric, METRICS)
     mentioned = [
-        *((f"claims[{i}]", [c.learner, *c.rivals]) for i, c in enumerate(spec.claims)),
-        *((f"figures[{i}]", f.learners + f.exponential_fit) for i, f in enumerate(spec.figures)),
+        *((f"claims[{i}]", [c.learner, c.to, *c.rivals]) for i, c in enumerate(spec.claims)),
+        *(
+            (f"figures[{i}]", [*f.learners, *f.exponential_fit, f.against])
+            for i, f in enumerate(spec.figures)
+        ),
         *((f"tables[{i}]", [t.speed_up_over]) for i, t in enumerate(spec.tables)),
         *((f"learners.{label}", [c.params_from]) for label, c in spec.learners.items()),
     ]
@@ -53,11 +56,17 @@ def check_names(spec: Spec) -> None:
         for label in labels:
             if label and label not in columns:
                 raise unknown_name(f"column in {key}:", label, sorted(columns))
+    for number, claim in enumerate(spec.claims):
+        for name in claim.datasets:
+            if name not in (datasets := [*spec.rows, *spec.datasets]):
+                raise unknown_name(f"row in claims[{number}].datasets:", name, datasets)
     for label, entry in spec.datasets.items():
         if entry.sweep is not None:
             _check_sweep(entry.sweep, f"datasets.{label}.sweep")
     for number, claim in enumerate(spec.claims):
-        if claim.kind == "beats" and not claim.rivals:
+        if claim.kind == "closest" and not claim.to:
+            raise InputError(f"claims[{number}].to: name the column to be closest to")
+        if claim.kind != "trend" and not claim.rivals:
             raise InputError(f"claims[{number}].rivals: name at least one column to beat")
     for number, figure in enumerate(spec.figures):
         if figure.kind in ("scores", "lines") and not figure.metrics:

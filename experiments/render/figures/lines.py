@@ -22,6 +22,12 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
             metric, values = lookup.series(name, learner, wanted.metrics)
+            name_of_metric = metric and METRICS[metric].title
+            if metric and wanted.against:
+                values = (values - lookup.series(name, wanted.against, [metric])[1]).dropna(
+                    how="all"
+                )
+                name_of_metric += f" less {style.label(lookup.run.column_title(wanted.against))}'s"
             if metric:
                 title, look = (
                     style.label(lookup.run.column_title(learner)),
@@ -35,7 +41,9 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
                 axes.plot(x, mean, markevery=max(1, len(x) // _MOST_MARKERS), gid=title, **look)
                 if learner in wanted.exponential_fit and len(x) > 3:
                     _draw_fit(axes, x, mean, title)
-                axes.set_ylabel(f"{METRICS[metric].title}, mean ± standard error")
+                axes.set_ylabel(f"{name_of_metric}, ± standard error")
+        if wanted.against:
+            axes.axhline(0, color="0.5", linewidth=0.8, zorder=0)
         sweep = lookup.spec.datasets[dataset.entry].sweep if name == dataset.entry else None
         x_name = lookup.run.curves.loc[lookup.run.curves["dataset"] == name, "x_name"].iloc[0]
         axes.set_xlabel(sweep.title or sweep.name if sweep else _X_TITLES[x_name])

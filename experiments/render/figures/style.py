@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
-from PIL import Image
 
 from lmtl.terminal_text import printable
 
@@ -22,7 +20,6 @@ DIVERGING = "RdBu"
 _MARKERS = "osD^vPX<>"
 _DASHES = ("-", "--", "-.", ":")
 _LONGEST_LABEL = 50
-_PALETTE_SIZE = 256
 
 _SETTINGS: Any = {
     "font.size": 9,
@@ -46,12 +43,8 @@ def house_style() -> Iterator[None]:
 
 def save(figure: Figure, stem: Path) -> Path:
     """As PNG and PDF, with no time stamp, so that the same records give the same bytes."""
-    png, pixels = stem.with_suffix(".png"), BytesIO()
-    figure.savefig(pixels, format="tiff", dpi=150)  # not compressed
-    with Image.open(pixels) as image:  # a palette makes the file a third of the size
-        image.convert("RGB").quantize(
-            _PALETTE_SIZE, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE
-        ).save(png, dpi=(150, 150))
+    png = stem.with_suffix(".png")
+    figure.savefig(png, dpi=150, metadata={"Software": None})
     figure.set_layout_engine("none")  # laying out again would cost as much as drawing
     figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None, "Producer": None})
     return png
@@ -96,7 +89,8 @@ def add_legend(figure: Figure) -> None:
 def plain_log_ticks(axis: Any) -> None:
     """Matplotlib's own labels for a log axis are math text, which is turned off."""
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high / low > 100 else (1, 2, 5)))
+    steps = (1,) if high / low > 200 else (1, 3) if high / low > 15 else (1, 2, 5)
+    axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -42,6 +42,23 @@ def report_of(
     return Report.of(assemble(info, outcomes, {}))
 
 
+@pytest.mark.parametrize(
+    ("own", "decision", "lead"),
+    [(0.21, "holds", 0.04), (0.1, "reversed", -0.05), (0.15, "tied", 0)],
+)
+def test_being_closest_counts_a_gap_either_way(own, decision, lead):
+    means = {"a": own, "b": 0.25, "batch": 0.2}
+    (found,) = report_of(means, kind="closest", to="batch", rivals=["b"]).findings
+    assert (found.decision, found.lead.mean) == (decision, pytest.approx(lead, abs=1e-9))
+
+
+def test_a_claim_is_tested_only_on_the_datasets_that_it_is_made_for():
+    means = {"a": 0.1, "b": 0.2}
+    assert not report_of(means, rivals=["b"], datasets=["another"]).findings
+    (found,) = report_of(means, rivals=["b"], datasets=["d"], section="4.3").findings
+    assert found.claim.endswith("section 4.3")
+
+
 def marked(report):
     panel = report.panels[0]
     pairs = zip(panel.column_titles, panel.entries[0], strict=True)

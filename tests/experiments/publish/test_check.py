@@ -11,6 +11,7 @@ from lmtl.learners import MTLF
 from tests.experiments.samples import write
 
 FOLDER = Path("results/paper/small")
+PAGES = [Path("results", name) for name in ("tables/small.md", "cells.csv")]
 CHECK = "check -j 1"
 
 
@@ -68,7 +69,7 @@ def test_other_data_is_compared_by_means_and_says_so(lmtl, monkeypatch):
 
 @pytest.mark.parametrize(
     "file",
-    [FOLDER / "table.md", FOLDER / "table.tex", FOLDER / "table.csv", Path("results/README.md")],
+    [FOLDER / "table.md", FOLDER / "table.tex", FOLDER / "table.csv", *PAGES],
 )
 def test_an_edited_table_fails(lmtl, file):
     file.write_text(file.read_text().replace("0.1", "0.0"))

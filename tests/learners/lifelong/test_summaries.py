@@ -67,7 +67,9 @@ def test_unscaled_offsets_and_huge_collinear_columns_are_survived():
 
 
 @pytest.mark.parametrize("classification", [True, False])
-def test_a_large_sparse_task_is_made_dense_in_parts_only_where_that_is_exact(monkeypatch, classification):
+def test_a_large_sparse_task_is_made_dense_in_parts_only_where_that_is_exact(
+    monkeypatch, classification
+):
     X, y = draw(3000, 4, classification)
     expected = STL().fit(X, y).coef_
     monkeypatch.setattr(summarising, "_MOST_ENTRIES", 4000)

@@ -1,0 +1,114 @@
+"""results/README.md, for a reader with two minutes. Every number in it is counted from the runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from lmtl.experiments.publish.ledger import DECISIONS, Decided, Ledger
+from lmtl.experiments.render.markdown import escape, table
+
+OVERVIEW = "published-against-ours"
+
+_PROFILES = {
+    "paper": "follows the documents' text",
+    "inferred": "uses settings that were found afterwards, by looking at the published figures",
+    "best": "tunes and scales every learner",
+}
+
+
+def text(ledger: Ledger) -> str:
+    blocks = ["# Results", findings(ledger)]
+    if any(map(ledger.comparable, ledger.reports)):
+        blocks.append(f"![Published figures against ours]({OVERVIEW}.png)")
+    if plain := [each for each in ledger.decisions if each.is_plain]:
+        intro = (
+            "On how many datasets or settings each claim is decided each way. A decision speaks of "
+            "these datasets, not of new ones. Substitute data counts only where there is no other."
+        )
+        blocks += ["## The authors' claims", intro, _scorecard(plain, list(ledger.reports))]
+    meanings = [f"`{name}` {_PROFILES[name]}" for name in ledger.reports if name in _PROFILES]
+    names = dict.fromkeys(name for own in ledger.reports.values() for name in own)
+    more = [
+        f"Profiles: {'; '.join(meanings)}." if meanings else "",
+        "[Each decision](claims.md), under every profile and under other readings of the text.",
+        "[The cells](cells.md) that match or differ, and what was tried.",
+        "As data: [cells.csv](cells.csv) and [claims.csv](claims.csv).",
+        f"A page for each: {', '.join(link(name) for name in names)}.",
+    ]
+    blocks += ["## More", "\n".join(f"- {line}" for line in more if line)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def findings(ledger: Ledger) -> str:
+    """At most five sentences. The project's README repeats them."""
+    return "\n".join(f"- {each}" for each in [*_on_cells(ledger), *_on_claims(ledger)])
+
+
+def link(experiment: str, title: str = "") -> str:
+    return f"[{escape(title or experiment)}](tables/{experiment.replace(' ', '%20')}.md)"
+
+
+def _on_cells(ledger: Ledger) -> Iterator[str]:
+    if cells := ledger.comparable("paper"):
+        far = [cell.entry for cell in cells if not cell.is_near]
+        n_better = sum((each.direction == "higher") == (each.metric.sign > 0) for each in far)
+        yield (
+            f"Following the documents' text, **{len(cells) - len(far)} of {len(cells)}** published "
+            f"scores on their own data match or are close; the other {len(far)} do not reproduce, "
+            f"although ours is the better score in {n_better}."
+        )
+    if cells := ledger.comparable("inferred"):
+        fresh = [cell.is_near for cell in cells if not cell.was_chosen_on]
+        yield (
+            f"With settings found afterwards, **{sum(cell.is_near for cell in cells)} of "
+            f"{len(cells)}** do, among them {sum(fresh)} of the {len(fresh)} that no setting was "
+            "chosen on; this shows what could have produced the figures, not what did."
+        )
+
+
+def _on_claims(ledger: Ledger) -> Iterator[str]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    outcomes = defaultdict(list)
+    for each in ledger.decisions:
+        if each.is_plain and not (finding := each.finding).is_substitute:
+            counts[each.profile][finding.decision] += 1
+            outcomes[each.experiment, finding.made.text, finding.label].append(finding.decision)
+    if paper := counts.pop("paper", None):
+        yield (
+            f"Tested dataset by dataset on that data, the authors' claims **hold in "
+            f"{paper['holds']} of {paper.total()}** cases, and are reversed in {paper['reversed']}."
+        )
+    if counts:
+        parts = (
+            f"under `{escape(name)}`, {own['holds']} of {own.total()} hold and {own['reversed']} "
+            "are reversed"
+            for name, own in counts.items()
+        )
+        yield f"The settings matter: {'; '.join(parts)}."
+    if compared := [set(found) for found in outcomes.values() if len(found) > 1]:
+        n_flipped = sum({"holds", "reversed"} <= found for found in compared)
+        yield (
+            f"Only {compared.count({'holds'})} cases hold under every profile, and {n_flipped} "
+            "hold under one but are reversed under another."
+        )
+
+
+def _scorecard(decisions: Iterable[Decided], profiles: list[str]) -> str:
+    by_claim = defaultdict(list)
+    for each in decisions:
+        by_claim[each.experiment, each.finding.made.text].append(each)
+    rows = []
+    for (experiment, claim), found in by_claim.items():
+        own = [each for each in found if not each.finding.is_substitute]
+        tallies = [
+            Counter(each.finding.decision for each in own or found if each.profile == profile)
+            for profile in profiles
+        ]
+        rows.append(
+            [
+                link(experiment),
+                escape(claim) + ("" if own else " (substitute data)"),
+                escape(found[0].finding.made.section),
+                *(", ".join(f"{d} {t[d]}" for d in DECISIONS if t[d]) for t in tallies),
+            ]
+        )
+    return table(["Experiment", "Claim", "Section", *map(escape, profiles)], rows)

@@ -121,7 +121,9 @@ class OOKLAExp(OOKLASum):
         return FOML.omega(self) * np.exp(self.learned)
 
     def weights(self, task):
-        return super().weights(task) / (1 if task is None else np.exp(self.learned[task].max()))
+        if task is None or not self.rescale:
+            return super().weights(task)
+        return super().weights(task) / np.exp(self.learned[task].max())
 
 
 class Spreading(FOML):
@@ -158,8 +160,15 @@ class OMTRL(Spreading):
         if self.n_rounds % 10 == 0 and self.n_rounds >= self.warmup:
             rows = [entry.row for entry in self.support]
             C = np.array([entry.alpha for entry in self.support]).reshape(len(rows), self.n_tasks)
-            self.shares = self.shares + self.learning_rate * C.T @ self.gram[rows][:, rows] @ C
-            self.shares *= self.n_tasks / np.trace(self.shares)
+            products = C.T @ self.gram[rows][:, rows] @ C
+            if self.covariance == "root":
+                _, values, directions = np.linalg.svd(products)
+                values[values <= 1e-12 * values[0]] = 0
+                root = directions.T * np.sqrt(values) @ directions
+                self.shares = root / np.trace(root)
+            else:
+                self.shares = self.shares + self.learning_rate * products
+                self.shares *= self.n_tasks / np.trace(self.shares)
 
 
 class OSMTL(Spreading):

@@ -14,7 +14,7 @@ from lmtl.learners.kernel._vectors cimport dot
 
 import numpy as np
 
-LARGEST_EXPONENT = 300  # entries this large can still be multiplied together
+cdef double LARGEST_EXPONENT = 300  # entries this large can still be multiplied together
 
 
 cdef inline double total(const double* h, Py_ssize_t n) noexcept nogil:
@@ -176,13 +176,17 @@ cdef class SumRelation(LearnedRelation):
 
 
 cdef class ExpRelation(DerivedRelation):
-    """Ω = Ω⁰·exp(Λ), entry by entry. Scores divide each row by exp(max Λ), so none overflows."""
+    """Ω = Ω⁰·exp(Λ), entry by entry. Scores divide each row by exp(max Λ): always with
+    `rescale`, and otherwise by as much of it as would overflow.
+    """
 
     cdef public double[:, ::1] exponents
     cdef public Gradient gradient
+    cdef public bint rescale
 
-    def __init__(self, double prior, Gradient gradient not None):
+    def __init__(self, double prior, Gradient gradient not None, bint rescale):
         self.prior, self.gradient, self.exponents = prior, gradient, np.zeros((0, 0))
+        self.rescale = rescale
 
     def matrix(self):
         exponents = np.asarray(self.exponents)[:self.n_tasks, :self.n_tasks]
@@ -199,6 +203,8 @@ cdef class ExpRelation(DerivedRelation):
         cdef double top = self.exponents[task, 0]
         for k in range(self.n_tasks):
             top = max(top, self.exponents[task, k])
+        if not self.rescale:
+            top = max(0.0, top - LARGEST_EXPONENT)
         for k in range(self.n_tasks):
             out[k] = Relation.weight(self, task, k) * exp(self.exponents[task, k] - top)
 

@@ -42,15 +42,18 @@ cdef class SpreadingRelation(Relation):
 
 
 cdef class CovarianceRelation(SpreadingRelation):
-    """OMTRL: c = y·((1 − ε)·Ω_i + ε·e_i), and Ω (`shares`) moves towards Γ = WᵀW (`gram`)."""
+    """OMTRL: c = y·((1 − ε)·Ω_i + ε·e_i), and Ω (`shares`) moves towards Γ = WᵀW (`gram`),
+    or with `takes_root` becomes Γ^½ over its trace.
+    """
 
     cdef public double learning_rate, floor
     cdef public Py_ssize_t warmup, n_rounds
     cdef public double[:, ::1] gram
+    cdef public bint takes_root
 
-    def __init__(self, double learning_rate, Py_ssize_t warmup, double floor):
+    def __init__(self, double learning_rate, Py_ssize_t warmup, double floor, bint takes_root):
         self.learning_rate, self.warmup, self.floor = learning_rate, warmup, floor
-        self.gram = np.zeros((0, 0))
+        self.gram, self.takes_root = np.zeros((0, 0)), takes_root
 
     cdef int reserve(self, Py_ssize_t n_tasks) except -1:
         self.gram = grown(self.gram, (n_tasks, n_tasks))
@@ -81,6 +84,9 @@ cdef class CovarianceRelation(SpreadingRelation):
         self.n_rounds += 1
         if self.n_rounds % EPOCH or self.n_rounds < self.warmup:
             return 0
+        if self.takes_root:
+            with gil:
+                return self.take_root()
         for k in range(n):
             trace += self.shares[k, k] + rate * self.gram[k, k]
         factor = n / trace
@@ -88,6 +94,15 @@ cdef class CovarianceRelation(SpreadingRelation):
             omega, gram = &self.shares[j, 0], &self.gram[j, 0]
             for k in range(n):
                 omega[k] = (omega[k] + rate * gram[k]) * factor
+        return 0
+
+    cdef int take_root(self) except -1:
+        n = self.n_tasks
+        values, vectors = np.linalg.eigh(np.asarray(self.gram)[:n, :n])
+        # A root would magnify the rounding errors that stand for zeros.
+        roots = np.sqrt(np.where(values > 1e-12 * values.max(), values, 0))
+        if roots.any():
+            np.asarray(self.shares)[:n, :n] = (vectors * (roots / roots.sum())) @ vectors.T
         return 0
 
 

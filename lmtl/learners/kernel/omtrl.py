@@ -1,6 +1,6 @@
 """Online multitask relationship learning."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
@@ -24,6 +24,9 @@ class OMTRL(SpreadingLearner):
     floor : float in [0, 1]
         The share of an update that goes to its own task whatever the covariance says. At 0 the
         covariance collapses to rank one on long streams.
+    covariance : "steps" or "root"
+        "root" takes no steps. It sets the covariance to (WᵀW)^½ over its trace, the best one for
+        the present weights W. With a trace of 1, later updates are smaller than the warm-up's.
 
     Examples
     --------
@@ -37,11 +40,13 @@ class OMTRL(SpreadingLearner):
     learning_rate: Moderate = 0.01
     warmup: Annotated[int, Range(0, 1e15, "[]")] = 0
     floor: Share = 0.1
+    covariance: Literal["steps", "root"] = "steps"
 
     grid: ClassVar[Grid] = {"learning_rate": (1e-4, 1e-3, 0.01, 0.1), "warmup": (0, 500)}
     _task_matrices = 2
 
     def _assemble(self, space: Space) -> Machine:
-        relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor)
+        takes_root = self.covariance == "root"
+        relation = CovarianceRelation(self.learning_rate, self.warmup, self.floor, takes_root)
         sums = space.sums(sharing=self._sharing)
         return Machine(sums, PerceptronStep(self.margin), relation, None)

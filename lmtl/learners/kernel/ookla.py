@@ -67,7 +67,13 @@ class OOKLASum(OutputKernelLearner):
 class OOKLAExp(OutputKernelLearner):
     """OOKLA with multiplicative steps (Equation 3), whose relations all stay positive.
 
-    `OutputKernelLearner` lists the parameters and the source. `prior_relation` must be above 0.
+    `OutputKernelLearner` lists the source. `prior_relation` must be above 0.
+
+    Parameters
+    ----------
+    rescale : bool
+        Divide a task's scores by the largest factor that it has learned. Without it they grow
+        with the relations, and soon pass any `margin`. `OutputKernelLearner` lists the others.
 
     Examples
     --------
@@ -80,9 +86,10 @@ class OOKLAExp(OutputKernelLearner):
 
     regularization: Moderate = 10.0
     prior_relation: Probability = 0.5
+    rescale: bool = True
 
     grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.1, 0.5)}
 
     def _assemble(self, space: Space) -> Machine:
-        relation = ExpRelation(self.prior_relation, self._gradient())
+        relation = ExpRelation(self.prior_relation, self._gradient(), self.rescale)
         return Machine(space.sums(), PerceptronStep(self.margin), relation, None)

@@ -8,10 +8,20 @@ _LEARNERS = {
     *("perceptron", "pa", "foml", "omtrl", "osmtl", "ookla-sum", "ookla-exp", "aligned-pa"),
     *("rbp", "forgetron", "projectron", "budget-okl", "budget-ookla", "two-stage-ookla"),
 }
+#: What each has gained since, with the value that keeps it as it was.
+_ADDED: dict[str, dict[str, object]] = {
+    "ookla-exp": {"rescale": True},
+    "omtrl": {"covariance": "steps"},
+    "kernel.ExpRelation": {"rescale": True},
+    "kernel.CovarianceRelation": {"takes_root": False},
+}
 
 
 def upgrade(saved: Saved) -> None:
     state = saved.state
+    if added := _ADDED.get(saved.name):
+        state |= added
+        state.get("_built_with_", {}).update(added)
     if saved.name == "kernel.Engine":
         saved.name, state["average"] = "kernel.Machine", None
     elif saved.name == "kernel.FeatureMap":

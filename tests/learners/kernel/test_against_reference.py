@@ -90,6 +90,26 @@ def test_each_round_equals_the_reference(name, kernel_name, layout):
         assert model.features_.is_thin == (layout != "dense")
 
 
+@pytest.mark.parametrize("kernel_name", ["linear", "rbf"])
+@pytest.mark.parametrize(
+    ("name", "params"), [("ookla-exp", {"rescale": False}), ("omtrl", {"covariance": "root"})]
+)
+def test_the_other_forms_of_a_relation_equal_the_reference(name, params, kernel_name):
+    for seed in range(3):
+        model, X, y, tasks = random_case(name, kernel_name, "dense", seed)
+        assert_same_model(model.set_params(**params), X, y, tasks, X)
+
+
+def test_exponential_relations_do_not_overflow_without_rescaling():
+    X, y, tasks = related_stream(0, 200)[:3]
+    plain, rescaled = (
+        make_learner("ookla-exp", regularization=1e-6, rescale=rescale).fit(X, y, tasks)
+        for rescale in (False, True)
+    )
+    assert np.isfinite(plain.round_scores_).all()
+    assert_array_equal(plain.predict(X, tasks), rescaled.predict(X, tasks))
+
+
 @pytest.mark.parametrize("name", ["budget-okl", "budget-ookla", "two-stage-ookla"])
 def test_refreshing_equals_the_reference(name):
     X, y, _, _ = related_stream(0, 250, n_features=10, n_tasks=1, wrong=0.3)

@@ -29,27 +29,30 @@ class Advice:
 def advice(ruling: Ruling, marks: Marks) -> Advice:
     contest = ruling.contest
     title = contest.lookup.run.dataset_title(contest.dataset)
-    details = [ruling.obstacle] if ruling.obstacle else []
-    if ruling.answer == Answer.NONE and not ruling.has_learned:
-        return Advice(title, ruling.answer, details)
-    if ruling.answer == Answer.NOTHING_LEARNED:
-        return Advice(title, ruling.answer, [_against_floor(ruling)])
-    if not ruling.has_learned:
-        return Advice(
-            title, ruling.answer, [_against_floor(ruling)], None, *next_step(ruling, marks)
-        )
-    gains = None
-    if contest.dataset.unit == "tasks":
-        details.append(
-            "This is for new tasks, of which a learner that does not share knows nothing."
-        )
-    if ruling.answer != Answer.NONE:
-        details += [*_choices(ruling, marks), *_doubt(ruling)]
+    details, gains = list(_details(ruling, marks)), None
+    if ruling.has_learned and ruling.answer != Answer.NONE:
         gains = task_gains(contest, ruling.sharers[0], ruling.reference)
-    details.append(_against_floor(ruling))
     if gains is not None:
         details += _about_tasks(ruling, gains)
-    return Advice(title, ruling.answer, details, gains, *next_step(ruling, marks))
+    may_pay = ruling.has_learned or ruling.answer == Answer.UNSURE_OF_LEARNING
+    step = next_step(ruling, marks) if may_pay else ("", "")
+    return Advice(title, ruling.answer, details, gains, *step)
+
+
+def _details(ruling: Ruling, marks: Marks) -> Iterator[str]:
+    contest = ruling.contest
+    is_tested = ruling.has_learned or ruling.answer != Answer.NONE
+    if ruling.obstacle:
+        yield ruling.obstacle
+    if ruling.compares_choices:
+        yield from _choices(ruling, marks)
+        yield from _doubt(ruling)
+    if is_tested:
+        yield _against_floor(ruling)
+    if is_tested and contest.dataset.unit == "tasks":
+        yield "This is for new tasks, of which a learner that does not share knows nothing."
+    if is_tested and contest.lookup.spec.splits == 1:
+        yield "One split compares these fitted models; other training rows may rank them otherwise."
 
 
 def _score(ruling: Ruling, label: str) -> str:
@@ -62,12 +65,12 @@ def _against_floor(ruling: Ruling) -> str:
     contest, floor = ruling.contest, ruling.floor
     best = contest.best(ruling.sharers + ruling.controls)
     title, lead = contest.lookup.run.column_title, contest.lead(best, floor)
-    opening = (
-        "Something was learned" if ruling.has_learned else "No learner clearly beats the floor"
-    )
+    opening = "Something was learned" if ruling.has_learned else "No learner clearly beats it"
+    is_one_of_many = lead.standing == "better" and not ruling.has_learned
+    caveat = f", which is not clear among {len(contest.scores) - 1} learners" * is_one_of_many
     return (
-        f"{opening}: {_score(ruling, floor)} without the features, and the lead of {title(best)} "
-        f"over it is {wording.with_interval(lead)}."
+        f"Without the features, {_score(ruling, floor)}. {opening}: the lead of {title(best)} is "
+        f"{wording.with_interval(lead)}{caveat}."
     )
 
 

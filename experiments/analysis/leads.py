@@ -58,7 +58,7 @@ def leads(lookup: Lookup, rulings: Sequence[Ruling], marks: Marks) -> Iterator[L
 
 def _references(lookup: Lookup, rulings: Sequence[Ruling]) -> Iterator[tuple[Contest, str, str]]:
     for ruling in rulings:
-        if ruling.has_learned and ruling.controls:
+        if ruling.compares_choices:
             yield ruling.contest, ruling.reference, "the best that does not share"
         elif ruling.floor in ruling.contest.scores:
             yield ruling.contest, ruling.floor, "which ignores the features"

@@ -48,6 +48,12 @@ class Ruling:
         return next(iter(self.controls), self.floor)
 
     @property
+    def compares_choices(self) -> bool:
+        """If nothing was learned, the kind of model is beside the point."""
+        is_relevant = self.has_learned or self.answer == Answer.NONE
+        return is_relevant and bool(self.sharers and self.controls)
+
+    @property
     def statement(self) -> Statement:
         beaten = [self.floor] if self.has_learned else []
         match self.answer:

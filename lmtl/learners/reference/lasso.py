@@ -24,7 +24,7 @@ _TOLERANCE = 1e-6
 #: Of the target's spread. With no noise at all, there would be no penalty to select by.
 _LEAST_NOISE = 1e-3
 #: A column that varies by less than this share of its mean holds only rounding error.
-_ROUNDING = 1e-12
+_ROUNDING = 1e-13
 
 
 @parameters

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 lazy import lightgbm
 
-from lmtl.arrays import FloatArray, IndexArray, Matrix
+from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 
 _MOST_TREES = 1000
 _LEAST_GAIN = 1e-4
@@ -23,6 +23,8 @@ class Trees:
     #: LightGBM's text of the model, which reads only `columns`.
     text: str
     columns: IndexArray
+    #: Each of those is divided by this, since LightGBM takes values under 1e-35 for zero.
+    units: FloatArray
 
     @classmethod
     def grow(
@@ -40,9 +42,10 @@ class Trees:
         settings = _settings(len(y), regression, seed)
         columns = _splittable(X, settings["min_data_in_leaf"])
         if not len(columns) or not fold_of.any() or not np.ptp(y):
-            return cls(base, "", columns[:0])
+            return cls(base, "", columns[:0], np.zeros(0))
+        units = np.minimum(as_dense(abs(X[:, columns]).max(axis=0)), 1)
         rows = lightgbm.Dataset(
-            _only(X, columns),
+            _only(X, columns, units),
             y if regression else y > 0,
             init_score=np.full(len(y), base),
             categorical_feature=np.flatnonzero(columns == category).tolist(),
@@ -50,13 +53,13 @@ class Trees:
         )
         n_trees = _best_count(settings, rows, fold_of)
         booster = lightgbm.train(settings, rows, n_trees, keep_training_booster=True)
-        return cls(base, booster.model_to_string(), columns)
+        return cls(base, booster.model_to_string(), columns, units)
 
     def scores(self, X: Matrix) -> FloatArray:
         if not self.text:
             return np.full(X.shape[0], self.base)
         booster = lightgbm.Booster(model_str=self.text)
-        sums = booster.predict(_only(X, self.columns), raw_score=True, num_threads=1)
+        sums = booster.predict(_only(X, self.columns, self.units), raw_score=True, num_threads=1)
         return self.base + np.asarray(sums)
 
 
@@ -98,5 +101,9 @@ def _splittable(X: Matrix, leaf_size: int) -> IndexArray:
     return np.flatnonzero((np.count_nonzero(X, axis=0) >= leaf_size) & (np.ptp(X, axis=0) > 0))
 
 
-def _only(X: Matrix, columns: IndexArray) -> Matrix:
-    return sparse.csr_matrix(X[:, columns]) if sparse.issparse(X) else X.take(columns, axis=1)
+def _only(X: Matrix, columns: IndexArray, units: FloatArray) -> Matrix:
+    if not sparse.issparse(X):
+        return X.take(columns, axis=1) / units
+    X = sparse.csr_matrix(X[:, columns])
+    X.data = X.data / units[X.indices]
+    return X

@@ -58,6 +58,13 @@ def test_a_task_alone_owes_nothing_to_the_others_and_an_unseen_one_is_refused(na
         both.predict(X, "unseen")
 
 
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_a_columns_unit_does_not_matter(unit):
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    expected = Boosted().fit(X, X[:, 0]).predict(X)
+    assert_allclose(Boosted().fit(X * unit, X[:, 0]).predict(X * unit), expected, atol=0.01)
+
+
 def test_a_copy_of_shared_rows_that_would_not_fit_is_refused(leave_memory):
     leave_memory(100_000)
     with pytest.raises(InputError, match="for each of 5,000 labels"):

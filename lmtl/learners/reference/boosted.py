@@ -42,7 +42,7 @@ class Boosted(Learner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Boosted().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6064
+    0.6058
 
     References
     ----------

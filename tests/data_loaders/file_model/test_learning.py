@@ -18,7 +18,7 @@ def accuracy(model, path):
     return np.mean(model.predict(path)["prediction"] == pd.read_csv(path)["y"])
 
 
-@pytest.mark.parametrize("learner", ["lilelopam"])
+@pytest.mark.parametrize("learner", ["projectron", "pa", "lilelopam"])
 def test_how_a_file_is_sorted_changes_nothing(fit, file, table, rng, learner):
     first, more, new = (
         classes(table(300, z=rng.integers(3, size=300), c=rng.choice(kinds, 300)))
@@ -41,7 +41,7 @@ def test_time_order_stands_and_rows_of_one_time_are_shuffled(fit, file, table):
 
 def test_run_learns_a_file_that_is_sorted_by_label(file, table, rng):
     rows = classes(table(600, z=rng.normal(size=600))).sort_values("y")
-    options = {"task": "site", "target": "y", "splits": 2, "n_jobs": 1}
+    options = {"task": "site", "target": "y", "splits": 2, "n_jobs": 1, "no_verdict": True}
     scores = run(data=file(rows), learners=["projectron"], **options).scores
     assert scores.query("metric == 'accuracy'")["value"].min() > 0.85
 
@@ -71,7 +71,7 @@ NOVELTIES = {
 }
 
 
-@pytest.mark.parametrize("learner", ["lilelopam"])
+@pytest.mark.parametrize("learner", ["lilelopam", "ookla-sum"])
 @pytest.mark.parametrize("case", NOVELTIES)
 def test_an_update_learns_what_is_new(fit, file, table, rng, case, learner):
     before, after, options = NOVELTIES[case]
@@ -94,8 +94,9 @@ def test_a_learner_that_cannot_grow_stops_and_is_left_as_it_was(fit, file, table
     pd.testing.assert_frame_equal(model.predict(file(first)), before)
 
 
-def test_an_accepted_change_of_unit_in_a_noise_column_costs_little(fit, file, table, rng):
-    model = fit(classes(table(z=rng.normal(size=120))), "lilelopam")
+@pytest.mark.parametrize("learner", ["lilelopam", "ookla-sum"])
+def test_an_accepted_change_of_unit_in_a_noise_column_costs_little(fit, file, table, rng, learner):
+    model = fit(classes(table(z=rng.normal(size=120))), learner)
     later = classes(table(600, z=rng.normal(0, 1000, 600)))
     model.update(file(later[:400]), accept_shift=True)
     assert accuracy(model, file(later[400:])) > 0.9

@@ -56,8 +56,14 @@ $(EXPERIMENTS): install
 check-results: install ## Run five splits of every table again, and compare with results/
 	$(LMTL) check
 
-bench: $(VENV)/.installed-bench ## Time lmtl and its peers side by side
+bench: $(VENV)/.installed-bench $(VENV)/vowpal/.installed ## Time lmtl and its peers side by side
 	$(BIN)/python -m benchmarks
+
+# This peer has no wheel for Python 3.15.
+$(VENV)/vowpal/.installed: | $(BIN)/python
+	python3.14 -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet vowpalwabbit
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,8 +1,10 @@
 """The kernel learners against Vowpal Wabbit, river and scikit-learn, on newsgroup streams.
 
-Needs the `bench` extra. Run as `python -m benchmarks.kernel`.
+Needs what `make bench` installs. Run as `python -m benchmarks.kernel`.
 """
 
+import subprocess
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +17,6 @@ from river import linear_model
 from sklearn.linear_model import Perceptron, SGDClassifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.preprocessing import normalize
-from vowpalwabbit import Workspace
 
 from benchmarks.timing import median_seconds, report
 from lmtl import make_learner
@@ -29,7 +30,7 @@ SKLEARN = {
     "perceptron": partial(Perceptron, **ONE_PASS),
     "pa": partial(SGDClassifier, learning_rate="pa1", eta0=1.0, penalty=None, **ONE_PASS),
 }
-VOWPAL = "--quiet --sgd --loss_function hinge -b 22 -q tf --ignore_linear f"
+VOWPAL_PYTHON = Path(sys.prefix, "vowpal/bin/python")
 
 
 def newsgroup_stream(n_posts: int) -> TaskData:
@@ -62,22 +63,16 @@ def compare(
 
 def against_vowpal_wabbit(data: TaskData) -> None:
     with TemporaryDirectory() as folder:
-        text, cache = Path(folder) / "posts.txt", Path(folder) / "posts.cache"
+        text = Path(folder) / "posts.txt"
         with text.open("w") as file:
             for row, is_positive, task in as_dictionaries(data):
                 words = " ".join(f"{word}:{value:.6g}" for word, value in row.items())
                 print(f"{1 if is_positive else -1} |t {task} |f {words}", file=file)
 
-        def run(*source: str) -> None:
-            workspace = Workspace(arg_list=[*VOWPAL.split(), "--cache_file", str(cache), *source])
-            workspace.run_parser()
-            n_learned = workspace.get_weighted_examples()
-            workspace.finish()
-            assert n_learned == data.n_rows
-
-        run("--data", str(text))
-        job = f"ookla-sum, {data.n_rows:,} posts"
-        compare(job, fit(data, "ookla-sum"), "Vowpal Wabbit from its cache", run, 7)
+        command = [VOWPAL_PYTHON, Path(__file__).with_name("vowpal.py"), text, str(data.n_rows)]
+        peer = float(subprocess.check_output(command))
+    ours = median_seconds({"ours": fit(data, "ookla-sum")})["ours"]
+    report(f"ookla-sum, {data.n_rows:,} posts", ours, "Vowpal Wabbit from its cache", peer)
 
 
 def against_river(data: TaskData) -> None:

@@ -18,6 +18,7 @@ _CURVES = {"task-sequence": ["error", "relative_rmse"], "sample-stream": ["mista
 _CAPTIONS = {
     "scores": "Scores over the splits",
     "lines": "Mean over the splits",
+    "walk": "What each change does to the mean score",
     "weights": "Weights learned on the first split",
     "relations": "Task relations learned on the first split",
     "groups": "Task groups learned on the first split",

@@ -96,7 +96,7 @@ class TableSpec(Section):
 
 
 class FigureSpec(Section):
-    kind: Literal["scores", "lines", "weights", "groups", "relations", "tree"]
+    kind: Literal["scores", "lines", "walk", "weights", "groups", "relations", "tree"]
     title: str = ""
     metrics: list[str] = []
     learners: list[str] = []

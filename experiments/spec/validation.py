@@ -69,7 +69,7 @@ def check_names(spec: Spec) -> None:
         if claim.kind != "trend" and not claim.rivals:
             raise InputError(f"claims[{number}].rivals: name at least one column to beat")
     for number, figure in enumerate(spec.figures):
-        if figure.kind in ("scores", "lines") and not figure.metrics:
+        if figure.kind in ("scores", "lines", "walk") and not figure.metrics:
             raise InputError(f"figures[{number}].metrics: a {figure.kind} figure needs a metric")
 
 

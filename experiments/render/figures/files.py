@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.render.figures import differences, lines, matrices, scores, style, tree
+from lmtl.experiments.render.figures import differences, lines, matrices, scores, style, tree, walk
 
 _KINDS: dict[str, Callable[[Lookup, Exhibit], Figure]] = {
     "scores": scores.draw,
     "lines": lines.draw,
+    "walk": walk.draw,
     "weights": matrices.draw_weights,
     "relations": matrices.draw_relations,
     "groups": matrices.draw_groups,

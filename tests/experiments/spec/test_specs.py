@@ -1,3 +1,5 @@
+from itertools import groupby, pairwise
+
 import pytest
 
 from lmtl import InputError
@@ -92,6 +94,32 @@ def test_profiles_and_options_override_in_turn():
     assert (spec.splits, spec.tuning.when, spec.columns) == (3, "each-split", ["mtlc0"])
     assert spec.shared_params == {"fit_intercept": True, "scale": "auto", "n_groups": 3}
     assert spec.learners["mtlc0"].params == {"n_groups": 2}
+
+
+def settings_of(spec, label):
+    column = Column(label, spec.learners[label], spec)
+    params = column.accepted(spec.shared_params) | column.named(spec.learners[label].params)
+    return column.factory.build(params).get_params(), spec.learners[label].tune
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [("walk-3", "3.2"), ("walk-4", "4.3"), ("walk-6", "6.2"), ("walk-7", "7.3")],
+)
+def test_a_walk_leads_from_paper_to_inferred_a_change_at_a_time(name, table):
+    spec = Options(experiment=name, profile="inferred").spec()
+    paper, inferred = (
+        Options(experiment=f"table-{table}", profile=each).spec() for each in ("paper", "inferred")
+    )
+    for _, walk in groupby(spec.columns, lambda c: spec.learners[c].published_as or c):
+        labels = list(walk)
+        steps = [settings_of(spec, label) for label in labels]
+        assert steps[0] == settings_of(paper, labels[0])
+        assert steps[-1] == settings_of(inferred, labels[0])
+        for (before, _), (after, _) in pairwise(steps):
+            assert sum(before[key] != after[key] for key in before) <= 1
+    for row, figures in spec.tables[0].published.items():
+        assert figures.items() <= paper.tables[0].published.get(row, figures).items()
 
 
 STEPS = """

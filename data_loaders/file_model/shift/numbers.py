@@ -109,7 +109,7 @@ class NumberProfile:
     def _without_wild_cells(self, X: FloatArray, tasks: IndexArray) -> FloatArray:
         """In a small update they would stretch the range for good. Many are a change, not wild."""
         X = X.copy()
-        for column in np.flatnonzero(~np.isnan(self.size)).tolist():
+        for column in self._suspects(X, tasks):
             is_wild = self._cells(column, X, tasks).distances > self._far(column)
             is_wild &= tasks < len(self.low)
             if not are_most(is_wild[~np.isnan(X[:, column]) & (X[:, column] != 0)], beyond=0.2):
@@ -135,10 +135,8 @@ class NumberProfile:
         are_targets: bool = False,
     ) -> Iterator[Finding]:
         """Targets are what an update is there to change, so only their size is held to."""
-        for column, name in names.items():
-            if np.isnan(self.size[column]):
-                continue
-            cells = self._cells(column, X, tasks)
+        for column in filter(names.__contains__, self._suspects(X, tasks)):
+            name, cells = names[column], self._cells(column, X, tasks)
             x = cells.x
             has_unit = ~np.isnan(x) & ~((x == 0) & self.has_zeros[column])
             counted = cells.take(has_unit)
@@ -154,6 +152,19 @@ class NumberProfile:
                 yield Finding(name, has_unit, "a value in another unit", breakage)
             else:
                 yield Finding(name, cells.distances > self._far(column), OUT_OF_RANGE)
+
+    def _suspects(self, X: FloatArray, tasks: IndexArray) -> list[int]:
+        """The columns worth a closer look, by the strictest of all tasks' bounds."""
+        X = X[:, : len(self.size)]
+        low, tiny = np.fmax.reduce(self.low), np.fmax.reduce(self.tiny)
+        high, huge = np.fmin.reduce(self.high), np.fmin.reduce(self.huge)
+        reach = np.where(self.spread > 0, _FAR * (high - low).clip(min=0), 0)
+        has_far_cell = (np.fmin.reduce(X) < low - reach) | (np.fmax.reduce(X) > high + reach)
+        sizes = np.abs(X)
+        has_unit = (sizes > 0) | ((sizes == 0) & ~self.has_zeros)
+        is_unusual = has_unit & ((low > X) | (high < X) | (sizes < tiny) | (sizes > huge))
+        are_many = 4 * is_unusual.sum(axis=0) > has_unit[tasks < len(self.low)].sum(axis=0)
+        return list(np.flatnonzero((has_far_cell | are_many) & ~np.isnan(self.size)).tolist())
 
     def _cells(self, column: int, X: FloatArray, tasks: IndexArray) -> _Cells:
         """A new task may be like any other."""
@@ -208,17 +219,20 @@ class NumberProfile:
 
 
 def _quantiles(X: FloatArray, *shares: float) -> FloatArray:
-    """Of each column's values. NumPy's nanquantile would loop over the columns."""
+    """Along the first axis, passing over NaN. NumPy's nanquantile would loop over the columns."""
     last = np.maximum(np.sum(~np.isnan(X), axis=0) - 1, 0)
-    places = np.rint(np.outer(shares, last)).astype(np.intp)
+    places = np.rint(np.multiply.outer(shares, last)).astype(np.intp)
     return np.take_along_axis(np.sort(X, axis=0), places, axis=0)
 
 
 def _task_quantiles(X: FloatArray, tasks: IndexArray, *shares: float) -> FloatArray:
-    found = np.full((len(shares), tasks[-1] + 1, X.shape[1]), np.nan)
-    starts = np.flatnonzero(np.diff(tasks, prepend=-1))
-    for task, rows in zip(tasks[starts], np.split(X, starts[1:]), strict=True):
-        found[:, task] = _quantiles(rows, *shares)
+    """Tasks of one size are sorted together."""
+    sizes = np.bincount(tasks)
+    starts = np.cumsum(sizes) - sizes
+    found = np.full((len(shares), len(sizes), X.shape[1]), np.nan)
+    for size in np.unique(sizes[sizes > 0]):
+        alike = np.flatnonzero(sizes == size)
+        found[:, alike] = _quantiles(X[np.arange(size)[:, None] + starts[alike]], *shares)
     return found
 
 

@@ -22,6 +22,9 @@ from lmtl.parameters import CountOrZero, Seed, parameters
 from lmtl.samples import Samples, distinct
 from lmtl.scaling import Columns
 
+#: A call shows that a column has another unit only with this many rows, of nearly all tasks.
+_FEWEST_FOR_UNIT, _NEARLY_ALL = 20, 0.9
+
 
 class SharingEngine(Protocol):
     """A compiled view of the summaries and of a shared model, valid until their arrays grow."""
@@ -106,6 +109,12 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
         self._start_sharing()
 
     def _follow(self, samples: Samples) -> None:
+        if self._ranges_ and samples.X.shape[0] >= _FEWEST_FOR_UNIT:
+            learned = self.summaries_.learned()
+            if np.isin(learned, samples.tasks).mean() >= _NEARLY_ALL:
+                known = samples.take(np.isin(samples.tasks, learned)).X
+                if known.shape[0] >= _FEWEST_FOR_UNIT:
+                    self._ranges_, self.scaling_ = self._ranges_.converted(known, self.scaling_)
         self.scaling_ = earlier = self.scaling_.followed(samples.X)
         if self._ranges_ is None or not len(samples.y):
             return
@@ -149,7 +158,7 @@ class LifelongLearner(SummaryLearner, OnlineLearner):
 
     def _read_columns(self, columns: Columns) -> None:
         super()._read_columns(columns)
-        self._ranges_ = Ranges(columns.low, columns.high, columns.high - columns.low)
+        self._ranges_ = Ranges.of(columns)
 
     def _in_model_units(self, samples: Samples) -> Samples:
         """The first call shows the units, and later ones are judged by the past."""

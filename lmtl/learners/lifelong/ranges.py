@@ -1,6 +1,6 @@
 """Keeps each column near unit scale when a stream shows that its first rows were no guide."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from lmtl.scaling._columns import beyond
 _GROWTH = 4.0
 #: About how many units a column's range is.
 _UNITS_IN_RANGE = 3.5
+#: A column whose size changes this many times, in all tasks at once, has changed its unit.
+_OTHER_UNIT = 6.0
 _ROUNDING = 1e-12
 
 #: Some columns' divisors, and the centres and the low and high bounds of their fence.
@@ -27,6 +29,42 @@ class Ranges:
     low: FloatArray
     high: FloatArray
     span: FloatArray
+    #: Of the first call. The deviation is 0 once that call is no guide to the column.
+    mean: FloatArray
+    std: FloatArray
+
+    @classmethod
+    def of(cls, first: Columns) -> Self:
+        return cls(first.low, first.high, first.high - first.low, first.mean, first.std)
+
+    def converted(self, X: Matrix, scaling: Scaling) -> tuple[Self, Scaling]:
+        """Both in the units of X, where a column is plainly the old one times a large factor.
+
+        X must hold rows of nearly all the known tasks, or their own ranges could pass for that.
+        """
+        reach = np.maximum(-self.low, self.high)
+        peak = as_dense(abs(X).max(axis=0))
+        at = np.flatnonzero((self.std > 0) & ((peak > _GROWTH * reach) | (_GROWTH * peak < reach)))
+        if not len(at):
+            return self, scaling
+        now, size = Columns.of(X[:, at]), np.hypot(self.mean[at], self.std[at])
+        ratio = np.where(now.std > 0, np.hypot(now.mean, now.std) / size, 1)
+        # A counter, or a shifted level, has another shape. A long tail may be absent by chance.
+        has_same_shape = np.abs(np.log(now.std / ratio / self.std[at] + _ROUNDING)) < np.log(2)
+        is_larger = (ratio > _OTHER_UNIT) & (np.maximum(-now.low, now.high) > _GROWTH * reach[at])
+        is_smaller = (ratio < 1 / _OTHER_UNIT) & (reach[at] < _OTHER_UNIT * size)
+        error = self.std[at] / size / np.sqrt(X.shape[0])
+        power = 10 ** np.round(np.log10(ratio))
+        ratio = np.where(np.abs(np.log(ratio / power)) < 4 * error, power, ratio)
+        factor = np.ones(len(reach))
+        factor[at] = np.where(has_same_shape & (is_larger | is_smaller), ratio, 1)
+        fence = scaling.fence
+        assert fence is not None
+        centre, low, high = factor * [fence.centre, fence.low, fence.high]
+        fence = replace(fence, centre=centre, low=low, high=high)
+        shift, divisor = factor * scaling.shift, factor * scaling.divisor
+        ranges = type(self)(*factor * astuple(self))
+        return ranges, replace(scaling, shift=shift, divisor=divisor, fence=fence)
 
     def followed(self, X: Matrix, scaling: Scaling) -> tuple[Self, Scaling]:
         """The ranges after these rows, and `scaling` itself unless a unit has to change."""
@@ -37,7 +75,7 @@ class Ranges:
         high = np.maximum(as_dense(tamed.max(axis=0)), self.high)
         span = _span(low, high)
         has_grown = span > _GROWTH * self.span
-        ranges = type(self)(low, high, self.span.copy())
+        ranges = type(self)(low, high, self.span.copy(), self.mean, self.std * ~has_grown)
         if not has_grown.any():
             return ranges, scaling
         assert scaling.fence is not None
@@ -71,10 +109,10 @@ class Ranges:
         return divisor, now.mean, np.minimum(now.fence_low, low), np.maximum(now.fence_high, high)
 
     def widened(self, n_features: int) -> Self:
-        return type(self)(*np.pad([self.low, self.high, self.span], ((0, 0), (0, n_features))))
+        return type(self)(*np.pad(astuple(self), ((0, 0), (0, n_features))))
 
     def check(self, n_features: int) -> None:
-        require_arrays(self, low=(n_features,), high=(n_features,), span=(n_features,))
+        require_arrays(self, np.float64, **dict.fromkeys(vars(self), (n_features,)))
 
 
 def _span(low: FloatArray, high: FloatArray) -> FloatArray:

@@ -16,6 +16,9 @@ DRIFTS = {
     "zero, then vast": (0, lambda x: x * 1e6 * (STEPS >= LATER)),
     "constant, then varying a little": (0, lambda x: 300 + x * 0.01 * (STEPS >= LATER)),
     "signal in a smaller unit": (0, lambda x: x * np.where(STEPS >= LATER, 1000, 1)),
+    "signal in a larger unit": (0, lambda x: x * np.where(STEPS >= LATER, 1e-3, 1)),
+    "kilograms, then grams": (0, lambda x: (70 + x) * np.where(STEPS >= LATER, 1000, 1)),
+    "seconds, then minutes": (0, lambda x: (70 + x) * np.where(STEPS >= LATER, 1 / 60, 1)),
     "noise in a smaller unit": (3, lambda x: x * np.where(STEPS >= LATER, 1e6, 1)),
     "noise in a larger unit": (3, lambda x: (5 + x) * np.where(STEPS >= LATER, 1e-3, 1)),
     "a counter": (3, lambda _: STEPS**2.0),
@@ -58,3 +61,12 @@ def test_added_features_change_no_score_and_are_then_learned(name, classificatio
     model.partial_fit(np.hstack([X, flags]), y > 3 if classification else y, tasks)
     assert (model.coef_[:, 4] > 2.5).all()
     assert (np.abs(model.coef_[:, 3]) < 1.2).all()
+
+
+def test_tasks_with_small_values_are_no_change_of_unit():
+    X, y, tasks = draw(10, 30)
+    X[tasks < 5, 0] /= 1000
+    model = make_learner("stl").fit(X, y, tasks)
+    before = model.coef_[5:]
+    model.partial_fit(X[tasks < 5], y[tasks < 5], tasks[tasks < 5])
+    assert_allclose(model.coef_[5:], before)

@@ -35,7 +35,8 @@ class Marks:
         """One interval cannot put behind a learner that the tests together leave marked."""
         standing = contest.lead(learner, rival).standing
         loser = {"better": rival, "worse": learner}.get(standing)
-        return "inconclusive" if loser in self.of(contest) else standing
+        are_contenders = {learner, rival} <= set(contest.contenders)
+        return "inconclusive" if are_contenders and loser in self.of(contest) else standing
 
     def _marked(self, contest: Contest) -> list[str]:
         if len(contest.contenders) < 2:

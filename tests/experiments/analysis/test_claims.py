@@ -87,7 +87,9 @@ def test_a_learner_ranked_below_a_beaten_one_is_not_marked():
 
 
 def test_a_reference_does_not_compete_for_a_mark():
-    assert marked(report_of({"a": 0.2, "b": 0.3, "ref": 0.1}, rivals=["b"])) == "a"
+    report = report_of({"a": 0.2, "b": 0.3, "ref": 0.1}, rivals=["b"])
+    assert marked(report) == "a"
+    assert [line.standing for line in report.leads[0].lines] == ["better", "worse"]
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -187,6 +187,13 @@ def test_a_run_of_format_1_is_drawn_without_a_verdict_on_new_cases():
     assert "not of new ones" in report.notes[-1]
 
 
+def test_records_without_row_variances_compare_the_choices_on_their_own_rows():
+    done = report_on(task_data(30, 12, problem="regression"), splits=3).lookup.run
+    [advice] = Report.of(replace(done, row_variances=done.row_variances[:0])).advice
+    assert (advice.headline, advice.command) == (Answer.NONE, "")
+    assert "Lead over independent: +0." in advice.details[2]
+
+
 def test_equal_learners_are_seldom_told_apart_even_with_few_training_rows():
     [design] = [
         each

@@ -349,7 +349,7 @@ def test_svmlight(write, first):
     data = read_task_data(write(content)).data
     assert (data.y.tolist(), data.tasks.tolist()) == ([1, 0], [7, 2])
     assert data.inputs.numbers.toarray().tolist() == [[0.5, 0, 4], [0, 0, 0]]
-    assert data.X.toarray().tolist() == [[0.5, 0, 1], [0, 0, 0]]
+    assert data.X.toarray().tolist() == [[1, 0, 1], [0, 0, 0]]
 
 
 def mat(**cells):

@@ -66,11 +66,7 @@ def _beyond_gaps(
     samples: Samples, pasts: dict[int, FloatArray]
 ) -> Iterator[tuple[IndexArray, FloatArray, FloatArray]]:
     """For each task with a gap: the examples beyond it, the median, and the share that is left."""
-    is_suspect = _may_have_gap(samples)
-    is_suspect[list(pasts)] = True
-    suspects = np.flatnonzero(is_suspect[samples.tasks])
-    for group in group_by(samples.tasks[suspects]):
-        examples = suspects[group]
+    for examples in _suspects(samples, list(pasts)):
         labels = np.append(samples.y[examples], pasts.get(int(samples.tasks[examples[0]]), ()))
         median = np.sort(labels)[len(labels) // 2]
         distances = np.abs(labels - median)
@@ -87,6 +83,16 @@ def _beyond_gaps(
             beyond = beyond[beyond < len(examples)]
             shares = fading(distances[beyond] / fences[0])
             yield examples[beyond], np.full(len(beyond), median), shares
+
+
+def _suspects(samples: Samples, with_pasts: list[int]) -> list[IndexArray]:
+    """The examples of each task that is worth a look."""
+    if samples.only_task is not None:
+        return [np.arange(len(samples.y))]
+    is_suspect = _may_have_gap(samples)
+    is_suspect[with_pasts] = True
+    examples = np.flatnonzero(is_suspect[samples.tasks])
+    return [examples[group] for group in group_by(samples.tasks[examples])]
 
 
 def _may_have_gap(samples: Samples) -> BoolArray:

@@ -1,16 +1,13 @@
 """Files to task data. Importing this package loads no numerical library."""
 
-from __future__ import annotations
-
 from inspect import signature
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lmtl.data_loaders.catalog import find_dataset
 from lmtl.errors import InputError, unknown_name
-
-if TYPE_CHECKING:
-    from lmtl.task_data import TaskData
+lazy from lmtl.parameters import check_parameters
+lazy from lmtl.task_data import TaskData
 
 __all__ = ["load"]
 
@@ -21,8 +18,6 @@ def load(name: str, /, **options: Any) -> TaskData:
     >>> load("synthetic-groups", seed=1)
     <TaskData: classification, 480 rows, 16 tasks>
     """
-    from lmtl.parameters import check_parameters
-
     loader = resolve_name(f"{__name__}.{find_dataset(name).loader}")
     valid = signature(loader).parameters
     for option in options:

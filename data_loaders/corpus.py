@@ -1,10 +1,9 @@
-"""What the text parsers share: archives, word counts, and counts as cacheable arrays."""
+"""What the text parsers share: archives, and word counts as cacheable arrays."""
 
 import re
 import tarfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -22,13 +21,6 @@ def archive_texts(path: Path, pattern: str) -> Iterator[tuple[tuple[str, ...], s
             match = re.search(f"(?:^|/){pattern}$", member.name)
             if match and member.isfile() and (file := archive.extractfile(member)):
                 yield match.groups(), file.read().decode("latin-1")
-
-
-def count_words(texts: Iterable[str], **settings: Any) -> Matrix:
-    """Counts by scikit-learn's CountVectorizer, which is imported late as that takes a second."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
-    return CountVectorizer(**settings).fit_transform(texts)
 
 
 def pack_counts(counts: Matrix) -> dict[str, AnyArray]:

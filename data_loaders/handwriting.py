@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.io import loadmat
+lazy from sklearn.datasets import load_digits
 
 from lmtl.arrays import AnyArray
 from lmtl.data_loaders.fetching import FetchedFile, digests, fetch
@@ -35,8 +36,6 @@ def usps_raw() -> TaskData:
 
 
 def digits() -> TaskData:
-    from sklearn.datasets import load_digits  # a second to import, which the others are spared
-
     X, labels = load_digits(return_X_y=True)
     return _one_against_rest(X / 16, labels, [])
 

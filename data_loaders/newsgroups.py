@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
-from lmtl.data_loaders.corpus import archive_texts, count_words, pack_counts, unpack_counts
+from lmtl.data_loaders.corpus import archive_texts, pack_counts, unpack_counts
 from lmtl.data_loaders.fetching import digests, fetch
 from lmtl.data_loaders.parse_cache import Arrays, parse_once
 from lmtl.data_loaders.tf_idf import TextFeatures, preprocessor_for
@@ -81,7 +82,8 @@ def _newsgroup_posts(paths: Sequence[Path]) -> Arrays:
     names, texts = zip(*sorted(archive_texts(archive, pattern)), strict=True)
     bodies = (text.replace("\r\n", "\n").partition("\n\n")[2] for text in texts)
     words = vocabulary.read_text("latin-1").split()
-    return pack_counts(count_words(bodies, token_pattern="[a-z]{2,}", vocabulary=words)) | {
+    counts = CountVectorizer(token_pattern="[a-z]{2,}", vocabulary=words).fit_transform(bodies)
+    return pack_counts(counts) | {
         "groups": np.array([group for _, group, _ in names]),
         "is_test": np.array([part == "test" for part, _, _ in names]),
     }

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
-from lmtl.data_loaders.corpus import archive_texts, count_words, pack_counts, unpack_counts
+from lmtl.data_loaders.corpus import archive_texts, pack_counts, unpack_counts
 from lmtl.data_loaders.fetching import DataUnavailable, FetchedFile, digests, fetch
 from lmtl.data_loaders.parse_cache import Arrays, Parser, parse_once
 from lmtl.data_loaders.subsets import positions_of
@@ -82,7 +83,7 @@ def _original_reviews(paths: Sequence[Path]) -> Arrays:
 def _count(reviews: Reviews) -> Arrays:
     domains = sorted(reviews)
     texts = (text for domain in domains for text in reviews[domain])
-    return pack_counts(count_words(texts, ngram_range=(1, 2))) | {
+    return pack_counts(CountVectorizer(ngram_range=(1, 2)).fit_transform(texts)) | {
         "y": np.array([label for domain in domains for label in reviews[domain].values()], float),
         "domains": np.array(domains),
         "sizes": np.array([len(reviews[domain]) for domain in domains]),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.datasets import load_svmlight_files
 
 from lmtl.data_loaders.corpus import pack_counts, unpack_counts
 from lmtl.data_loaders.fetching import digests, fetch
@@ -26,8 +27,6 @@ def spam(*, features: TextFeatures = "counts") -> TaskData:
 
 
 def _spam_inboxes(paths: Sequence[Path]) -> Arrays:
-    from sklearn.datasets import load_svmlight_files  # slow, and not needed once cached
-
     parts = load_svmlight_files(paths, zero_based=False)
     counts, labels = parts[::2], parts[1::2]
     inboxes = [path.name.split("_")[2] for path in paths]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+lazy import rdata
 
 from lmtl.data_loaders.fetching import digests, fetch
 from lmtl.data_loaders.parse_cache import Arrays, parse_once
@@ -38,8 +39,6 @@ def stock() -> TaskData:
 
 
 def _daily_closes(paths: Sequence[Path]) -> Arrays:
-    import rdata  # slow to import, and not needed once the parse is cached
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Missing constructor")  # for attributes that we skip
         objects = rdata.read_rda(paths[0], constructor_dict={"xts": lambda *parts: parts})

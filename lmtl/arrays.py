@@ -44,11 +44,6 @@ def as_dense(matrix: Matrix) -> FloatArray:
     return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
-def take_rows(matrix: Matrix, rows: IndexArray) -> Matrix:
-    """`matrix[rows]`, which for short dense rows takes several times as long."""
-    return matrix.take(rows, axis=0) if isinstance(matrix, np.ndarray) else matrix[rows]
-
-
 def as_array(values: Any, name: str) -> AnyArray:
     """Labels or task ids as an array of the values that were given. A masked entry is None."""
     if type(values) is np.ndarray:

@@ -1,16 +1,11 @@
 """Learners by name. Nothing is imported until a learner is made, so listing them is instant."""
 
-from __future__ import annotations
-
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy from importlib.metadata import EntryPoint, entry_points
+lazy from pkgutil import resolve_name
 
 from lmtl.errors import unknown_name
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
-    from lmtl.learners.base import Learner
+lazy from lmtl.learners.base import Learner
 
 
 class Entry(NamedTuple):
@@ -27,8 +22,7 @@ class Entry(NamedTuple):
         return self.path.partition(":")[2]
 
     def load(self) -> type[Learner]:
-        module = import_module("lmtl.learners." + self.path.partition(":")[0])
-        cls: type[Learner] = getattr(module, self.class_name)
+        cls: type[Learner] = resolve_name(f"lmtl.learners.{self.path}")
         return cls
 
 
@@ -140,8 +134,6 @@ LEARNERS = {
 
 def installed_learners() -> dict[str, EntryPoint]:
     """Learners that other packages offer, as entry points in the group "lmtl.learners"."""
-    from importlib.metadata import entry_points  # slow to import, and seldom needed
-
     return {entry.name: entry for entry in entry_points(group="lmtl.learners")}
 
 

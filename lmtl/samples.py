@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix, take_rows
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.restored import require_arrays, require_within
 
 
@@ -50,7 +50,7 @@ class Samples:
         labels[self.rows, self.tasks] = self.y
         return labels
 
-    def followed_by(self, later: "Samples") -> "Samples":
+    def followed_by(self, later: Samples) -> Samples:
         """A copy of these examples and then those of a later call."""
         parts = [self.X, later.X]
         is_dense = not any(map(sparse.issparse, parts))
@@ -68,7 +68,7 @@ class Samples:
         if is_kept.all():
             return self
         kept_rows, rows = np.unique(self.rows[is_kept], return_inverse=True)
-        X, y, tasks = take_rows(self.X, kept_rows), self.y[is_kept], self.tasks[is_kept]
+        X, y, tasks = self.X[kept_rows], self.y[is_kept], self.tasks[is_kept]
         groups = None if self.groups is None else self.groups[kept_rows]
         return replace(self, X=X, y=y, rows=rows, tasks=tasks, groups=groups)
 
@@ -79,7 +79,7 @@ class Samples:
             return
         for examples in group_by(self.tasks):
             rows = self.rows[examples]
-            X = self.X if len(rows) == self.X.shape[0] else take_rows(self.X, rows)
+            X = self.X if len(rows) == self.X.shape[0] else self.X[rows]
             yield int(self.tasks[examples[0]]), X, self.y[examples]
 
     def groups_by_task(self) -> Iterator[IndexArray]:

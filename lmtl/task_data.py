@@ -1,7 +1,5 @@
 """A multitask dataset, as loaders return it and the harness splits it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import KW_ONLY, dataclass, field, replace

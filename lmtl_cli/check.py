@@ -3,6 +3,9 @@ from pathlib import Path
 import click
 
 from lmtl_cli import options
+lazy from lmtl.experiments.publish.check import check_results
+lazy from lmtl.terminal_text import printable
+lazy from lmtl_cli.console import reporting
 
 
 @click.command()
@@ -24,10 +27,6 @@ def check(
 
     It uses the recorded parameters and no stored cell. Without EXPERIMENTS, it checks them all.
     """
-    from lmtl.experiments.publish.check import check_results
-    from lmtl.terminal_text import printable
-    from lmtl_cli.console import reporting
-
     n_problems = 0
     with reporting() as reporter:
         for checked in check_results(results, experiments, profile, splits, n_jobs, reporter):

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import click
 from rich.console import Console
@@ -61,7 +61,6 @@ def reporting() -> Iterator[Reporter]:
         TextColumn("{task.fields[amount]}"),
         TimeRemainingColumn(),
     )
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
-    # Even disabled bars end with an empty line in some versions of rich.
-    with nullcontext() if bars.disable else bars:
+    is_log = not console.is_terminal
+    with Progress(*columns, console=console, transient=True, disable=is_log) as bars:
         yield _TerminalReporter(bars)

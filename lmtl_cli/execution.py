@@ -3,24 +3,20 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from lmtl.experiments.execute.executor import Executor
+lazy from lmtl.experiments.execute.executor import Executor, start_executor
+lazy from lmtl_cli.console import reporting
 
 
 @contextmanager
 def resumable_executor(
     n_jobs: int | None, scheduler: str | None, force: bool
-) -> Iterator["Executor"]:
+) -> Iterator[Executor]:
     # A batch system stops a job with SIGTERM; treat that as Ctrl-C.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        from lmtl.experiments.execute.executor import start_executor
-        from lmtl_cli.console import reporting
-
         with (
             reporting() as reporter,
             start_executor(reporter, n_jobs=n_jobs, scheduler=scheduler, force=force) as executor,

@@ -1,6 +1,9 @@
 import click
 
 from lmtl.errors import InputError
+lazy from lmtl.data_loaders import fetching
+lazy from lmtl.data_loaders.catalog import DATASETS, find_dataset
+lazy from lmtl_cli.console import reporting
 
 
 @click.command()
@@ -12,10 +15,6 @@ def fetch(names: tuple[str, ...], everything: bool) -> None:
     They are kept in LMTL_DATA (default: your cache folder). If LMTL_MIRROR names a folder or a
     URL, it is the only source tried.
     """
-    from lmtl.data_loaders import fetching
-    from lmtl.data_loaders.catalog import DATASETS, find_dataset
-    from lmtl_cli.console import reporting
-
     if everything:
         names += tuple(name for name, each in DATASETS.items() if each.in_all and each.files)
     if not names or "all" in names:

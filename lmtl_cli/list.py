@@ -3,13 +3,14 @@ from collections.abc import Iterator
 import click
 
 from lmtl.errors import unknown_name
+lazy from lmtl.data_loaders.catalog import DATASETS
+lazy from lmtl.experiments.spec import files as spec_files
+lazy from lmtl.registry import LEARNERS, installed_learners
 
 Listing = Iterator[tuple[str, ...]]
 
 
 def _learners() -> Listing:
-    from lmtl.registry import LEARNERS, installed_learners
-
     for name, entry in LEARNERS.items():
         problems = "both" if len(entry.problems) == 2 else entry.problems[0]
         yield name, entry.family, problems, entry.summary
@@ -18,15 +19,11 @@ def _learners() -> Listing:
 
 
 def _datasets() -> Listing:
-    from lmtl.data_loaders.catalog import DATASETS
-
     for name, dataset in DATASETS.items():
         yield name, dataset.summary + (" (substitute)" if dataset.substitute else "")
 
 
 def _experiments() -> Listing:
-    from lmtl.experiments.spec import files as spec_files
-
     for name in spec_files.experiment_names():
         document = spec_files.read_document(spec_files.find_spec(name))
         profiles = ", ".join(spec_files.profile_names(document))

@@ -1,11 +1,10 @@
-"""The lmtl command. Commands import what they need when they run, so that help is instant."""
+"""The lmtl command. Commands import the library lazily, so that help is instant."""
 
 import sys
 
 import click
 
 from lmtl import InputError, __version__
-from lmtl.errors import unknown_name
 from lmtl.terminal_text import printable
 from lmtl_cli.check import check
 from lmtl_cli.fetch import fetch
@@ -20,21 +19,7 @@ from lmtl_cli.tune import tune
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
-class _Commands(click.Group):
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if (
-            args[0] not in self.commands
-            and not args[0].startswith("-")
-            and not ctx.resilient_parsing
-        ):
-            raise unknown_name("command", args[0], self.commands)
-        return super().resolve_command(ctx, args)
-
-
 @click.group(
-    cls=_Commands,
     commands=[list_names, fetch, run, tune, plot, fit, predict, check, publish],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

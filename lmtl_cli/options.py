@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from lmtl.experiments.spec.files import DEFAULT_PROFILE, experiment_names
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
         return command
@@ -23,7 +23,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def single(*names: str, **settings: Any) -> Callable[[Command], Command]:
+def single(*names: str, **settings: Any) -> Decorator:
     """An option that looks as if it could be repeated. click would keep just the last value."""
 
     def only(ctx: click.Context, param: click.Parameter, values: tuple[Any, ...]) -> Any:

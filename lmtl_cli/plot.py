@@ -3,6 +3,10 @@ from pathlib import Path
 import click
 
 from lmtl_cli import options
+lazy from lmtl.experiments.analysis.report import Report
+lazy from lmtl.experiments.render import terminal
+lazy from lmtl.experiments.runner import redraw
+lazy from lmtl_cli.console import note, results_console
 
 
 @click.command()
@@ -12,11 +16,6 @@ def plot(folder: Path) -> None:
 
     An unfinished run is drawn as far as it got, in FOLDER/partial.
     """
-    from lmtl.experiments.analysis.report import Report
-    from lmtl.experiments.render import terminal
-    from lmtl.experiments.runner import redraw
-    from lmtl_cli.console import note, results_console
-
     run, written = redraw(folder)
     terminal.show(Report.of(run), results_console())
     partial = "" if run.info.is_complete else "The run is partial. "

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from lmtl_cli import options
+lazy from lmtl.experiments.publish.publish import publish_runs
 
 
 @click.command()
@@ -13,7 +14,5 @@ def publish(folders: tuple[Path, ...], results: Path) -> None:
 
     Each goes to RESULTS/PROFILE/NAME, and RESULTS/README.md is written again.
     """
-    from lmtl.experiments.publish.publish import publish_runs
-
     for folder in publish_runs(folders, results):
         click.echo(f"Published in {folder}.", err=True)

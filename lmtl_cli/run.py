@@ -5,6 +5,11 @@ import click
 
 from lmtl_cli import options
 from lmtl_cli.execution import resumable_executor
+lazy from lmtl.experiments.analysis.report import Report
+lazy from lmtl.experiments.render import terminal
+lazy from lmtl.experiments.runner import run_experiment
+lazy from lmtl.experiments.spec.options import Options
+lazy from lmtl_cli.console import note, results_console
 
 
 @click.command()
@@ -31,12 +36,6 @@ def run(
     or --data, and lmtl picks the learners and says whether sharing between tasks helps.
     """
     with resumable_executor(n_jobs, scheduler, force) as executor:
-        from lmtl.experiments.analysis.report import Report
-        from lmtl.experiments.render import terminal
-        from lmtl.experiments.runner import run_experiment
-        from lmtl.experiments.spec.options import Options
-        from lmtl_cli.console import note, results_console
-
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         finished = run_experiment(asked, executor, out, export=export)

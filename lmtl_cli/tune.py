@@ -5,6 +5,11 @@ import click
 
 from lmtl_cli import options
 from lmtl_cli.execution import resumable_executor
+lazy from lmtl.experiments.render import terminal
+lazy from lmtl.experiments.searches import tune_experiment
+lazy from lmtl.experiments.spec import params_file
+lazy from lmtl.experiments.spec.options import Options
+lazy from lmtl_cli.console import note, results_console
 
 
 @click.command()
@@ -19,12 +24,6 @@ def tune(
     score of every candidate. Pass the file to `lmtl run --params`.
     """
     with resumable_executor(n_jobs, scheduler, force) as executor:
-        from lmtl.experiments.render import terminal
-        from lmtl.experiments.searches import tune_experiment
-        from lmtl.experiments.spec import params_file
-        from lmtl.experiments.spec.options import Options
-        from lmtl_cli.console import note, results_console
-
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         tuned = tune_experiment(asked, executor, out)

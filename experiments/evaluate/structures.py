@@ -18,11 +18,7 @@ def learned_structure(model: Learner, split: Split) -> Structure:
     """In the dataset's own task order, whatever order the model met them in."""
     codes = split.task_order[model.tasks_]
     order = np.argsort(codes)
-    found = {
-        "groups": getattr(model, "task_groups_", None),
-        "relations": None,
-        "coef": None,
-    }
+    found = {"groups": getattr(model, "task_groups_", None)}
     if len(order) ** 2 <= MOST_ENTRIES:
         found["relations"] = getattr(model, "task_relations_", None)
     # Weights are only ever drawn beside planted ones.

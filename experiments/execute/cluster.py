@@ -3,7 +3,10 @@
 import threading
 from collections.abc import Generator, Mapping, Sequence
 from concurrent.futures import CancelledError
+from importlib.util import find_spec
 from typing import Any
+
+lazy import distributed
 
 from lmtl import __version__
 from lmtl.errors import InputError
@@ -20,13 +23,10 @@ _MOST_RESENDS = 5
 
 class DaskWorkers:
     def __init__(self, address: str) -> None:
+        if not find_spec("distributed"):
+            raise InputError("--scheduler needs Dask: install lmtl with its dask extra")
         try:
-            import distributed
-        except ImportError:
-            raise InputError("--scheduler needs Dask: install lmtl with its dask extra") from None
-        self._dask: Any = distributed
-        try:
-            self._client = self._dask.Client(address, timeout=_CONNECT_SECONDS)
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._sent: dict[str, Any] = {}
@@ -44,10 +44,10 @@ class DaskWorkers:
                 _compute, batch, [sent[digest] for digest in digests], pure=False, code=_code()
             )
             key_of = {future.key: cell.key for future, cell in zip(futures, batch, strict=True)}
-            for future in self._dask.as_completed(futures):
+            for future in distributed.as_completed(futures):
                 try:
                     outcome = future.result()
-                except self._dask.KilledWorker:
+                except distributed.KilledWorker:
                     outcome = Outcome(failure=WORKER_DIED)
                 except CancelledError:
                     continue  # every worker that held the dataset is gone, so send it again

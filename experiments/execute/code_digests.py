@@ -164,8 +164,7 @@ def _import_statements(text: bytes) -> list[str]:
     except SyntaxError:
         return []  # importing it will say where
     names = []
-    imports_by_name = b"import_module" in text or b"__import__" in text
-    for node in ast.walk(tree) if imports_by_name else _statements(tree):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -176,11 +175,3 @@ def _import_statements(text: bytes) -> list[str]:
             if called in ("import_module", "__import__"):
                 names.append(str(node.args[0].value))
     return names
-
-
-def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """As `ast.walk`, but not into expressions, which are most of the nodes."""
-    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
-        for inner in getattr(node, part, ()):
-            yield inner
-            yield from _statements(inner)

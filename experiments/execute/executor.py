@@ -12,14 +12,14 @@ from lmtl.experiments.evaluate.cells import Cell
 from lmtl.experiments.evaluate.outcomes import Outcome
 from lmtl.experiments.execute.cluster import DaskWorkers
 from lmtl.experiments.execute.store import Store
-from lmtl.experiments.execute.workers import LocalWorkers, Workers
+from lmtl.experiments.execute.workers import LocalWorkers
 from lmtl.experiments.reporter import Reporter
 from lmtl.task_data import TaskData
 
 
 @dataclass
 class Executor:
-    workers: Workers
+    workers: LocalWorkers | DaskWorkers
     store: Store
     reporter: Reporter
     #: Compute every cell again, whatever is stored.

@@ -13,7 +13,6 @@ from contextlib import closing, contextmanager
 from functools import lru_cache
 from multiprocessing import resource_tracker
 from pathlib import Path
-from typing import Protocol
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -29,15 +28,6 @@ _IDLE_WORKER_BYTES = 400 * 2**20
 _COPIES_OF_DATA = 4  # a split's two parts, a fold's, and a learner's scaled copy
 
 
-class Workers(Protocol):
-    def compute(
-        self, cells: Sequence[Cell], datasets: Mapping[str, TaskData]
-    ) -> Generator[tuple[str, Outcome]]:
-        """Each cell's key and outcome, as they arrive. `datasets` are keyed by digest."""
-
-    def close(self) -> None: ...
-
-
 class LocalWorkers:
     """joblib's processes, or this process alone. Workers map one shared copy of each dataset."""
 
@@ -48,6 +38,7 @@ class LocalWorkers:
     def compute(
         self, cells: Sequence[Cell], datasets: Mapping[str, TaskData]
     ) -> Generator[tuple[str, Outcome]]:
+        """Each cell's key and outcome, as they arrive. `datasets` are keyed by digest."""
         n_jobs = self._n_jobs or default_worker_count(max(map(_size, datasets.values())))
         if n_jobs == 1:
             for cell in cells:

@@ -14,7 +14,7 @@ from tests.experiments.samples import frame_of, task_data, write
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("rnu", "did you mean 'run'"),
+        ("rnu", "Did you mean 'run'"),
         ("run", "name an experiment"),
         ("run tabel-4.1", "did you mean 'table-4.1'"),
         ("run table-4.1 --split 3", "--splits"),

@@ -4,9 +4,13 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
+
+lazy from openpyxl import load_workbook
+lazy from pyarrow import parquet, types
 
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import StoredShare, as_cell, clean, fold, show
@@ -49,10 +53,8 @@ def read_workbook(
 
 
 def read_parquet(source: str, content: bytes) -> CellTable:
-    try:
-        from pyarrow import parquet, types
-    except ImportError:
-        raise InputError(f"reading {source} needs pyarrow: install lmtl[parquet]") from None
+    if not find_spec("pyarrow"):
+        raise InputError(f"reading {source} needs pyarrow: install lmtl[parquet]")
     with reading(source, "a Parquet file"):
         file = parquet.ParquetFile(BytesIO(content))
         n_rows = file.metadata.num_rows
@@ -75,8 +77,6 @@ def read_parquet(source: str, content: bytes) -> CellTable:
 
 
 def _parquet_cells(column: Any) -> Sequence[str]:
-    from pyarrow import types
-
     # With a gap, integers would become floats, and long ids would lose their last digits.
     if types.is_floating(column.type) or (types.is_integer(column.type) and not column.null_count):
         return NumberColumn(column.to_numpy())
@@ -85,8 +85,6 @@ def _parquet_cells(column: Any) -> Sequence[str]:
 
 def _sheets(source: str, content: bytes, sheet: str | None) -> dict[str, Grid]:
     """The named sheet, or else all that are visible; without the empty ones."""
-    from openpyxl import load_workbook  # slow to import
-
     grids: dict[str, Grid] = {}
     with reading(source, "an xlsx workbook"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it cannot keep

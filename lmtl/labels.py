@@ -13,11 +13,6 @@ Problem: TypeAlias = Literal["classification", "regression"]
 _SIGNS = np.array([-1.0, 1.0])
 
 
-def as_labels(y: Any) -> AnyArray:
-    """y as an array, without turning a gap among text labels into the word "nan"."""
-    return as_array(y, "y")
-
-
 def is_labelled(y: AnyArray) -> BoolArray:
     """False where y holds NaN or None, which mean "no label"."""
     return np.asarray(pd.notna(y) if y.dtype.kind == "O" else y == y)

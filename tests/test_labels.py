@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from lmtl import InputError
-from lmtl.labels import as_labels, encode_labels, find_classes, is_labelled
+from lmtl.arrays import as_array
+from lmtl.labels import encode_labels, find_classes, is_labelled
 
 CLASSES, NUMBERS = ("classification",), ("regression",)
 BOTH = CLASSES + NUMBERS
@@ -24,7 +25,7 @@ BOTH = CLASSES + NUMBERS
     ],
 )
 def test_gaps_are_no_label_and_the_greater_label_is_positive(y):
-    labels = as_labels(y)
+    labels = as_array(y, "y")
     assert is_labelled(labels).tolist() == [True, False, True]
     known = labels[[0, 2]]
     classes = find_classes(known, BOTH)
@@ -56,7 +57,7 @@ def test_the_problem_follows_the_labels_and_the_learner():
 )
 def test_unclear_classes_are_refused(y, problems, classes, message):
     with pytest.raises(InputError, match=message):
-        find_classes(as_labels(y), problems, classes)
+        find_classes(as_array(y, "y"), problems, classes)
 
 
 @pytest.mark.parametrize(
@@ -72,4 +73,4 @@ def test_unclear_classes_are_refused(y, problems, classes, message):
 )
 def test_stray_labels_are_named(y, classes, message):
     with pytest.raises(InputError, match=message):
-        encode_labels(as_labels(y), classes)
+        encode_labels(as_array(y, "y"), classes)

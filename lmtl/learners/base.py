@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,19 +10,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
-from lmtl.arrays import (
-    AnyArray,
-    BoolArray,
-    FloatArray,
-    IndexArray,
-    Matrix,
-    as_array,
-    as_matrix,
-)
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array, as_matrix
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.groups import group_codes
-from lmtl.labels import Problem, as_labels, encode_labels, find_classes, is_labelled
+from lmtl.labels import Problem, encode_labels, find_classes, is_labelled
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
@@ -85,12 +76,6 @@ class Learner(BaseEstimator, ABC):
         """Which scores mean the positive class."""
         return scores > 0
 
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        """scikit-learn inspects the signature on every call, which takes longer than a tiny fit."""
-        return list(super()._get_param_names())
-
     def check_params(self) -> None:
         """Refuse a value out of range. Extend it for rules that tie parameters together."""
         check_parameters(type(self), self.get_params(deep=False))
@@ -113,7 +98,7 @@ class Learner(BaseEstimator, ABC):
         try:
             samples = self._begin(X, y, tasks, classes)
             if groups is not None:
-                is_kept = is_labelled(as_labels(y)).reshape(len(y), -1).any(axis=1)
+                is_kept = is_labelled(as_array(y, "y")).reshape(len(y), -1).any(axis=1)
                 samples = replace(samples, groups=group_codes(groups, len(y))[is_kept])
             self._fit(samples)
         except BaseException:
@@ -164,7 +149,7 @@ class Learner(BaseEstimator, ABC):
     def _begin(self, X: Any, y: Any, tasks: Any, classes: Any, *, sort: bool = True) -> Samples:
         """Forget any earlier fit, and fix the features, the problem and the classes."""
         self.check_params()
-        matrix, labels = self._matrix(X), as_labels(y)
+        matrix, labels = self._matrix(X), as_array(y, "y")
         known = labels[is_labelled(labels)]
         if not known.size:
             raise InputError("y holds no label")
@@ -181,7 +166,7 @@ class Learner(BaseEstimator, ABC):
 
     def _samples(self, X: Matrix, y: Any, tasks: Any, *, sort: bool) -> Samples:
         """Encode the labels and register the tasks."""
-        labels, n_rows = as_labels(y), X.shape[0]
+        labels, n_rows = as_array(y, "y"), X.shape[0]
         if labels.ndim not in (1, 2) or len(labels) != n_rows:
             raise InputError(f"X has {n_rows} rows, but y has shape {labels.shape}")
         if labels.shape == (n_rows, 1) and as_array(tasks, "tasks").size == n_rows > 1:

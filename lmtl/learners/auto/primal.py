@@ -10,7 +10,6 @@ from lmtl.arrays import FloatArray
 from lmtl.learners.auto import conjugate_gradients
 from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.compiled._products import weighted_round_trip
 from lmtl.learners.design import Design
 
 _Halves: TypeAlias = tuple[FloatArray, FloatArray]
@@ -48,18 +47,15 @@ class PrimalSolver:
         inverses = [part.preconditioner(self._examples, precision) for part in self._parts]
 
         def multiply(state: FloatArray) -> FloatArray:
-            # The first design is the dense one, and reading it once is most of the cost.
-            first, *others = zip(self._parts, self._weights(state), strict=True)
-            values = np.asarray(sum(part.design.scores(weights) for part, weights in others))
-            sums = _round_trip(first[0].design, first[1], precision, values)
-            return state + self._pull_back([sums, *(p.design.task_sums(values) for p, _ in others)])
+            pairs = zip(self._designs, self._weights(state), strict=True)
+            dense, *others = (design.scores(weights) for design, weights in pairs)
+            return state + self._pull_back(precision * (dense + sum(others)))
 
         def precondition(state: FloatArray) -> FloatArray:
             pairs = zip(inverses, self._split(state), strict=True)
             return np.concatenate([half for inverse, s in pairs for half in inverse(s)], axis=None)
 
-        misses = precision * (target - self._fitted)
-        residual = self._pull_back([each.task_sums(misses) for each in self._designs]) - self._state
+        residual = self._pull_back(precision * (target - self._fitted)) - self._state
         step, converged = conjugate_gradients.solve(multiply, precondition, residual, tolerance)
         self._state += step
         self._fitted = self._scores(self._state)
@@ -79,20 +75,10 @@ class PrimalSolver:
         pairs = zip(self._designs, self._weights(state), strict=True)
         return np.asarray(sum(design.scores(weights) for design, weights in pairs))
 
-    def _pull_back(self, sums: list[FloatArray]) -> FloatArray:
-        pairs = zip(self._parts, sums, strict=True)
-        return np.concatenate([half for p, each in pairs for half in p.pull_back(each)], axis=None)
-
-
-def _round_trip(
-    design: Design, weights: FloatArray, precision: FloatArray, scores: FloatArray
-) -> FloatArray:
-    """Turns `scores` into precision·(scores + the design's), and returns their `task_sums`."""
-    if design.is_looped and design.rows is not None:
-        return weighted_round_trip(design.X, design.rows, design.starts, weights, precision, scores)
-    scores += design.scores(weights)
-    scores *= precision
-    return design.task_sums(scores)
+    def _pull_back(self, values: FloatArray) -> FloatArray:
+        """The transpose of `_scores`."""
+        pairs = (part.pull_back(part.design.task_sums(values)) for part in self._parts)
+        return np.concatenate([half for pair in pairs for half in pair], axis=None)
 
 
 class _Part:

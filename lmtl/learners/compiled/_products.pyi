@@ -6,14 +6,6 @@ def paired_dots(
 def task_sums(
     features: FloatArray, rows: IndexArray, values: FloatArray, starts: IndexArray
 ) -> FloatArray: ...
-def weighted_round_trip(
-    features: FloatArray,
-    rows: IndexArray,
-    starts: IndexArray,
-    weights: FloatArray,
-    precision: FloatArray,
-    scores: FloatArray,
-) -> FloatArray: ...
 def multiply_by_task(
     X: FloatArray, starts: IndexArray, by_task: FloatArray, by_example: FloatArray, transposed: bool
 ) -> None: ...

@@ -45,36 +45,6 @@ def task_sums(
     return result
 
 
-def weighted_round_trip(
-    const double[:, ::1] features,
-    const Py_ssize_t[::1] rows,
-    const Py_ssize_t[::1] starts,
-    const double[:, ::1] weights,
-    const double[::1] precision,
-    double[::1] scores,
-):
-    """Turns `scores` into precision·(scores + the weights'), and returns their `task_sums`.
-
-    It uses each row twice while it is in the cache.
-    """
-    cdef Py_ssize_t t, i
-    cdef int width = features.shape[1]
-    cdef const double *row
-    result = np.zeros((starts.shape[0] - 1, width))
-    cdef double[:, ::1] out = result
-    with nogil:
-        for t in range(out.shape[0]):
-            for i in range(starts[t], starts[t + 1]):
-                if precision[i]:
-                    row = &features[rows[i], 0]
-                    scores[i] += dot(row, &weights[t, 0], width)
-                    scores[i] *= precision[i]
-                    add(scores[i], row, &out[t, 0], width)
-                else:
-                    scores[i] = 0
-    return result
-
-
 def multiply_by_task(
     const double[:, ::1] X,
     const Py_ssize_t[::1] starts,

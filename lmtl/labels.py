@@ -55,8 +55,7 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
     if not is_known.all():
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
-    signs: FloatArray = _SIGNS.take(positive)
-    return signs
+    return _SIGNS.take(positive)
 
 
 def _distinct(labels: AnyArray) -> AnyArray:

@@ -23,9 +23,8 @@ _NO_MODEL = "it has no model for a task that it never saw, and predicts the over
 
 @dataclass
 class Fit:
-    """A fitted model, its outputs for the split's `test_X`, and what was measured on the way."""
+    """A model's outputs for the split's `test_X`, and what was measured on the way."""
 
-    model: Learner
     outputs: FloatArray
     scores: dict[str, float]
     curves: list[Curve] = field(default_factory=list)
@@ -42,7 +41,7 @@ def holdout(model: Learner, split: Split) -> Fit:
     fitted = time.process_time()
     outputs = _outputs(model, split)
     times = {"fit_seconds": fitted - start, "seconds": time.process_time() - start}
-    return Fit(model, outputs, times)
+    return Fit(outputs, times)
 
 
 def sample_stream(model: Learner, split: Split) -> Fit:
@@ -98,7 +97,7 @@ def task_sequence(model: Learner, split: Split) -> Fit:
     positions = list(range(1, split.n_trained + 1))
     curve = Curve(loss, "task_position", positions, [mean_of_defined(each) for each in history])
     of_auc = [Curve("auc", "task_position", positions, aucs)] if aucs else []
-    return Fit(model, outputs, scores, [curve, *of_auc])
+    return Fit(outputs, scores, [curve, *of_auc])
 
 
 PROTOCOLS: dict[str, Callable[[Learner, Split], Fit]] = {

@@ -50,7 +50,7 @@ class Design:
                 values = sparse.csr_array((values, self.rows, self.starts), shape).toarray()
             return np.asarray(values.reshape(shape) @ self.X)
         if not self.is_looped:
-            return np.reshape(self._transposed @ values, self.shape)
+            return np.reshape(self.by_task.T @ values, self.shape)
         if self.rows is not None:
             return task_sums(self.X, self.rows, values, self.starts)
         sums = np.empty(self.shape)
@@ -63,7 +63,3 @@ class Design:
         X, (n_tasks, width) = self.X if self.rows is None else self.X[self.rows], self.shape
         columns = X.indices + np.repeat(np.arange(n_tasks) * width, np.diff(X.indptr[self.starts]))
         return sparse.csr_array((X.data, columns, X.indptr), (X.shape[0], n_tasks * width))
-
-    @cached_property
-    def _transposed(self) -> Matrix:
-        return self.by_task.T

@@ -1,12 +1,9 @@
 """Learners whose whole fit is one weight vector and one intercept a task."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy.special import expit
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
-from lmtl.labels import Problem
 from lmtl.learners.base import Learner
 from lmtl.learners.linear import linear_scores
 from lmtl.samples import Samples
@@ -16,7 +13,7 @@ from lmtl.scaling import Fence
 class LinearModel(Learner):
     """Scores are `X @ coef_[t] + intercept_[t]`: log-odds, or the regression target."""
 
-    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+    problems = ("classification", "regression")
 
     coef_: FloatArray
     intercept_: FloatArray

@@ -99,8 +99,7 @@ _NONE = np.empty(0, np.intp)
 
 
 def _stored(X: Matrix) -> FloatArray:
-    values: FloatArray = X.reshape(-1) if isinstance(X, np.ndarray) else X.data
-    return values
+    return X.reshape(-1) if isinstance(X, np.ndarray) else X.data
 
 
 def _with_zeros_stored(X: Matrix, columns: IndexArray) -> Matrix:

@@ -48,8 +48,7 @@ class NumberStyle:
         logs = np.log(np.abs([first, second]))
         away = np.abs(logs - logs.clip(*np.log(self.sizes)))
         lead = away[1] - away[0]
-        votes: FloatArray = np.where(np.abs(lead) > np.log(_CLEAR_FACTOR), np.sign(lead), 0)
-        return votes
+        return np.where(np.abs(lead) > np.log(_CLEAR_FACTOR), np.sign(lead), 0)
 
 
 def find_style(table: CellTable, name: str, numbers: FloatArray) -> NumberStyle:

@@ -1,13 +1,11 @@
 """The default learner."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.labels import Problem
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.posterior import classify, regress
 from lmtl.learners.auto.text_rows import TextRows
@@ -73,8 +71,8 @@ class Auto(Learner):
     The design is lmtl's own; docs/learners/auto.md describes it in full.
     """
 
-    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
-    scores_unseen_tasks: ClassVar[bool] = True
+    problems = ("classification", "regression")
+    scores_unseen_tasks = True
 
     problem: ProblemChoice = "auto"
     random_state: Seed = 0

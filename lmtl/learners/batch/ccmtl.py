@@ -1,10 +1,8 @@
 """Clustered multitask learning, in its convex relaxation."""
 
 from functools import partial
-from typing import ClassVar
 
 from lmtl.arrays import BoolArray, FloatArray
-from lmtl.learners.base import Grid
 from lmtl.learners.batch.objective import PenalisedLoss
 from lmtl.learners.batch.penalised import PenalisedLearner
 from lmtl.learners.batch.penalties import relaxed_clusters
@@ -49,7 +47,7 @@ class CCMTL(PenalisedLearner):
     optimization. Advances in Neural Information Processing Systems.
     """
 
-    grid: ClassVar[Grid] = {"penalty": (1e-4, 1e-3, 1e-2), "sharing": (1.0, 10.0)}
+    grid = frozendict(penalty=(1e-4, 1e-3, 1e-2), sharing=(1.0, 10.0))
 
     penalty: Positive = 1e-3
     sharing: Positive = 1.0

@@ -1,14 +1,12 @@
 """Kang, Grauman and Sha's groups of tasks that share features."""
 
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray
 from lmtl.errors import InputError
-from lmtl.learners.base import Grid
 from lmtl.learners.batch._regroup import GroupSearch
 from lmtl.learners.batch.objective import PenalisedLoss
 from lmtl.learners.batch.penalised import PenalisedLearner
@@ -65,7 +63,7 @@ class Kang(PenalisedLearner):
     International Conference on Machine Learning, 521–528.
     """
 
-    grid: ClassVar[Grid] = {"penalty": (1e-5, 1e-4, 1e-3)}
+    grid = frozendict(penalty=(1e-5, 1e-4, 1e-3))
 
     penalty: Positive = 1e-4
     random_state: Seed = 0

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ lazy from sklearn.preprocessing import StandardScaler
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
-from lmtl.learners.base import Grid, Learner
+from lmtl.learners.base import Learner
 from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.layout import LaneLayout, merge_empty_columns
 from lmtl.learners.linear import linear_scores
@@ -83,7 +83,7 @@ class EPLearner(Learner):
     dtype: Literal["float64", "float32"] = "float64"
     random_state: Seed = 0
 
-    grid: ClassVar[Grid] = {"slab_variance": (0.01, 0.1, 1.0, 10.0)}
+    grid = frozendict(slab_variance=(0.01, 0.1, 1.0, 10.0))
 
     @abstractmethod
     def _prior(self, n_tasks: int, rng: np.random.Generator) -> Prior:

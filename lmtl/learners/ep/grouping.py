@@ -1,7 +1,6 @@
 """What the learners that group tasks share: the warm-up, the first groups and the findings."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class GroupingLearner(SelectingLearner):
 
     n_groups: Count | None = None
 
-    grid: ClassVar[Grid] = {**SelectingLearner.grid, "n_groups": tuple(range(2, 9))}
+    grid = frozendict(SelectingLearner.grid, n_groups=tuple(range(2, 9)))
 
     def tuning_grid(self, n_tasks: int) -> Grid:
         counts = tuple(count for count in self.grid["n_groups"] if count <= n_tasks)
@@ -79,8 +78,7 @@ class GroupedSwitches(Switches, ABC):
         return self.regroup(evidence)
 
     def one_hot(self, groups: IndexArray) -> FloatArray:
-        memberships: FloatArray = (groups[:, None] == np.arange(self.n_groups)).astype(np.float64)
-        return memberships
+        return (groups[:, None] == np.arange(self.n_groups)).astype(np.float64)
 
     def findings(self, n_tasks: int, columns: IndexArray) -> dict[str, AnyArray]:
         return super().findings(n_tasks, columns) | {

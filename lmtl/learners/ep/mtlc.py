@@ -7,12 +7,10 @@ from scipy.special import softmax
 from lmtl.arrays import FloatArray
 from lmtl.learners.ep.base import Prior
 from lmtl.learners.ep.grouping import GroupedSwitches, GroupingLearner
-from lmtl.parameters import parameters
 
 _LEAST_SPREAD = 1e-6
 
 
-@parameters
 class MTLC(GroupingLearner):
     """Probit models with their own switches, whose prior rates are shared within a cluster.
 
@@ -74,8 +72,7 @@ class ClusteredRates(GroupedSwitches):
     def _means(self, memberships: FloatArray, inclusion: FloatArray) -> FloatArray:
         """Each cluster's mean, with the inclusion prior counted as one more member."""
         sizes = memberships.sum(axis=0)[:, None]
-        means: FloatArray = (self.rate + memberships.T @ inclusion) / (1 + sizes)
-        return means
+        return (self.rate + memberships.T @ inclusion) / (1 + sizes)
 
 
 def _posterior(rates: float | FloatArray, against: FloatArray) -> FloatArray:

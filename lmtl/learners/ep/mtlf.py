@@ -5,10 +5,8 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.learners.ep.base import Prior
 from lmtl.learners.ep.selection import SelectingLearner, Switches
-from lmtl.parameters import parameters
 
 
-@parameters
 class MTLF(SelectingLearner):
     """Probit models that share one switch a feature, while each task has its own weights.
 

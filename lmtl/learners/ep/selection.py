@@ -1,11 +1,8 @@
 """Spike-and-slab priors: a switch for each weight, and a rule for how tasks share switches."""
 
-from typing import ClassVar
-
 from scipy.special import expit, logit
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
-from lmtl.learners.base import Grid
 from lmtl.learners.ep._sites import Sites
 from lmtl.learners.ep.base import EPLearner, Prior, Step
 from lmtl.parameters import Probability, parameters
@@ -27,7 +24,7 @@ class SelectingLearner(EPLearner):
     inclusion_prior: Probability = 0.5
     prior_step: Step = 0.5
 
-    grid: ClassVar[Grid] = {**EPLearner.grid, "inclusion_prior": (0.05, 0.1, 0.2, 0.5)}
+    grid = frozendict(EPLearner.grid, inclusion_prior=(0.05, 0.1, 0.2, 0.5))
 
 
 class Switches(Prior):

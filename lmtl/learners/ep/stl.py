@@ -3,10 +3,8 @@
 import numpy as np
 
 from lmtl.learners.ep.base import EPLearner, Prior
-from lmtl.parameters import parameters
 
 
-@parameters
 class EPSTL(EPLearner):
     """One probit model a task, with a Gaussian prior on every weight.
 

@@ -4,10 +4,8 @@ import numpy as np
 
 from lmtl.learners.ep.base import Prior
 from lmtl.learners.ep.selection import SelectingLearner, Switches
-from lmtl.parameters import parameters
 
 
-@parameters
 class EPSTLF(SelectingLearner):
     """One probit model a task, with a spike-and-slab prior and nothing shared.
 

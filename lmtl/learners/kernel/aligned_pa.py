@@ -1,8 +1,5 @@
 """Passive-aggressive learning, with task relations read from the class means."""
 
-from typing import ClassVar
-
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._alignment import AlignedRelation
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._steps import PassiveAggressiveStep
@@ -37,7 +34,7 @@ class AlignedPA(KernelLearner):
     aggressiveness: Moderate = 10.0
     prior_relation: PriorRelation = 0.0
 
-    grid: ClassVar[Grid] = {"prior_relation": (0.0, 0.5, 0.9), "aggressiveness": (0.1, 1.0, 10.0)}
+    grid = frozendict(prior_relation=(0.0, 0.5, 0.9), aggressiveness=(0.1, 1.0, 10.0))
     _task_matrices = 5
 
     def _assemble(self, space: Space) -> Machine:

@@ -207,7 +207,6 @@ class KernelLearner(OnlineLearner):
             )
 
 
-@parameters
 class SpreadingLearner(KernelLearner):
     """A learner whose every update may add to every task's weights."""
 

@@ -39,7 +39,6 @@ class BudgetedOutputKernelLearner(OutputKernelLearner):
         return Machine(space.support_set(), PerceptronStep(self.margin), relation, self._eviction())
 
 
-@parameters
 class BudgetOKL(BudgetedOutputKernelLearner):
     """Evicts the example with the largest margin for its own task (Equation 7).
 
@@ -58,7 +57,6 @@ class BudgetOKL(BudgetedOutputKernelLearner):
         return OwnTaskEviction(self.budget, self.refresh)
 
 
-@parameters
 class BudgetOOKLA(BudgetedOutputKernelLearner):
     """Evicts the example with the largest margin over all related tasks (Equation 6).
 

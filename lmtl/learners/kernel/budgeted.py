@@ -1,8 +1,5 @@
 """What the budgeted baselines share."""
 
-from typing import ClassVar
-
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._evictions import Eviction
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
@@ -27,7 +24,7 @@ class BudgetedBaseline(KernelLearner):
     budget: Size = 100
     prior_relation: PriorRelation = 0.5
 
-    grid: ClassVar[Grid] = {"prior_relation": (0.0, 0.5)}
+    grid = frozendict(prior_relation=(0.0, 0.5))
 
     def _machine(self, space: Space, eviction: Eviction, margin: float) -> Machine:
         relation = Relation(self.prior_relation)

@@ -7,10 +7,8 @@ from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel.budgeted import BudgetedBaseline
 from lmtl.learners.kernel.features import FeatureMap, squared_lengths
 from lmtl.learners.kernel.spaces import Space
-from lmtl.parameters import parameters
 
 
-@parameters
 class Forgetron(BudgetedBaseline):
     """Shrinks all weights just enough that the oldest example can go (Dekel et al., 2008).
 

@@ -1,8 +1,7 @@
 """Online multitask relationship learning."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._spreading import CovarianceRelation
 from lmtl.learners.kernel._steps import PerceptronStep
@@ -42,7 +41,7 @@ class OMTRL(SpreadingLearner):
     floor: Share = 0.1
     covariance: Literal["steps", "root"] = "steps"
 
-    grid: ClassVar[Grid] = {"learning_rate": (1e-4, 1e-3, 0.01, 0.1), "warmup": (0, 500)}
+    grid = frozendict(learning_rate=(1e-4, 1e-3, 0.01, 0.1), warmup=(0, 500))
     _task_matrices = 2
 
     def _assemble(self, space: Space) -> Machine:

@@ -1,8 +1,7 @@
 """Online output-kernel learning: the task relations are learned with the classifiers."""
 
-from typing import ClassVar, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import ExpRelation, Gradient, SumRelation
 from lmtl.learners.kernel._steps import PerceptronStep
@@ -36,14 +35,13 @@ class OutputKernelLearner(KernelLearner):
     prior_relation: PriorRelation = 0.0
     diagonal: Diagonal = "gram"
 
-    grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.0, 0.5)}
+    grid = frozendict(regularization=_REGULARIZATIONS, prior_relation=(0.0, 0.5))
     _task_matrices = 2
 
     def _gradient(self) -> Gradient:
         return Gradient(self.regularization, *_DIAGONAL_WEIGHTS[self.diagonal])
 
 
-@parameters
 class OOKLASum(OutputKernelLearner):
     """OOKLA with additive steps (Equation 2), which can learn negative relations.
 
@@ -88,7 +86,7 @@ class OOKLAExp(OutputKernelLearner):
     prior_relation: Probability = 0.5
     rescale: bool = True
 
-    grid: ClassVar[Grid] = {"regularization": _REGULARIZATIONS, "prior_relation": (0.1, 0.5)}
+    grid = frozendict(regularization=_REGULARIZATIONS, prior_relation=(0.1, 0.5))
 
     def _assemble(self, space: Space) -> Machine:
         relation = ExpRelation(self.prior_relation, self._gradient(), self.rescale)

@@ -1,8 +1,5 @@
 """Online smoothed multitask learning."""
 
-from typing import ClassVar
-
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._spreading import AttentionRelation
 from lmtl.learners.kernel._steps import PerceptronStep
@@ -34,7 +31,7 @@ class OSMTL(SpreadingLearner):
     temperature: Moderate = 1.0
     own_share: Share = 0.5
 
-    grid: ClassVar[Grid] = {"temperature": (0.1, 1.0, 10.0), "own_share": (0.1, 0.5, 0.9)}
+    grid = frozendict(temperature=(0.1, 1.0, 10.0), own_share=(0.1, 0.5, 0.9))
     _task_matrices = 1
 
     def _assemble(self, space: Space) -> Machine:

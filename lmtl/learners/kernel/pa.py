@@ -1,8 +1,5 @@
 """One passive-aggressive learner a task."""
 
-from typing import ClassVar
-
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PassiveAggressiveStep
@@ -33,7 +30,7 @@ class PA(KernelLearner):
 
     shares_between_tasks = False
     _sharing = "nothing"
-    grid: ClassVar[Grid] = {"aggressiveness": (0.1, 1.0, 10.0)}
+    grid = frozendict(aggressiveness=(0.1, 1.0, 10.0))
 
     def _assemble(self, space: Space) -> Machine:
         step = PassiveAggressiveStep(max(1.0, self.margin), self.aggressiveness)

@@ -5,10 +5,8 @@ from lmtl.learners.kernel._relations import Relation
 from lmtl.learners.kernel._steps import PerceptronStep
 from lmtl.learners.kernel.base import KernelLearner
 from lmtl.learners.kernel.spaces import Space
-from lmtl.parameters import parameters
 
 
-@parameters
 class Perceptron(KernelLearner):
     """Stores each example that its task gets wrong, and shares nothing.
 

@@ -1,8 +1,7 @@
 """Projectron++, with a hard budget."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
-from lmtl.learners.base import Grid
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._projection import ProjectingEviction
 from lmtl.learners.kernel.budgeted import BudgetedBaseline
@@ -32,7 +31,7 @@ class Projectron(BudgetedBaseline):
     #: Much lower, and rounding errors would be stored as new directions.
     threshold: Annotated[float, Range(1e-6, 1, "[)")] = 0.1
 
-    grid: ClassVar[Grid] = {**BudgetedBaseline.grid, "threshold": (0.01, 0.1, 0.3)}
+    grid = frozendict(BudgetedBaseline.grid, threshold=(0.01, 0.1, 0.3))
     _budget_matrices = 1
 
     def _assemble(self, space: Space) -> Machine:

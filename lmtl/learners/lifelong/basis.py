@@ -29,8 +29,7 @@ class BasisState:
         self.quadratic = np.zeros((0, 0))
 
     def slopes(self, tasks: IndexArray) -> FloatArray:
-        slopes: FloatArray = self.codes[tasks] @ self.vectors + self.own[tasks]
-        return slopes
+        return self.codes[tasks] @ self.vectors + self.own[tasks]
 
     def check(self, members: IndexArray, d: int) -> None:
         """Refuse a loaded basis that is not one for these tasks and `d` features."""
@@ -66,5 +65,4 @@ class BasisLearner(SummaryLearner):
 
     def _shared_slopes(self) -> FloatArray:
         basis = self._basis_
-        mean: FloatArray = basis.codes.sum(axis=0) @ basis.vectors / basis.n_tasks
-        return mean
+        return basis.codes.sum(axis=0) @ basis.vectors / basis.n_tasks

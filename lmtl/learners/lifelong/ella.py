@@ -1,12 +1,10 @@
 """ELLA: the efficient lifelong learning algorithm."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
-from lmtl.learners.base import Grid
 from lmtl.learners.lifelong._basis import Basis
 from lmtl.learners.lifelong._summary import Tasks
 from lmtl.learners.lifelong.basis import BasisLearner, BasisState
@@ -50,13 +48,13 @@ class ELLA(BasisLearner, LifelongLearner):
     Ruvolo and Eaton (2013), "ELLA: An Efficient Lifelong Learning Algorithm", ICML.
     """
 
-    grid: ClassVar[Grid] = {
-        **LifelongLearner.grid,
-        "n_basis": (1, 2, 4, 6, 10),
-        "code_penalty": tuple(map(math.exp, (-12, -8, -4, 0))),
-        "basis_penalty": tuple(map(math.exp, (-12, -8, -4, 0))),
-        "task_penalty": ("auto", *map(math.exp, (-8, -4, 0)), math.inf),
-    }
+    grid = frozendict(
+        LifelongLearner.grid,
+        n_basis=(1, 2, 4, 6, 10),
+        code_penalty=tuple(map(math.exp, (-12, -8, -4, 0))),
+        basis_penalty=tuple(map(math.exp, (-12, -8, -4, 0))),
+        task_penalty=("auto", *map(math.exp, (-8, -4, 0)), math.inf),
+    )
 
     n_basis: Count = 2
     code_penalty: NonNegative = math.exp(-12)

@@ -2,12 +2,10 @@
 
 import math
 from copy import copy
-from typing import ClassVar
 
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
-from lmtl.learners.base import Grid
 from lmtl.learners.lifelong._summary import Tasks
 from lmtl.learners.lifelong.alternation import LogisticAlternation, SquaredAlternation
 from lmtl.learners.lifelong.basis import BasisLearner, BasisState
@@ -59,13 +57,13 @@ class GOMTL(BasisLearner):
     Kumar and Daumé III (2012), "Learning Task Grouping and Overlap in Multi-Task Learning", ICML.
     """
 
-    grid: ClassVar[Grid] = {
-        "n_basis": (1, 2, 4, 10),
-        "basis_penalty": tuple(map(math.exp, (-12, -8, -4))),
-        "code_penalty": tuple(map(math.exp, (-8, -4))),
-        "task_penalty": ("auto", math.inf),
+    grid = frozendict(
+        n_basis=(1, 2, 4, 10),
+        basis_penalty=tuple(map(math.exp, (-12, -8, -4))),
+        code_penalty=tuple(map(math.exp, (-8, -4))),
+        task_penalty=("auto", math.inf),
         **BasisLearner.grid,
-    }
+    )
 
     n_basis: Count = 2
     code_penalty: Positive = math.exp(-4)

@@ -1,10 +1,8 @@
 """The unsupervised counterpart of supervised partitioning."""
 
 from lmtl.learners.lifelong.supervised_partition import SupervisedPartition
-from lmtl.parameters import parameters
 
 
-@parameters
 class KMeansPartition(SupervisedPartition):
     """`SupervisedPartition`, but a task goes to the side whose mean slopes are nearer its own.
 

@@ -1,7 +1,5 @@
 """LiLeLopam: lifelong learning with local partition models."""
 
-from typing import ClassVar
-
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.base import Grid
 from lmtl.learners.lifelong._mean_tree import PathSumTree
@@ -47,12 +45,12 @@ class LiLeLopam(TreeLearner):
     Mishra (2015), PhD thesis, University of Kansas, chapter 6.
     """
 
-    grid: ClassVar[Grid] = {
-        **TreeLearner.grid,
-        "task_penalty": TASK_PENALTIES["exact"],
-        "region_penalty": (0.001, 0.01, 0.1, 1.0, 10.0),
-        "n_partitions": (3, 7, 12),
-    }
+    grid = frozendict(
+        TreeLearner.grid,
+        task_penalty=TASK_PENALTIES["exact"],
+        region_penalty=(0.001, 0.01, 0.1, 1.0, 10.0),
+        n_partitions=(3, 7, 12),
+    )
 
     rule: Rule = "exact"
     n_partitions: CountOrZero = 7
@@ -63,10 +61,6 @@ class LiLeLopam(TreeLearner):
     def tuning_grid(self, n_tasks: int) -> Grid:
         steps = {"learning_rate": (0.01, 0.1, 1.0)} if self.rule == "thesis" else {}
         return {**self.grid, "task_penalty": TASK_PENALTIES[self.rule], **steps}
-
-    @property
-    def _state(self) -> MeanTreeState:
-        return self._tree_
 
     def _shared_entries(self, n_tasks: int) -> int:
         d = self.n_features_in_
@@ -93,5 +87,4 @@ class LiLeLopam(TreeLearner):
 
     def _shared_slopes(self) -> FloatArray:
         # Every task's base, averaged: the root's model alone may lean towards the early tasks.
-        mean: FloatArray = self._tree_.n_tasks @ self._tree_.model / self._tree_.n_tasks[1]
-        return mean
+        return self._tree_.n_tasks @ self._tree_.model / self._tree_.n_tasks[1]

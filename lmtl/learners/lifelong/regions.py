@@ -1,6 +1,5 @@
 """The state of a tree of task regions, and the learners that have one."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -150,32 +149,30 @@ class SplitTreeState(TreeState):
 class TreeLearner(LifelongLearner):
     """A lifelong learner that places each task in a region of a tree."""
 
-    @property
-    @abstractmethod
-    def _state(self) -> MeanTreeState | SplitTreeState: ...
+    _tree_: MeanTreeState | SplitTreeState
 
     def _add_features(self, n_features: int) -> None:
         super()._add_features(n_features)
-        self._state.add_features(n_features)
+        self._tree_.add_features(n_features)
 
     def _check_sharing(self) -> None:
-        self._state.check(self.summaries_.learned(), self.n_features_in_)
+        self._tree_.check(self.summaries_.learned(), self.n_features_in_)
 
     @property
     def task_regions_(self) -> IndexArray:
         """The id of each task's region."""
         regions = np.ones(len(self.tasks_), np.intp)
-        learned, numbers = self.summaries_.learned(), self._state.numbers()
-        regions[learned] = [numbers[row] for row in self._state.region_of[learned].tolist()]
+        learned, numbers = self.summaries_.learned(), self._tree_.numbers()
+        regions[learned] = [numbers[row] for row in self._tree_.region_of[learned].tolist()]
         return regions
 
     @property
     def tree_(self) -> list[Region]:
         """The regions in use, each after its parent."""
         placed = zip(self.tasks_, self.task_regions_.tolist(), strict=True)
-        numbers = self._state.numbers()
+        numbers = self._tree_.numbers()
         regions = {
-            number: Region(number, numbers.get(int(self._state.parent[row])), [])
+            number: Region(number, numbers.get(int(self._tree_.parent[row])), [])
             for row, number in numbers.items()
         }
         for task, number in placed:

@@ -4,7 +4,6 @@ import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.lifelong.lifelong_learner import LifelongLearner, SharingEngine
-from lmtl.parameters import parameters
 
 
 class _NoSharing:
@@ -17,7 +16,6 @@ class _NoSharing:
         pass
 
 
-@parameters
 class STL(LifelongLearner):
     """Online Bayesian linear or logistic regression, one model a task.
 

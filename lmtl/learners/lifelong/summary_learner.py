@@ -3,17 +3,16 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.folds import Folds
-from lmtl.learners.base import Grid, Learner
+from lmtl.learners.base import Learner
 from lmtl.learners.lifelong.limits import check_size
 from lmtl.learners.lifelong.summaries import Summaries
-from lmtl.learners.lifelong.summary_cache import SummaryCache
-from lmtl.learners.lifelong.tuning import PreparedFold
+from lmtl.learners.lifelong.tuning import PreparedFold, SummaryCache
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.losses import Loss, positive_probabilities
 from lmtl.learners.online import OnlineLearner
@@ -36,7 +35,7 @@ class SummaryLearner(Learner):
 
     problems = ("classification", "regression")
     scores_unseen_tasks = True
-    grid: ClassVar[Grid] = {"alpha": (0.01, 0.1, 1.0, 10.0, 100.0)}
+    grid = frozendict(alpha=(0.01, 0.1, 1.0, 10.0, 100.0))
 
     alpha: Positive = 1.0
     fit_intercept: bool = True

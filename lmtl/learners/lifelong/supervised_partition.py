@@ -52,13 +52,13 @@ class SupervisedPartition(TreeLearner):
     Mishra (2015), PhD thesis, University of Kansas, chapter 7, whose tables call it "Current".
     """
 
-    grid: ClassVar[Grid] = {
-        **TreeLearner.grid,
-        "task_penalty": TASK_PENALTIES["exact"],
-        "max_depth": (0, 1, 3, 5),
-        "split_threshold": (0.05, 0.2, 2.0, 8.0),
-        "region_penalty": (1e-4, 1e-3, 1e-2),
-    }
+    grid = frozendict(
+        TreeLearner.grid,
+        task_penalty=TASK_PENALTIES["exact"],
+        max_depth=(0, 1, 3, 5),
+        split_threshold=(0.05, 0.2, 2.0, 8.0),
+        region_penalty=(1e-4, 1e-3, 1e-2),
+    )
     _is_supervised: ClassVar[bool] = True
 
     rule: Rule = "exact"
@@ -79,10 +79,6 @@ class SupervisedPartition(TreeLearner):
             "task_penalty": TASK_PENALTIES["thesis"],
             "leaf_sparsity": (0.0, 0.01, 0.1, 1.0),
         }
-
-    @property
-    def _state(self) -> SplitTreeState:
-        return self._tree_
 
     def _most_regions(self, n_tasks: int) -> int:
         return 2 * min(n_tasks, 1 << min(int(self.max_depth), n_tasks.bit_length())) - 1
@@ -105,5 +101,4 @@ class SupervisedPartition(TreeLearner):
 
     def _shared_slopes(self) -> FloatArray:
         tree = self._tree_  # inner regions have no model
-        mean: FloatArray = tree.n_tasks @ tree.model / tree.n_tasks[tree.root]
-        return mean
+        return tree.n_tasks @ tree.model / tree.n_tasks[tree.root]

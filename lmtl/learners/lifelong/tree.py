@@ -1,9 +1,8 @@
 """TREE: a hierarchy of tasks as each task's prior."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from lmtl.arrays import FloatArray, IndexArray
-from lmtl.learners.base import Grid
 from lmtl.learners.lifelong._mean_tree import MeanTree
 from lmtl.learners.lifelong.regions import MeanTreeState, TreeLearner
 from lmtl.parameters import CountOrZero, Positive, Range, parameters
@@ -41,20 +40,16 @@ class Tree(TreeLearner):
     Mishra (2015), PhD thesis, University of Kansas, chapter 6.
     """
 
-    grid: ClassVar[Grid] = {
-        **TreeLearner.grid,
-        "prior_precision": (0.01, 0.1, 1.0, 10.0, 100.0),
-        "decay": (1.0, 2.0, 5.0, 20.0),
-        "n_partitions": (3, 7, 12),
-    }
+    grid = frozendict(
+        TreeLearner.grid,
+        prior_precision=(0.01, 0.1, 1.0, 10.0, 100.0),
+        decay=(1.0, 2.0, 5.0, 20.0),
+        n_partitions=(3, 7, 12),
+    )
 
     n_partitions: CountOrZero = 7
     prior_precision: Positive = 1.0
     decay: Annotated[float, Range(1, ends="[)")] = 2.0
-
-    @property
-    def _state(self) -> MeanTreeState:
-        return self._tree_
 
     def _shared_entries(self, n_tasks: int) -> int:
         return 10 * (self.n_partitions + 1) * (self.n_features_in_ + 1)
@@ -72,5 +67,4 @@ class Tree(TreeLearner):
         return self._engine().shrunk_to_means(tasks, self.prior_precision, self.decay)
 
     def _shared_slopes(self) -> FloatArray:
-        mean: FloatArray = self._tree_.slope_sum[1] / self._tree_.n_tasks[1]
-        return mean
+        return self._tree_.slope_sum[1] / self._tree_.n_tasks[1]

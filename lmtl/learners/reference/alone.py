@@ -1,8 +1,5 @@
 """The most able learners, denied the other tasks: what sharing has to beat."""
 
-from typing import ClassVar
-
-from lmtl.labels import Problem
 from lmtl.learners.auto.auto import Auto
 from lmtl.learners.reference.boosted import Boosted
 from lmtl.learners.reference.per_task import Separate
@@ -22,7 +19,7 @@ class AutoAlone(Separate):
     0.6455
     """
 
-    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+    problems = ("classification", "regression")
 
     problem: ProblemChoice = "auto"
     random_state: Seed = 0
@@ -44,7 +41,7 @@ class BoostedAlone(Separate):
     0.5726
     """
 
-    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+    problems = ("classification", "regression")
 
     problem: ProblemChoice = "auto"
     random_state: Seed = 0

@@ -1,13 +1,10 @@
 """One model for all tasks that need not be linear."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.labels import Problem
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.base import Learner
 from lmtl.learners.linear_model import constant_scores
@@ -50,7 +47,7 @@ class Boosted(Learner):
     boosting decision tree. Advances in Neural Information Processing Systems 30.
     """
 
-    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
+    problems = ("classification", "regression")
     scores_unseen_tasks = True
 
     problem: ProblemChoice = "auto"

@@ -9,12 +9,10 @@ from lmtl.learners.linear_model import constant_scores, has_both_classes
 from lmtl.learners.reference.own_weights import OwnWeights
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
 from lmtl.learners.reference.task_paths import TaskPath, own_rows_paths, shared_rows_paths
-from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
 from lmtl.scaling import Scaling
 
 
-@parameters
 class Independent(RidgePenalised, OwnWeights):
     """Logistic or ridge regression, as scikit-learn defines them, fitted to each task alone.
 

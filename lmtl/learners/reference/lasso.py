@@ -1,7 +1,6 @@
 """Feature selection with no sharing: the regression counterpart of ep-stlf."""
 
 import warnings
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +10,6 @@ from sklearn.linear_model import Lasso
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from lmtl.arrays import FloatArray, Matrix
-from lmtl.learners.base import Grid
 from lmtl.learners.linear_model import constant_scores
 from lmtl.learners.reference.own_weights import OwnWeights
 from lmtl.parameters import Positive, parameters
@@ -57,7 +55,7 @@ class AdaptiveLasso(OwnWeights):
     """
 
     problems = ("regression",)
-    grid: ClassVar[Grid] = {"alpha": (0.1, 0.25, 0.5, 1.0)}
+    grid = frozendict(alpha=(0.1, 0.25, 0.5, 1.0))
 
     alpha: Positive = 0.5
     scale: Scale = "auto"

@@ -13,7 +13,6 @@ from lmtl.learners.reference.lone_columns import reduce_with_lone_columns
 from lmtl.learners.reference.ridge_penalty import RidgePenalised
 from lmtl.learners.reference.shared_rows import SharedRowsProblem
 from lmtl.learners.reference.solvers import next_start
-from lmtl.parameters import parameters
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN
 
@@ -24,7 +23,6 @@ OFFSET_PENALTY = 0.01
 _FEW_TASKS = 100  # up to here, dense indicator columns beat making dense features sparse
 
 
-@parameters
 class Pooled(RidgePenalised):
     """Logistic or ridge regression on all examples, with an intercept a task.
 

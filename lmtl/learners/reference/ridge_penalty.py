@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +11,6 @@ from sklearn.base import clone
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.folds import Folds
-from lmtl.learners.base import Grid
 from lmtl.learners.linear_model import LinearModel
 from lmtl.learners.reference.solvers import Solver
 from lmtl.parameters import Positive, ProblemChoice, parameters
@@ -27,7 +25,7 @@ _ALPHAS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 class RidgePenalised(LinearModel):
     """Logistic or squared loss, summed over examples, plus a multiple of the squared weights."""
 
-    grid: ClassVar[Grid] = {"alpha": _ALPHAS}
+    grid = frozendict(alpha=_ALPHAS)
 
     alpha: Positive = 1.0
     fit_intercept: bool = True

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from lmtl import InputError, make_learner
 from lmtl.folds import Folds
 from lmtl.learners.base import Learner
-from lmtl.learners.lifelong import summarising, summary_cache, tuning
+from lmtl.learners.lifelong import summarising, tuning
 from lmtl.registry import LEARNERS
 from lmtl.task_data import TaskData
 
@@ -91,7 +91,7 @@ def test_a_warm_start_on_a_large_sparse_task(monkeypatch):
 
 @pytest.mark.parametrize("most", [10, 30_000])
 def test_the_cache_is_bounded(monkeypatch, most):
-    monkeypatch.setattr(summary_cache, "MOST_BYTES", most)
+    monkeypatch.setattr(tuning, "MOST_BYTES", most)
     folds = make_folds("regression")
     for alpha in range(1, 12):
         assert_equals_refitting(make_learner("tree", alpha=alpha), folds)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import joblib
 import numpy as np
@@ -19,7 +18,7 @@ from lmtl import make_learner
 from lmtl.arrays import BoolArray, IndexArray, Matrix
 from lmtl.data_loaders.tf_idf import LogTfIdf
 
-Data: TypeAlias = tuple[Matrix, BoolArray, IndexArray]
+type Data = tuple[Matrix, BoolArray, IndexArray]
 
 #: Factors on each task's rows, on the tasks and on the features.
 GROWTH = {"10× rows": (10, 1, 1), "10× tasks": (1, 10, 1), "10× features": (1, 1, 10)}

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
-from typing import TypeAlias
 
 import pooch
 import requests
 
 #: Called with the bytes done, and the total if it is known.
-Report: TypeAlias = Callable[[int, int | None], object]
+type Report = Callable[[int, int | None], object]
 
 #: Seconds of silence after which a server counts as stalled.
 TIMEOUT = 30.0

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 from filelock import FileLock
 
@@ -18,9 +17,8 @@ from lmtl.data_loaders.folders import data_folder
 from lmtl.data_loaders.remote_files import RemoteFile
 from lmtl.errors import InputError
 
-T = TypeVar("T")
 #: Called with the file's name, the bytes done, and the total if it is known.
-Progress: TypeAlias = Callable[[str, int, int | None], object]
+type Progress = Callable[[str, int, int | None], object]
 
 #: Seconds to wait before each round of attempts.
 PAUSES = (0.0, 1.0, 4.0)
@@ -135,7 +133,7 @@ def _download(
     return FetchedFile(remote.name, path, sha256, sha256 != remote.sha256)
 
 
-def _first_success(sources: Iterable[str], attempt: Callable[[str], T]) -> T:
+def _first_success[T](sources: Iterable[str], attempt: Callable[[str], T]) -> T:
     """Try each source in turn, then again those whose failure may pass."""
     failures: dict[str, SourceFailed] = {}
     for pause in PAUSES:

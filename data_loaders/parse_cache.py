@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,8 +16,8 @@ from lmtl.data_loaders.fetching import FetchedFile, digests
 from lmtl.data_loaders.folders import cache_folder
 from lmtl.errors import InputError
 
-Arrays: TypeAlias = dict[str, AnyArray]
-Parser: TypeAlias = Callable[[Sequence[Path]], Arrays]
+type Arrays = dict[str, AnyArray]
+type Parser = Callable[[Sequence[Path]], Arrays]
 
 #: Parsers share its code, so it is part of every key.
 _SHARED_CODE = Path(__file__).with_name("corpus.py")

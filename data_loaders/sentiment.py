@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 lazy from sklearn.feature_extraction.text import CountVectorizer
@@ -19,7 +18,7 @@ from lmtl.task_data import TaskData
 
 #: Domain to text to whether it is favourable. A repeated text would be in training and test
 #: rows at once, so it counts once, with its first label.
-Reviews: TypeAlias = dict[str, dict[str, bool]]
+type Reviews = dict[str, dict[str, bool]]
 
 FEWEST_REVIEWS = 200
 N_ORIGINAL_DOMAINS = 25

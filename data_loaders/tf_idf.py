@@ -1,13 +1,13 @@
 """Word counts to log-tf-idf."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import Matrix
 
-TextFeatures: TypeAlias = Literal["counts", "log-tf-idf"]
+type TextFeatures = Literal["counts", "log-tf-idf"]
 
 
 class LogTfIdf:

@@ -1,6 +1,6 @@
 """Array types, and the one check that feature matrices pass."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +8,13 @@ from scipy import sparse
 
 from lmtl.errors import InputError
 
-FloatArray: TypeAlias = NDArray[np.float64]
-IndexArray: TypeAlias = NDArray[np.intp]
-BoolArray: TypeAlias = NDArray[np.bool_]
-AnyArray: TypeAlias = NDArray[Any]
+type FloatArray = NDArray[np.float64]
+type IndexArray = NDArray[np.intp]
+type BoolArray = NDArray[np.bool_]
+type AnyArray = NDArray[Any]
 #: A C-contiguous float64 array, or a float64 CSR array with sorted, unrepeated indices of
 #: 32 or 64 bits. It may be read-only or the caller's own: never write to it.
-Matrix: TypeAlias = Any
+type Matrix = Any
 
 #: Squares of larger values overflow when summed.
 LARGEST_VALUE = 1e150

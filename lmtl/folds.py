@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from lmtl.arrays import IndexArray
 from lmtl.task_data import TaskData
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Folds:
         """The data to learn from and the data to score."""
         return self.data.split(*self.rows(fold))
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def shared[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute once for every candidate and learner that is tuned on these folds.
 
         The key must hold each parameter that the result depends on.

@@ -1,6 +1,6 @@
 """Users' labels to the numbers that learners work on: −1 and +1, or a real target."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array
 from lmtl.errors import InputError
 
-Problem: TypeAlias = Literal["classification", "regression"]
+type Problem = Literal["classification", "regression"]
 
 _SIGNS = np.array([-1.0, 1.0])
 
@@ -55,7 +55,8 @@ def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
     if not is_known.all():
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
-    return _SIGNS.take(positive)
+    signs: FloatArray = _SIGNS.take(positive)
+    return signs
 
 
 def _distinct(labels: AnyArray) -> AnyArray:

@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
-from types import NoneType, UnionType
+from types import NoneType
 from typing import (
     Annotated,
     Any,
     Literal,
-    TypeAlias,
-    TypeVar,
+    TypeAliasType,
     Union,
     dataclass_transform,
     get_args,
@@ -22,8 +21,6 @@ from typing import (
 import numpy as np
 
 from lmtl.errors import InputError, unknown_name
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,18 +40,18 @@ class Range:
         return f"{self.ends[0]}{self.low:g}, {self.high:g}{self.ends[1]}"
 
 
-Positive: TypeAlias = Annotated[float, Range(0)]
-PositiveOrInfinite: TypeAlias = Annotated[float, Range(0, ends="(]")]
-NonNegative: TypeAlias = Annotated[float, Range(0, ends="[)")]
-Probability: TypeAlias = Annotated[float, Range(0, 1)]
-Count: TypeAlias = Annotated[int, Range(1, ends="[)")]
-CountOrZero: TypeAlias = Annotated[int, Range(0, ends="[)")]
-Seed: TypeAlias = CountOrZero | None
-ProblemChoice: TypeAlias = Literal["auto", "classification", "regression"]
+type Positive = Annotated[float, Range(0)]
+type PositiveOrInfinite = Annotated[float, Range(0, ends="(]")]
+type NonNegative = Annotated[float, Range(0, ends="[)")]
+type Probability = Annotated[float, Range(0, 1)]
+type Count = Annotated[int, Range(1, ends="[)")]
+type CountOrZero = Annotated[int, Range(0, ends="[)")]
+type Seed = CountOrZero | None
+type ProblemChoice = Literal["auto", "classification", "regression"]
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-def parameters(cls: type[T]) -> type[T]:
+def parameters[T](cls: type[T]) -> type[T]:
     """Write the keyword-only `__init__` that scikit-learn expects from a class's fields.
 
     Annotate fitted attributes where they are assigned, or they become parameters.
@@ -88,6 +85,11 @@ def describe(hint: Any) -> str:
     return " or ".join(words)
 
 
+def unaliased(hint: Any) -> Any:
+    """What a `type` statement's name stands for; any other annotation as it is."""
+    return unaliased(hint.__value__) if isinstance(hint, TypeAliasType) else hint
+
+
 @cache
 def _hints(owner: Any) -> dict[str, Any]:
     return get_type_hints(owner, include_extras=True)
@@ -95,14 +97,16 @@ def _hints(owner: Any) -> dict[str, Any]:
 
 def _options(hint: Any) -> list[Any]:
     """A union's members, with each Literal opened into its values."""
-    if get_origin(hint) in (Union, UnionType):
+    hint = unaliased(hint)
+    if get_origin(hint) is Union:
         return [option for member in get_args(hint) for option in _options(member)]
     return list(get_args(hint)) if get_origin(hint) is Literal else [hint]
 
 
 def _allows(hint: Any, value: Any) -> bool:
+    hint = unaliased(hint)
     origin, members = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return any(_allows(member, value) for member in members)
     if origin is Literal:
         return any(isinstance(value, type(member)) and value == member for member in members)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from lmtl.arrays import AnyArray, IndexArray, as_array
 from lmtl.errors import InputError
 
-TaskId: TypeAlias = str | int
+type TaskId = str | int
 
 #: The code of a task that the learner has not met.
 UNSEEN = -1

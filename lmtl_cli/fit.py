@@ -5,6 +5,11 @@ import click
 
 from lmtl.errors import InputError
 from lmtl_cli import options
+lazy from lmtl import make_learner
+lazy from lmtl.data_loaders.file_model import FileModel
+lazy from lmtl.data_loaders.user_files import read_task_data
+lazy from lmtl.experiments.spec import params_file, settings
+lazy from lmtl_cli.console import note
 
 DEFAULT_LEARNER = "auto"
 
@@ -45,18 +50,10 @@ def fit(
     With --update, an online or lifelong model takes more rows, of known or new tasks. It knows
     its columns already, so only --data and --model are needed.
     """
-    from lmtl import make_learner
-    from lmtl.data_loaders.file_model import FileModel
-    from lmtl.data_loaders.user_files import read_task_data
-    from lmtl.experiments.spec import settings
-    from lmtl_cli.console import note
-
     reading = {name: value for name, value in reading.items() if value not in (None, ())}
     reading["targets"] = reading.pop("target", ())
     name, params = settings.parse(learner) if learner else (None, {})
     if chosen:
-        from lmtl.experiments.spec import params_file
-
         name, params = params_file.read_learner(chosen, learner, data)
     if name and "::" in name:
         raise InputError(f"a model file holds no code, so it cannot hold {name}; use `lmtl run`")

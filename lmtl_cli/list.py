@@ -7,7 +7,7 @@ lazy from lmtl.data_loaders.catalog import DATASETS
 lazy from lmtl.experiments.spec import files as spec_files
 lazy from lmtl.registry import LEARNERS, installed_learners
 
-Listing = Iterator[tuple[str, ...]]
+type Listing = Iterator[tuple[str, ...]]
 
 
 def _learners() -> Listing:

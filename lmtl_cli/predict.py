@@ -6,6 +6,11 @@ import click
 
 from lmtl.errors import InputError
 from lmtl_cli import options
+lazy from lmtl.atomic import replacing
+lazy from lmtl.data_loaders.file_model import FileModel
+lazy from lmtl.experiments.records import spreadsheet_text
+lazy from lmtl.experiments.records.files import write_csv
+lazy from lmtl_cli.console import note
 
 
 @click.command()
@@ -22,12 +27,6 @@ def predict(
     The last column warns of what is odd in a row. A column that is blank, unseen or in another
     unit as a whole stops the command.
     """
-    from lmtl.atomic import replacing
-    from lmtl.data_loaders.file_model import FileModel
-    from lmtl.experiments.records import spreadsheet_text
-    from lmtl.experiments.records.files import write_csv
-    from lmtl_cli.console import note
-
     if out is not None and out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".tsv", ".json"):
         raise InputError(f"predictions are written as CSV, so name {out.with_suffix('.csv')}")
     if out is not None and out.is_file() and not _is_replaceable(out, data):

@@ -26,7 +26,7 @@ from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
 from lmtl.saving import model_file
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 #: The options that each further file may set for itself.
 _FILE_FORMAT = ("decimal", "date_order", "sheet", "encoding")

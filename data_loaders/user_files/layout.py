@@ -1,15 +1,15 @@
 """What was learned about a file's columns. A saved model keeps it, to read further files."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lmtl.data_loaders.user_files.cells.number_style import NumberStyle
 from lmtl.data_loaders.user_files.cells.words import TOKENS, Tokens
 from lmtl.labels import Problem
 from lmtl.task_ids import TaskId
 
-Role: TypeAlias = Literal["number", "category", "text"]
-DateOrder: TypeAlias = Literal["day-first", "month-first"]
+type Role = Literal["number", "category", "text"]
+type DateOrder = Literal["day-first", "month-first"]
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,8 @@ def code_classes(table: CellTable, name: str, target: Target, keep_case: bool) -
     codes = {value: positions[label] for value, label in matched.items()}
     coded = table.mapped(name, codes, -1, np.intp)[:, None]
     wanted = range(len(positions)) if target.positive is None else positions[target.positive]
-    return np.where(coded < 0, np.nan, coded == np.array(wanted))
+    labels: FloatArray = np.where(coded < 0, np.nan, coded == np.array(wanted))
+    return labels
 
 
 def _is_measured(table: CellTable, name: str) -> bool:

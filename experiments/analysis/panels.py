@@ -51,7 +51,7 @@ class Panel:
     column_titles: list[str]
     entries: list[list[PanelEntry]]
 
-    def transposed(self) -> "Panel":
+    def transposed(self) -> Panel:
         flipped = [list(column) for column in zip(*self.entries, strict=True)]
         return Panel(self.title, "Learner", self.column_titles, self.row_titles, flipped)
 

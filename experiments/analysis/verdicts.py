@@ -6,7 +6,7 @@ from typing import Literal
 
 from lmtl.experiments.evaluate.metric_names import Metric
 
-Verdict = Literal["matches", "close", "differs", "other data", ""]
+type Verdict = Literal["matches", "close", "differs", "other data", ""]
 
 SMALLEST_TOLERANCE = 0.005
 COUNT_TOLERANCE = 0.1

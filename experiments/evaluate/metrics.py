@@ -7,7 +7,7 @@ import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray
 
-GroupScores = dict[str, FloatArray]
+type GroupScores = dict[str, FloatArray]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from lmtl.learners.base import Grid, Learner
 
 MOST_CANDIDATES = 20_000
 
-Choice = dict[str, int]
+type Choice = dict[str, int]
 
 
 def check_size(grid: Grid, search: Search) -> None:

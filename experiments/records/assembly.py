@@ -12,8 +12,8 @@ from lmtl.experiments.records.row_variances import row_variances
 from lmtl.experiments.records.run import DATA, FRAME_COLUMNS, Failure, Run, RunInfo
 
 #: Dataset, column and split.
-Place = tuple[str, str, int]
-_Group = tuple[tuple[Any, ...], tuple[list[Any], ...]]
+type Place = tuple[str, str, int]
+type _Group = tuple[tuple[Any, ...], tuple[list[Any], ...]]
 
 
 def assemble(

@@ -3,7 +3,7 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -14,8 +14,6 @@ from lmtl.experiments.records import spreadsheet_text
 from lmtl.experiments.records.run import FRAME_COLUMNS, Run, RunInfo
 from lmtl.experiments.spec.settings import plain
 from lmtl.saving.migrations import upgrade_run
-
-T = TypeVar("T")
 
 INFO = "run.json"
 STRUCTURES = "structures.json"
@@ -56,7 +54,7 @@ def encode(value: Any) -> str:
     return json.dumps(finite(msgspec.to_builtins(value, enc_hook=plain)), indent=1) + "\n"
 
 
-def decode(path: Path, kind: type[T]) -> T:
+def decode[T](path: Path, kind: type[T]) -> T:
     try:
         document = json.loads(path.read_bytes())
         if path.name == INFO:

@@ -9,7 +9,7 @@ from lmtl.errors import InputError, unknown_name
 FOLDER = Path(__file__).parents[1] / "specs"
 DEFAULT_PROFILE = "paper"
 
-Document = dict[str, Any]
+type Document = dict[str, Any]
 
 
 def experiment_names() -> list[str]:

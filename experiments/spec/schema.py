@@ -1,20 +1,20 @@
 """The shape of an experiment's TOML file. docs/experiments.md describes each key."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 MOST_SPLITS = 10_000
 
-Params: TypeAlias = dict[str, Any]
-Share: TypeAlias = Annotated[float, Meta(gt=0, lt=1)]
-Count: TypeAlias = Annotated[int, Meta(ge=1)]
+type Params = dict[str, Any]
+type Share = Annotated[float, Meta(gt=0, lt=1)]
+type Count = Annotated[int, Meta(ge=1)]
 #: A mean, or a mean and a standard deviation.
-Published: TypeAlias = float | tuple[float, float]
+type Published = float | tuple[float, float]
 #: A row shows the first of these metrics that suits its problem.
-Metrics: TypeAlias = Annotated[list[str], Meta(min_length=1)]
-Search: TypeAlias = Literal["grid", "greedy"]
-ProtocolName: TypeAlias = Literal["holdout", "task-sequence", "sample-stream", "sizes"]
+type Metrics = Annotated[list[str], Meta(min_length=1)]
+type Search = Literal["grid", "greedy"]
+type ProtocolName = Literal["holdout", "task-sequence", "sample-stream", "sizes"]
 
 
 class Section(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -2,20 +2,19 @@
 
 import re
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import msgspec
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.spec.schema import DatasetSpec, Section, Spec, Sweep
+from lmtl.parameters import unaliased
 
-T = TypeVar("T")
 
-
-def convert(value: Any, kind: type[T], key: str = "") -> T:
+def convert[T](value: Any, kind: type[T], key: str = "") -> T:
     """msgspec's conversion. Its own errors hide table keys, so convert from the inside out."""
-    for inner_key, inner_value, inner_kind in _parts(value, kind, key):
+    for inner_key, inner_value, inner_kind in _parts(value, unaliased(kind), key):
         convert(inner_value, inner_kind, inner_key)
     try:
         return msgspec.convert(value, kind)
@@ -23,7 +22,7 @@ def convert(value: Any, kind: type[T], key: str = "") -> T:
         found = "" if isinstance(value, dict) else f" (found {value!r})"
         reason = re.sub(r" - at `\$.*", "", str(error))
         if reason.startswith("Invalid enum value"):
-            raise unknown_name(key, value, get_args(kind)) from None
+            raise unknown_name(key, value, get_args(unaliased(kind))) from None
         raise InputError(f"{key}: {reason}{found}") from None
 
 

@@ -33,7 +33,7 @@ class LearnerFactory:
     pickled: bytes | None = None
 
     @classmethod
-    def of(cls, name: str, *, alone: bool = False, instance: Any = None) -> "LearnerFactory":
+    def of(cls, name: str, *, alone: bool = False, instance: Any = None) -> LearnerFactory:
         if instance is not None:
             return cls(name, alone, pickled=_pickle(instance)[0])
         if name.endswith(".py"):

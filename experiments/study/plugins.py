@@ -26,14 +26,14 @@ class Plugin:
     digest: str
 
     @classmethod
-    def read(cls, path: Path) -> "Plugin":
+    def read(cls, path: Path) -> Plugin:
         try:
             source = ModuleCode(str(path.resolve()), path.read_bytes(), True)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
         entry = "_lmtl_plugin_" + hashlib.sha256(path.name.encode()).hexdigest()[:8]
 
-        def snapshot() -> "Plugin":
+        def snapshot() -> Plugin:
             _IMPORTER.unload()
             importlib.invalidate_caches()
             found = closure(entry, source, str(path.resolve().parent))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,7 @@ from lmtl.learners.online import OnlineLearner
 from lmtl.saving.encoding import can_save
 from lmtl.saving.model_file import load, save
 
-Check: TypeAlias = Callable[[Case], None]
+type Check = Callable[[Case], None]
 
 #: Each check, with the test of whether it applies to a learner and a problem.
 CHECKS: dict[Check, Callable[[Case], bool]] = {}

@@ -19,7 +19,7 @@ from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
 
-Grid = Mapping[str, Sequence[Any]]
+type Grid = Mapping[str, Sequence[Any]]
 
 
 class Learner(BaseEstimator, ABC):

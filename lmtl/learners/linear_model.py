@@ -1,9 +1,12 @@
 """Learners whose whole fit is one weight vector and one intercept a task."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.special import expit
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.labels import Problem
 from lmtl.learners.base import Learner
 from lmtl.learners.linear import linear_scores
 from lmtl.samples import Samples
@@ -13,7 +16,7 @@ from lmtl.scaling import Fence
 class LinearModel(Learner):
     """Scores are `X @ coef_[t] + intercept_[t]`: log-odds, or the regression target."""
 
-    problems = ("classification", "regression")
+    problems: ClassVar[tuple[Problem, ...]] = ("classification", "regression")
 
     coef_: FloatArray
     intercept_: FloatArray

@@ -1,13 +1,13 @@
 """The losses that a linear classifier may fit. Regression always fits the squared one."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
 from lmtl.arrays import FloatArray
 
-Loss: TypeAlias = Literal["logistic", "squared"]
+type Loss = Literal["logistic", "squared"]
 
 
 def positive_probabilities(scores: FloatArray, loss: Loss) -> FloatArray:

@@ -5,7 +5,6 @@ products of weights, they can be sought in an orthonormal basis of any space tha
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +14,7 @@ from scipy.linalg.lapack import dpstrf
 from lmtl.arrays import FloatArray, Matrix, as_dense
 
 #: Turns weights for the reduced features into weights for the original ones.
-Expand: TypeAlias = Callable[[FloatArray], FloatArray]
+type Expand = Callable[[FloatArray], FloatArray]
 
 _MOST_ROWS = 2000  # beyond this, factoring the Gram matrix costs more than it saves
 _SMALL = 2**18  # entries; a matrix this small is quicker dense, however sparse it is

@@ -1,7 +1,7 @@
 """Bringing every column to unit scale, whatever unit it came in."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ from lmtl.learners.restored import require, require_arrays
 from lmtl.scaling.columns import Columns
 from lmtl.scaling.fence import Fence
 
-Scale: TypeAlias = Literal["auto", False]
+type Scale = Literal["auto", False]
 
 
 @dataclass(frozen=True)

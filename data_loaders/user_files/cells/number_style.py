@@ -48,7 +48,8 @@ class NumberStyle:
         logs = np.log(np.abs([first, second]))
         away = np.abs(logs - logs.clip(*np.log(self.sizes)))
         lead = away[1] - away[0]
-        return np.where(np.abs(lead) > np.log(_CLEAR_FACTOR), np.sign(lead), 0)
+        votes: FloatArray = np.where(np.abs(lead) > np.log(_CLEAR_FACTOR), np.sign(lead), 0)
+        return votes
 
 
 def find_style(table: CellTable, name: str, numbers: FloatArray) -> NumberStyle:

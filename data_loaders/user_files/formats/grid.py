@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TypeAlias
 
 from lmtl.data_loaders.user_files.cells.number_cells import possible_marks
 from lmtl.data_loaders.user_files.cells.spelling import counted, fold, show
@@ -12,7 +11,7 @@ from lmtl.data_loaders.user_files.formats.footer import Known, count_footer
 from lmtl.errors import InputError
 
 #: The rows that are not empty, each with its number in the file.
-Grid: TypeAlias = list[tuple[int, tuple[str, ...]]]
+type Grid = list[tuple[int, tuple[str, ...]]]
 
 HEADER_WITHIN = 100
 UNNAMED = "unnamed column"

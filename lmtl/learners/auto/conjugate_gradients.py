@@ -1,14 +1,13 @@
 """The iterative solver behind both forms of the posterior."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from lmtl.arrays import FloatArray
 
-Operator: TypeAlias = Callable[[FloatArray], FloatArray]
+type Operator = Callable[[FloatArray], FloatArray]
 
 _MOST_ITERATIONS = 1000
 

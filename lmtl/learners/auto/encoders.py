@@ -1,7 +1,7 @@
 """Ways to read columns of X. Each gives the training rows a mean squared norm of 1."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -102,7 +102,7 @@ class Scaled:
         require_arrays(self, scale=self.columns.shape)
 
 
-Encoder: TypeAlias = Centred | NormalScores | Scaled
+type Encoder = Centred | NormalScores | Scaled
 
 
 def spreads_of(numbers: FloatArray) -> FloatArray:

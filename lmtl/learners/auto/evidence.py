@@ -31,7 +31,7 @@ class Slopes:
     #: αᵀBᵢC⁻¹Bⱼα, which is twice the average information.
     curvature: FloatArray
 
-    def __add__(self, other: "Slopes") -> "Slopes":
+    def __add__(self, other: Slopes) -> Slopes:
         return Slopes(
             self.fit + other.fit, self.cost + other.cost, self.curvature + other.curvature
         )

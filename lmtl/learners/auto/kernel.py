@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lmtl.learners.auto.encoders import Encoder, Scaled
 from lmtl.learners.auto.matrices import gram, squared_distances
 
 #: Rows as each encoder reads them, by the encoder's name.
-Encoded: TypeAlias = Mapping[str, Matrix]
+type Encoded = Mapping[str, Matrix]
 
 #: The name of the one encoder that stands for all sparse ones in a compact kernel.
 SPARSE = "sparse"

@@ -1,7 +1,6 @@
 """The posterior mean as weights on explicit features, for many examples."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +11,7 @@ from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.design import Design
 
-_Halves: TypeAlias = tuple[FloatArray, FloatArray]
+type _Halves = tuple[FloatArray, FloatArray]
 
 
 class PrimalSolver:

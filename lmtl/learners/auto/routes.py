@@ -1,7 +1,6 @@
 """The two ways to a solution: the exact kernel matrix, or explicit features."""
 
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -90,7 +89,7 @@ class FeatureRoute:
         return Predictor(self._kernel, weights, self._landmarks, intercepts)
 
 
-Route: TypeAlias = ExactRoute | FeatureRoute
+type Route = ExactRoute | FeatureRoute
 
 
 def choose_route(

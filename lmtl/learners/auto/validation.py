@@ -29,7 +29,7 @@ class Validated:
     route: Route
     calibration: Calibration
 
-    def beats(self, other: "Validated") -> bool:
+    def beats(self, other: Validated) -> bool:
         gains = other.calibration.losses - self.calibration.losses
         return bool(gains.sum() > _MARGIN * np.sqrt(np.sum((gains - gains.mean()) ** 2)))
 

@@ -1,7 +1,7 @@
 """The penalties, as functions of the weights W (tasks by features)."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dsyevd
@@ -19,7 +19,7 @@ class PenaltyAt(NamedTuple):
     ridges: FloatArray
 
 
-Penalty: TypeAlias = Callable[[FloatArray], PenaltyAt]
+type Penalty = Callable[[FloatArray], PenaltyAt]
 
 
 def grouped_trace_norms(W: FloatArray, groups: list[IndexArray], strength: float) -> PenaltyAt:

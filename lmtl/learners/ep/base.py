@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +21,7 @@ from lmtl.parameters import Count, NonNegative, Positive, Range, Seed, parameter
 from lmtl.samples import Samples
 from lmtl.scaling import Scale, Scaling
 
-Step: TypeAlias = Annotated[float, Range(0, 1, "(]")]
+type Step = Annotated[float, Range(0, 1, "(]")]
 
 #: With no noise at all, rows of zeros in both classes would drive the intercept to NaN.
 _LEAST_NOISE = 1e-6

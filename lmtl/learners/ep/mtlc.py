@@ -72,7 +72,8 @@ class ClusteredRates(GroupedSwitches):
     def _means(self, memberships: FloatArray, inclusion: FloatArray) -> FloatArray:
         """Each cluster's mean, with the inclusion prior counted as one more member."""
         sizes = memberships.sum(axis=0)[:, None]
-        return (self.rate + memberships.T @ inclusion) / (1 + sizes)
+        means: FloatArray = (self.rate + memberships.T @ inclusion) / (1 + sizes)
+        return means
 
 
 def _posterior(rates: float | FloatArray, against: FloatArray) -> FloatArray:

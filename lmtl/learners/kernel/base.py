@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from copy import deepcopy
 from dataclasses import replace
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -22,11 +22,11 @@ from lmtl.parameters import NonNegative, Positive, Range, parameters
 from lmtl.samples import Samples
 from lmtl.scaling import Scale
 
-PriorRelation: TypeAlias = Annotated[float, Range(0, 1, "[)")]
-Share: TypeAlias = Annotated[float, Range(0, 1, "[]")]
+type PriorRelation = Annotated[float, Range(0, 1, "[)")]
+type Share = Annotated[float, Range(0, 1, "[]")]
 #: The limits keep sums of products of such values finite.
-Moderate: TypeAlias = Annotated[float, Range(1e-12, 1e12, "[]")]
-Size: TypeAlias = Annotated[int, Range(1, 1e15, "[]")]
+type Moderate = Annotated[float, Range(1e-12, 1e12, "[]")]
+type Size = Annotated[int, Range(1, 1e15, "[]")]
 
 MOST_FEATURES = 2**28
 MOST_RBF_ROWS = 1_000_000

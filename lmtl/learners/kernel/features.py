@@ -1,7 +1,7 @@
 """The feature space that a kernel learner's first call decides."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -18,10 +18,10 @@ from lmtl.learners.kernel.words import Words
 from lmtl.samples import Samples
 from lmtl.scaling import Columns, Scale, Scaling
 
-Kernel: TypeAlias = Literal["linear", "rbf"]
-Switch: TypeAlias = Literal["auto"] | bool
+type Kernel = Literal["linear", "rbf"]
+type Switch = Literal["auto"] | bool
 #: A round uses its own task's sum alone, reads every task's, or adds to every task's.
-Sharing: TypeAlias = Literal["nothing", "scores", "updates"]
+type Sharing = Literal["nothing", "scores", "updates"]
 
 #: Below this share of non-zeros, tables for sparse rows are used. They give the same bits.
 DENSE_SHARE = 0.05

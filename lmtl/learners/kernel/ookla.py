@@ -1,6 +1,6 @@
 """Online output-kernel learning: the task relations are learned with the classifiers."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lmtl.learners.kernel._machine import Machine
 from lmtl.learners.kernel._relations import ExpRelation, Gradient, SumRelation
@@ -9,7 +9,7 @@ from lmtl.learners.kernel.base import KernelLearner, Moderate, PriorRelation
 from lmtl.learners.kernel.spaces import Space
 from lmtl.parameters import Probability, parameters
 
-Diagonal: TypeAlias = Literal["gram", "self", "past", "fixed"]
+type Diagonal = Literal["gram", "self", "past", "fixed"]
 
 #: The weights of y·h_i(x) and of κ(x, x) in the step of task i's own entry.
 _DIAGONAL_WEIGHTS = {"gram": (2, 1), "self": (1, 1), "past": (1, 0), "fixed": (0, 0)}

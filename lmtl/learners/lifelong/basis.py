@@ -29,7 +29,8 @@ class BasisState:
         self.quadratic = np.zeros((0, 0))
 
     def slopes(self, tasks: IndexArray) -> FloatArray:
-        return self.codes[tasks] @ self.vectors + self.own[tasks]
+        slopes: FloatArray = self.codes[tasks] @ self.vectors + self.own[tasks]
+        return slopes
 
     def check(self, members: IndexArray, d: int) -> None:
         """Refuse a loaded basis that is not one for these tasks and `d` features."""

@@ -1,7 +1,7 @@
 """The state of a tree of task regions, and the learners that have one."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lmtl.learners.lifelong.lifelong_learner import LifelongLearner
 from lmtl.learners.restored import require, require_arrays, require_within
 from lmtl.task_ids import TaskId
 
-Rule: TypeAlias = Literal["exact", "thesis"]
+type Rule = Literal["exact", "thesis"]
 
 NONE = -1
 

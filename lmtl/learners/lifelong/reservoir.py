@@ -34,7 +34,7 @@ class Reservoir(NamedTuple):
         y: FloatArray,
         cap: int,
         seed: int,
-    ) -> "Reservoir":
+    ) -> Reservoir:
         """Update the task's summary with a batch, and return the reservoir that follows it.
 
         The kept rows replace the summary when they are the whole past, which is exact, or when

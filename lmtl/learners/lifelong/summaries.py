@@ -64,13 +64,13 @@ class Summaries:
         """The tasks that have samples."""
         return np.flatnonzero(self.n_samples)
 
-    def take(self, tasks: IndexArray) -> "Summaries":
+    def take(self, tasks: IndexArray) -> Summaries:
         """A copy of these tasks' summaries."""
         part = Summaries.__new__(Summaries)
         vars(part).update(vars(self), **{n: getattr(self, n).take(tasks, 0) for n in _BY_TASK})
         return part
 
-    def put(self, task: int, source: "Summaries", row: int) -> None:
+    def put(self, task: int, source: Summaries, row: int) -> None:
         for name in _BY_TASK:
             getattr(self, name)[task] = getattr(source, name)[row]
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from lmtl.scaling import Columns, Scale, Scaling
 from lmtl.targets.units import TargetUnits
 from lmtl.task_ids import UNSEEN
 
-TaskPenalty: TypeAlias = Literal["auto"] | PositiveOrInfinite
+type TaskPenalty = Literal["auto"] | PositiveOrInfinite
 
 
 @parameters

@@ -25,7 +25,7 @@ def test_an_example_learner_adds_a_tuned_column(lmtl, file, column, tuned):
     assert lmtl(f"{command} --learner mtlf --splits 2 --folds 2 -j 1 --out out").code == 0
     done = read_run("out")
     assert done.info.spec.columns == ["mtlf", column]
-    assert list(done.info.pairs["synthetic-groups:n_groups=2"][column].chosen[0]) == [tuned]
+    assert list(done.info.columns["synthetic-groups:n_groups=2"][column].chosen[0]) == [tuned]
     assert done.scores.query("learner == @column and metric == 'auc'")["value"].min() > 0.7
 
 

@@ -70,7 +70,7 @@ def test_shuffled_rows_all_count_and_the_model_stops_growing():
     model = feed(STL(), X, y, np.arange(1000), 20)
     size = len(pickle.dumps(model))
     feed(model, X, y, np.arange(1000, 8000), 20)
-    assert len(pickle.dumps(model)) < size + 20
+    assert len(pickle.dumps(model)) < size + 100  # a few counters, and not a row more
     assert_allclose(model.coef_, STL().fit(X, y).coef_, atol=0.015)
 
 

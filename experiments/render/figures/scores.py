@@ -49,7 +49,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
             axes.set_xscale("log")
             style.plain_log_ticks(axes.xaxis)
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(5))
+            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
             _set_outliers_aside(axes, list(shown.values()), marks)
     style.add_legend(figure)
     return figure

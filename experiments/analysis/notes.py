@@ -69,7 +69,8 @@ def _coverage(lookup: Lookup) -> Iterator[str]:
 
 def _tuning(lookup: Lookup) -> Iterator[str]:
     tuning, pairs = lookup.spec.tuning, lookup.run.info.columns
-    tuned = [c for c in lookup.spec.columns if any(c in r and r[c].chosen for r in pairs.values())]
+    own = [c for c in lookup.spec.columns if not lookup.spec.learners[c].params_from]
+    tuned = [c for c in own if any(c in r and r[c].chosen for r in pairs.values())]
     if not tuned or "params" in lookup.spec.notes:
         return
     names = ", ".join(map(lookup.run.column_title, tuned))

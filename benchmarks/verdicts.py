@@ -49,12 +49,10 @@ def designs() -> list[Design]:
         *(Design("Equal learners, 30 of 1,000 rows", few, "", n, train_size=15) for n in (3, 10)),
         Design("Equal learners, 80 groups of 4 rows", simulated.visits, "", 3),
         Design("Four near-identical learners", simulated.with_spares, "", 10, "near"),
+        Design("20 related tasks of 15 rows", simulated.related, "", 3, "related"),
     ]
-    related = "20 related tasks of 15 rows", simulated.related
     return [
         *(replace(kind, problem=problem) for kind in kinds for problem in PROBLEMS),
-        Design(*related, "classification", 3, "related-classes"),
-        Design(*related, "regression", 3, "related-numbers"),
         Design("Unrelated features", simulated.own_features, "classification", 3, None),
         Design("Unrelated curves", simulated.own_curves, "regression", 3, None),
     ]

@@ -8,4 +8,6 @@ AREAS = ("kernel", "ep", "batch", "lifelong", "auto", "harness")
 print("| Work | lmtl | Peer | Peer's time | Speed-up |\n|---|---:|---|---:|---:|", flush=True)
 for area in sys.argv[1:] or AREAS:
     # A process each, so that one area's memory and threads cannot slow the next.
-    subprocess.run([sys.executable, "-m", f"benchmarks.{area}"], check=True)
+    # Printing a peer's deprecation warnings must not count as its time.
+    command = [sys.executable, "-W", "ignore::FutureWarning", "-m", f"benchmarks.{area}"]
+    subprocess.run(command, check=True)

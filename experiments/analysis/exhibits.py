@@ -117,7 +117,7 @@ def _did_well(ruling: Ruling, marks: Marks, wanted: FigureSpec) -> list[str]:
 
 def _add_scores(exhibit: Exhibit, lookup: Lookup) -> tuple[set[str], str]:
     """Returns the learners that are shown, and what is lacking if none is."""
-    metrics, shown = exhibit.wanted.metrics, set()
+    metrics, shown = exhibit.wanted.metrics, set[str]()
     if (against := exhibit.wanted.against) and against not in lookup.spec.columns:
         return shown, f"the run has no {against} to set its lines against"
     if exhibit.wanted.kind == "lines":

@@ -87,8 +87,8 @@ def _on_claims(ledger: Ledger) -> Iterator[str]:
     if compared := [set(found) for found in outcomes.values() if len(found) > 1]:
         n_flipped = sum({"holds", "reversed"} <= found for found in compared)
         yield (
-            f"Only {compared.count({'holds'})} cases hold under every profile, and {n_flipped} "
-            "hold under one but are reversed under another."
+            f"The claim survives every profile in {compared.count({'holds'})} of {len(compared)} "
+            f"cases; in {n_flipped} it holds under one and is reversed under another."
         )
 
 

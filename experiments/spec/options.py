@@ -153,7 +153,10 @@ class Options:
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
         spec.title = spec.title or self.name
-        spec.sharing = None if self.no_verdict else spec.sharing
+        # Naming the learners for a built-in dataset asks for a table of just those.
+        is_own = self.data or any(isinstance(each, TaskData) for each in self.objects.values())
+        is_table = self.learners and not (self.experiment or is_own)
+        spec.sharing = None if self.no_verdict or is_table else spec.sharing
         spec.datasets = self._datasets(spec)
         spec.learners = {} if spec.protocol == "sizes" else self._columns(spec)
         spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []

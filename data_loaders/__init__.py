@@ -18,13 +18,14 @@ def load(name: str, /, **options: Any) -> TaskData:
     >>> load("synthetic-groups", seed=1)
     <TaskData: classification, 480 rows, 16 tasks>
     """
-    loader = resolve_name(f"{__name__}.{find_dataset(name).loader}")
-    valid = signature(loader).parameters
+    dataset = find_dataset(name)
+    loader = resolve_name(f"{__name__}.{dataset.loader}")
+    valid = list(signature(loader).parameters)[len(dataset.arguments) :]
     for option in options:
         if not valid:
             raise InputError(f"{name} takes no options, but {option!r} was given")
         if option not in valid:
             raise unknown_name(f"{name} option", option, valid)
     check_parameters(loader, options)
-    data: TaskData = loader(**options)
+    data: TaskData = loader(*dataset.arguments, **options)
     return data

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from lmtl.data_loaders.grouped_files import GROUPED_FILES
 from lmtl.data_loaders.remote_files import RemoteFile, remote_files
 from lmtl.errors import unknown_name
 
@@ -17,6 +18,8 @@ class Dataset:
     substitute: str | None = None
     #: False for a download so large that `lmtl fetch --all` leaves it out.
     in_all: bool = True
+    #: Passed first, to a loader that serves several datasets.
+    arguments: tuple[str, ...] = ()
 
 
 _KANG = "Kang, Grauman and Sha, ICML 2011"
@@ -108,6 +111,16 @@ DATASETS = {
         remote_files("sentiment-original/*"),
         in_all=False,
     ),
+    **{
+        name: Dataset(
+            "grouped:grouped",
+            file.summary,
+            f"{file.credit}; R package {file.package}",
+            remote_files(f"grouped/{file.table}.csv"),
+            arguments=(name,),
+        )
+        for name, file in GROUPED_FILES.items()
+    },
     "synthetic-groups": Dataset(
         "synthetic:synthetic_groups",
         "Generated: 16 tasks in 4 groups, 8 features, 30 samples a task",

@@ -4,11 +4,18 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from importlib.resources import files
 
+from lmtl.data_loaders.grouped_files import GROUPED_FILES
+
 _GITHUB = "https://raw.githubusercontent.com"
 _KANG = f"{_GITHUB}/tjanez/PyMTL/97dfc15be3769240f2099d036ce2b55b30a56f5f/data"
+_RDATASETS = f"{_GITHUB}/vincentarelbundock/Rdatasets/1dcc2bf5f955cc1224a3e1307256e1fe86b68dae/csv"
 
 #: For the files that match each pattern, the URLs in the order to try. {} is the base name.
 _URLS = {
+    **{
+        f"grouped/{file.table}.csv": [f"{_RDATASETS}/{file.package}/{{}}"]
+        for file in GROUPED_FILES.values()
+    },
     "kang/*mnist*": [f"{_KANG}/mnist_digits/{{}}"],
     "kang/*usps*": [f"{_KANG}/usps_digits/{{}}"],
     "landmine/*": [f"{_GITHUB}/paulruvolo/ELLA/deaa09feee8e9d1bc1431118a97747c57eb79b6e/{{}}"],

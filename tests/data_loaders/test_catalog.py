@@ -38,7 +38,7 @@ def test_the_manual_names_every_dataset_and_option():
     manual = (Path(__file__).parents[2] / "docs" / "datasets.md").read_text("utf-8")
     for name, dataset in DATASETS.items():
         options = signature(resolve_name(f"lmtl.data_loaders.{dataset.loader}")).parameters
-        for word in (name, *options):
+        for word in (name, *list(options)[len(dataset.arguments) :]):
             assert f"`{word}`" in manual
 
 

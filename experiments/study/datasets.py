@@ -132,8 +132,9 @@ class DatasetLoader:
                 fetch(entry.name, self._reporter.download)
                 data = load(entry.name, **entry.options)
                 substitute = find_dataset(entry.name).substitute or ""
+                grouped = data.groups is not None if entry.grouped is None else entry.grouped
                 self._loaded[key] = _dataset(
-                    data, entry.name, bool(entry.grouped), substitute=substitute
+                    data, entry.name, grouped, "family", substitute=substitute
                 )
         return self._loaded[key]
 

@@ -1,4 +1,4 @@
-"""Users' labels to the numbers that learners work on: −1 and +1, or a real target."""
+"""Users' labels to the numbers that learners work on: −1 and +1, class codes, or a real target."""
 
 from typing import Any, Literal
 
@@ -8,7 +8,17 @@ import pandas as pd
 from lmtl.arrays import LARGEST_VALUE, AnyArray, BoolArray, FloatArray, as_array
 from lmtl.errors import InputError
 
-type Problem = Literal["classification", "regression"]
+type Problem = Literal["classification", "multiclass", "regression", "count"]
+
+#: The plain problem that each is a kind of. A learner declares those, and takes their kinds too.
+PLAIN_PROBLEM: frozendict[str, Problem] = frozendict(
+    classification="classification",
+    multiclass="classification",
+    regression="regression",
+    count="regression",
+)
+#: More labels than this are ids or measurements, and a model for each would never finish.
+MOST_CLASSES = 1000
 
 _SIGNS = np.array([-1.0, 1.0])
 
@@ -18,45 +28,82 @@ def is_labelled(y: AnyArray) -> BoolArray:
     return np.asarray(pd.notna(y) if y.dtype.kind == "O" else y == y)
 
 
-def find_classes(
-    labels: AnyArray, problems: tuple[Problem, ...], classes: Any = None
-) -> AnyArray | None:
-    """The two classes in sort order, or None for regression. `problems` are those allowed."""
+def find_problem(
+    labels: AnyArray, problems: tuple[Problem, ...], choice: str = "auto", classes: Any = None
+) -> tuple[Problem, AnyArray | None]:
+    """The problem, and its classes in sort order. `problems` are the learner's plain ones."""
+    if choice != "auto":
+        problems = (PLAIN_PROBLEM[choice],)
     if "classification" not in problems:
         if classes is not None:
             raise InputError("classes= was given, but the problem is regression")
-        return None
-    if classes is not None:
-        labels = as_array(classes, "classes")
-        labels = labels[is_labelled(labels)]
-    distinct = _distinct(labels)
-    if len(distinct) == 2:
-        return distinct
-    shown = ", ".join(map(repr, distinct[:4].tolist())) + (", ..." if len(distinct) > 4 else "")
-    if classes is not None:
-        raise InputError(f"classes= must hold two distinct labels, not [{shown}]")
+        return "count" if choice == "count" else "regression", None
+    distinct = _distinct(labels) if classes is None else given_classes(classes)
     if len(distinct) < 2:
+        if classes is not None:
+            raise InputError(f"classes= must hold two or more labels, not [{_shown(distinct)}]")
         other = ', or set problem="regression"' if "regression" in problems else ""
-        raise InputError(f"y shows fewer than two labels ([{shown}]): pass classes={other}")
-    if "regression" in problems and not isinstance(distinct[0], str):
-        return None
-    raise InputError(
-        f"y holds {len(distinct)} distinct labels ({shown}), but classification takes two; "
-        "make one task for each class, or use a regression learner for numbers"
-    )
-
-
-def encode_labels(labels: AnyArray, classes: AnyArray | None) -> FloatArray:
-    """+1 for the greater class and −1 for the other; with no classes, the finite numbers."""
+        raise InputError(
+            f"y shows fewer than two labels ([{_shown(distinct)}]): pass classes={other}"
+        )
+    if len(distinct) == 2 and choice != "multiclass":
+        return "classification", distinct
     if classes is None:
-        return _as_targets(labels)
-    positive = labels == classes[1]
-    is_known = positive | (labels == classes[0])
+        if "regression" in problems and not isinstance(distinct[0], str):
+            return "regression", None
+        _refuse_measurements(distinct)
+    return "multiclass", distinct
+
+
+def given_classes(classes: Any) -> AnyArray:
+    labels = as_array(classes, "classes")
+    return _distinct(labels[is_labelled(labels)])
+
+
+def with_new_classes(classes: AnyArray, labels: AnyArray) -> AnyArray:
+    """The classes, and those of the labels that are not among them, in sort order."""
+    known = set(classes.tolist())
+    new = [label for label in pd.unique(labels).tolist() if label not in known]
+    if not new:
+        return classes
+    _refuse_measurements(_distinct(as_array(new, "y")))
+    return _distinct(as_array([*classes.tolist(), *new], "y"))
+
+
+def encode_labels(labels: AnyArray, problem: Problem, classes: AnyArray | None) -> FloatArray:
+    """Of two classes, +1 for the greater and −1 for the other; of many, codes; else numbers."""
+    if classes is None:
+        targets = _as_targets(labels)
+        if problem == "count" and (targets < 0).any():
+            raise InputError(
+                f"y holds {targets.min():g}, but a count cannot be negative; correct it, or set "
+                'problem="regression"'
+            )
+        return targets
+    if problem == "multiclass":
+        places = {label: float(code) for code, label in enumerate(classes.tolist())}
+        encoded = np.array([places.get(label, -1.0) for label in labels.tolist()])
+        is_known = encoded >= 0
+    else:
+        positive = labels == classes[1]
+        encoded, is_known = _SIGNS.take(positive), positive | (labels == classes[0])
     if not is_known.all():
         stray = labels[~is_known][:1].tolist()[0]
         raise InputError(f"y holds the label {stray!r}, but the classes are {classes.tolist()}")
-    signs: FloatArray = _SIGNS.take(positive)
-    return signs
+    return encoded
+
+
+def _refuse_measurements(distinct: AnyArray) -> None:
+    has_fractions = any(isinstance(each, float) and each % 1 for each in distinct.tolist())
+    if has_fractions or len(distinct) > MOST_CLASSES:
+        raise InputError(
+            f"y holds {len(distinct)} distinct labels ({_shown(distinct)}), which do not look "
+            "like classes; use a regression learner for numbers, or list them in classes="
+        )
+
+
+def _shown(distinct: AnyArray) -> str:
+    return ", ".join(map(repr, distinct[:4].tolist())) + (", ..." if len(distinct) > 4 else "")
 
 
 def _distinct(labels: AnyArray) -> AnyArray:

@@ -47,7 +47,7 @@ type Probability = Annotated[float, Range(0, 1)]
 type Count = Annotated[int, Range(1, ends="[)")]
 type CountOrZero = Annotated[int, Range(0, ends="[)")]
 type Seed = CountOrZero | None
-type ProblemChoice = Literal["auto", "classification", "regression"]
+type ProblemChoice = Literal["auto", "classification", "multiclass", "regression", "count"]
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from scipy import sparse
@@ -16,10 +16,10 @@ from lmtl.learners.restored import require_arrays, require_within
 class Samples:
     """Example i is row `rows[i]` of X, with label `y[i]`, for the task with code `tasks[i]`.
 
-    Labels are −1 and +1, or a regression target. Every row of X has a label and no label is
-    missing, but a task may have no example. When tasks share X (`shared`), X is kept once and
-    the examples run row by row; otherwise example i is row i. `n_tasks` counts all tasks known
-    so far, those of earlier calls included.
+    Labels are −1 and +1, the codes 0, 1, ... of many classes, or a regression target. Every row
+    of X has a label and no label is missing, but a task may have no example. When tasks share X
+    (`shared`), X is kept once and the examples run row by row; otherwise example i is row i.
+    `n_tasks` counts all tasks known so far, those of earlier calls included.
     """
 
     X: Matrix
@@ -30,6 +30,8 @@ class Samples:
     shared: bool
     #: A code for each row of X. A learner that holds rows out keeps those of one code together.
     groups: IndexArray | None = None
+    #: How many times each example counts, always above 0. None if each counts once.
+    weights: FloatArray | None = None
 
     def _check_state(self) -> None:
         n = len(self.y)
@@ -37,6 +39,12 @@ class Samples:
         require_arrays(self, np.intp, rows=(n,), tasks=(n,))
         require_within(self.rows, 0, self.X.shape[0], "rows")
         require_within(self.tasks, 0, self.n_tasks, "tasks")
+        if self.weights is not None:
+            require_arrays(self, weights=(n,))
+
+    @property
+    def weights_or_ones(self) -> FloatArray:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
 
     @cached_property
     def only_task(self) -> int | None:
@@ -54,6 +62,9 @@ class Samples:
         """A copy of these examples and then those of a later call."""
         parts = [self.X, later.X]
         is_dense = not any(map(sparse.issparse, parts))
+        weights = None
+        if self.weights is not None or later.weights is not None:
+            weights = np.append(self.weights_or_ones, later.weights_or_ones)
         return Samples(
             np.vstack(parts) if is_dense else sparse.vstack([*map(sparse.csr_array, parts)], "csr"),
             np.append(self.y, later.y),
@@ -61,6 +72,7 @@ class Samples:
             np.append(self.tasks, later.tasks),
             later.n_tasks,
             self.shared or later.shared,
+            weights=weights,
         )
 
     def take(self, is_kept: BoolArray) -> Samples:
@@ -70,7 +82,8 @@ class Samples:
         kept_rows, rows = np.unique(self.rows[is_kept], return_inverse=True)
         X, y, tasks = self.X[kept_rows], self.y[is_kept], self.tasks[is_kept]
         groups = None if self.groups is None else self.groups[kept_rows]
-        return replace(self, X=X, y=y, rows=rows, tasks=tasks, groups=groups)
+        weights = None if self.weights is None else self.weights[is_kept]
+        return replace(self, X=X, y=y, rows=rows, tasks=tasks, groups=groups, weights=weights)
 
     def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
         """The code, rows and labels of each task that has examples, in order of code."""
@@ -86,6 +99,12 @@ class Samples:
         """The groups of the rows that `by_task` gives."""
         assert self.groups is not None
         yield from (self.groups[self.rows[examples]] for examples in group_by(self.tasks))
+
+    def weights_by_task(self) -> Iterator[FloatArray | None]:
+        """The weights of the examples that `by_task` gives."""
+        if self.weights is None:
+            return repeat(None)
+        return (self.weights[examples] for examples in group_by(self.tasks))
 
 
 def group_by(codes: IndexArray) -> list[IndexArray]:

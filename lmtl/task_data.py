@@ -27,7 +27,8 @@ class TaskData:
     """Rows, labels and tasks, in either form that a learner's `fit(X, y, tasks)` takes.
 
     Long form: `y` and `tasks` have one entry a row. Wide form, for tasks that share their rows:
-    `y` is rows by tasks, NaN is no label, and `tasks` is None. Class labels are 0 and 1.
+    `y` is rows by tasks, NaN is no label, and `tasks` is None. Class labels are 0 and 1, or
+    for the problem "multiclass", 0, 1, 2, ...
     """
 
     #: The feature matrix, or whatever `preprocessor` turns into one (counts, a DataFrame).
@@ -44,6 +45,10 @@ class TaskData:
     held_out: BoolArray | None = None
     #: Each row's subject, whose rows stay on one side of every split and fold.
     groups: AnyArray | None = None
+    #: How many times each row counts, in learning and in scores.
+    weights: FloatArray | None = None
+    #: For "multiclass", what the labels 0, 1, 2, ... stand for. Default: themselves.
+    class_names: tuple[Any, ...] = ()
     #: A sortable value for each row, for chronological splits.
     time: AnyArray | None = None
     #: Draws the dataset afresh from a seed; each split then has its own. Must pickle.
@@ -64,6 +69,8 @@ class TaskData:
                 np.arange(np.shape(self.y)[1]) if self.tasks is None else self.tasks, sort=True
             )
             object.__setattr__(self, "task_names", tuple(index.ids))
+        if self.problem == "multiclass" and not self.class_names:
+            object.__setattr__(self, "class_names", tuple(range(int(np.nanmax(self.y)) + 1)))
 
     def __repr__(self) -> str:
         return f"<TaskData: {self.problem}, {self.n_rows} rows, {self.n_tasks} tasks>"
@@ -95,9 +102,17 @@ class TaskData:
         return len(self.task_names)
 
     @property
-    def classes(self) -> tuple[int, int] | None:
+    def classes(self) -> tuple[int, ...] | None:
         """What to pass to `fit` as `classes`."""
+        if self.problem == "multiclass":
+            return tuple(range(len(self.class_names)))
         return (0, 1) if self.problem == "classification" else None
+
+    @property
+    def fit_options(self) -> dict[str, Any]:
+        """The keywords for `fit`: the classes, and the weights if there are any."""
+        weighted = {} if self.weights is None else {"sample_weight": self.weights}
+        return {"classes": self.classes, **weighted}
 
     def fit_preprocessor(self, rows: IndexArray) -> Preprocessor:
         assert self.preprocessor is not None
@@ -114,6 +129,7 @@ class TaskData:
             tasks=None if self.tasks is None else self.tasks[rows],
             held_out=None if self.held_out is None else self.held_out[rows],
             groups=None if self.groups is None else self.groups[rows],
+            weights=None if self.weights is None else self.weights[rows],
             time=None if self.time is None else self.time[rows],
             redraw=None,
         )

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 
@@ -14,10 +15,13 @@ from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.groups import group_codes
-from lmtl.labels import Problem, encode_labels, find_classes, is_labelled
+from lmtl.labels import PLAIN_PROBLEM, Problem, encode_labels, find_problem
+from lmtl.learners.one_against_rest import OneAgainstRest
+from lmtl.learners.restored import require
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
+from lmtl.weights import counted
 
 type Grid = Mapping[str, Sequence[Any]]
 
@@ -30,13 +34,24 @@ class Learner(BaseEstimator, ABC):
     tasks_ : list
         The task ids; the rows of every per-task attribute follow this order. Batch learners
         sort them, online learners list them as they arrived, and a wide `y` keeps its order.
-    classes_ : array of two labels, or None for regression
-        The greater one is the positive class.
+    problem_ : "classification", "multiclass", "regression" or "count"
+    classes_ : array of labels in sort order, or None for regression and counts
+        Of two, the greater one is the positive class.
+    class_models_ : list
+        For many classes, the model that tells each from the rest, if that is how they are learned.
     converged_ : bool
         False if a solver stopped at its iteration cap.
     """
 
+    #: "classification" brings many classes with it, and "regression" brings counts.
     problems: ClassVar[tuple[Problem, ...]] = ("classification",)
+    #: Whether `_fit` takes class codes, and `_scores` then gives rows by classes whose softmax is
+    #: the probabilities. If not, one copy of the learner tells each class from the rest.
+    takes_many_classes: ClassVar[bool] = False
+    #: Whether `_fit` heeds `Samples.weights`. If not, weights other than 0 and 1 are refused.
+    takes_weights: ClassVar[bool] = False
+    #: Whether `round_scores_` holds each example's score from before it was learned.
+    scores_rounds: ClassVar[bool] = False
     accepts_sparse: ClassVar[bool] = True
     #: Whether `_scores` handles the code UNSEEN. If not, such a task is refused.
     scores_unseen_tasks: ClassVar[bool] = False
@@ -47,9 +62,12 @@ class Learner(BaseEstimator, ABC):
     #: The values that tuning tries for each parameter.
     grid: ClassVar[Grid] = {}
 
+    _sorts_tasks: ClassVar[bool] = True
+    _reduction_: OneAgainstRest | None = None
+
     @abstractmethod
     def _fit(self, samples: Samples) -> None:
-        """Learn from scratch. `classes_` is set already."""
+        """Learn from scratch. `problem_` and `classes_` are set already."""
 
     @abstractmethod
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
@@ -65,12 +83,23 @@ class Learner(BaseEstimator, ABC):
 
     @property
     def gives_probabilities(self) -> bool:
+        if vars(self).get("problem_") == "multiclass":
+            return self._reduction_ is None or self._reduction_.gives_probabilities
         return type(self)._probabilities is not Learner._probabilities
+
+    @property
+    def class_models_(self) -> list[Learner]:
+        if self._reduction_ is None:
+            raise AttributeError("only a model of each class against the rest has class_models_")
+        return self._reduction_.models
 
     @property
     def tasks_(self) -> list[Any]:
         self._check_fitted()
         return self.task_index_.ids
+
+    def learns(self, problem: Problem) -> bool:
+        return PLAIN_PROBLEM[problem] in self.problems
 
     def is_positive(self, scores: FloatArray) -> BoolArray:
         """Which scores mean the positive class."""
@@ -85,43 +114,68 @@ class Learner(BaseEstimator, ABC):
         return self.grid
 
     def fit(
-        self, X: Any, y: Any, tasks: Any = None, *, classes: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        tasks: Any = None,
+        *,
+        classes: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Learn from scratch. If the input is refused, an earlier fit stays as it was.
 
         Long form: `y` and `tasks` have one entry for each row of X; no `tasks` means one task.
         Wide form, for tasks that share X: `y` is rows by tasks, and `tasks` may name its
-        columns. NaN or None in `y` is no label. Pass `classes` if `y` may lack one of the two.
+        columns. NaN or None in `y` is no label. Pass `classes` if `y` may lack one of them.
         `groups` names each row's subject, for a learner that holds rows out to check itself.
+        `sample_weight` says how many times each row counts.
         """
         earlier = dict(vars(self))
         try:
-            samples = self._begin(X, y, tasks, classes)
-            if groups is not None:
-                is_kept = is_labelled(as_array(y, "y")).reshape(len(y), -1).any(axis=1)
-                samples = replace(samples, groups=group_codes(groups, len(y))[is_kept])
-            self._fit(samples)
+            samples = self._begin(X, y, tasks, classes, groups=groups, sample_weight=sample_weight)
+            if self.problem_ == "multiclass" and not self.takes_many_classes:
+                self._reduction_ = OneAgainstRest.fit(self, samples)
+                self.converged_ = self._reduction_.converged
+            else:
+                self._fit(samples)
         except BaseException:
             self.__dict__ = earlier
             raise
         return self
 
     def decision_function(self, X: Any, tasks: Any = None) -> FloatArray:
-        """One score a row, or without `tasks`, rows by `tasks_`. One id stands for all rows."""
-        return self._scores(*self._query(X, tasks))
+        """One score a row, or without `tasks`, rows by `tasks_`. One id stands for all rows.
+
+        Many classes add a last axis, with a score for each of `classes_`.
+        """
+        matrix, codes = self._query(X, tasks)
+        if self.problem_ == "multiclass":
+            return self._class_scores(matrix, codes)
+        scores = self._scores(matrix, codes)
+        return np.maximum(scores, 0) if self.problem_ == "count" else scores
 
     def predict(self, X: Any, tasks: Any = None) -> AnyArray:
-        """Labels as they were given, or regression targets, shaped as `decision_function`."""
+        """Labels as they were given, or targets: one a row, or without `tasks`, rows by tasks."""
         scores = self.decision_function(X, tasks)
         if self.classes_ is None:
             return scores
-        return self.classes_.take(self.is_positive(scores))
+        is_many = self.problem_ == "multiclass"
+        return self.classes_.take(scores.argmax(axis=-1) if is_many else self.is_positive(scores))
 
     def predict_proba(self, X: Any, tasks: Any = None) -> FloatArray:
-        """Rows by `classes_`, or without `tasks`, the positive class's as rows by `tasks_`."""
+        """Rows by `classes_`.
+
+        Without `tasks`: of two classes, the positive one's as rows by `tasks_`; of many, rows by
+        `tasks_` by `classes_`.
+        """
         query = self._query(X, tasks)
         if self.classes_ is None:
             raise InputError("a regression model gives no class probabilities")
+        if self.problem_ == "multiclass":
+            if not self.gives_probabilities:
+                return Learner._probabilities(self, *query)  # refuses
+            return np.asarray(softmax(self._class_scores(*query), axis=-1))
         positive = self._probabilities(*query)
         return np.column_stack([1 - positive, positive]) if positive.ndim == 1 else positive
 
@@ -146,38 +200,84 @@ class Learner(BaseEstimator, ABC):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} has learned nothing yet: call fit")
 
-    def _begin(self, X: Any, y: Any, tasks: Any, classes: Any, *, sort: bool = True) -> Samples:
+    def _check_saved(self) -> None:
+        """Refuse a loaded state that does not hold together."""
+        if self.__sklearn_is_fitted__():
+            n_classes = 0 if self.classes_ is None else len(self.classes_)
+            expected = {"multiclass": max(n_classes, 2), "classification": 2}.get(self.problem_, 0)
+            require(n_classes == expected, "classes")
+        if self._reduction_ is not None:
+            self._reduction_.check(self)
+        elif hasattr(self, "_check_state"):
+            self._check_state()
+
+    def _class_scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if tasks is None:
+            each_task = (np.full(X.shape[0], code) for code in range(len(self.task_index_)))
+            return np.stack([self._class_scores(X, codes) for codes in each_task], axis=1)
+        if self._reduction_ is None:
+            return self._scores(X, tasks)
+        return self._reduction_.scores(X, tasks)
+
+    def _two_class_params(self) -> dict[str, Any]:
+        params: dict[str, Any] = self.get_params(deep=False)
+        return params | {"problem": "classification"} if "problem" in params else params
+
+    def _for_two_classes(self) -> Self:
+        """A copy of a learner that has just begun a fit, ready for `_fit` on labels ±1."""
+        model = copy(self)
+        vars(model).update(self._two_class_params())
+        model.problem_, model.classes_ = "classification", np.array([False, True])
+        return model
+
+    def _begin(
+        self,
+        X: Any,
+        y: Any,
+        tasks: Any,
+        classes: Any,
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+    ) -> Samples:
         """Forget any earlier fit, and fix the features, the problem and the classes."""
         self.check_params()
         matrix, labels = self._matrix(X), as_array(y, "y")
-        known = labels[is_labelled(labels)]
+        known = labels[counted(labels, sample_weight)[0]]
         if not known.size:
-            raise InputError("y holds no label")
-        problem: Any = getattr(self, "problem", "auto")
-        found = find_classes(known, self.problems if problem == "auto" else (problem,), classes)
+            raise InputError(
+                "y holds no label" + " of weight above 0" * (sample_weight is not None)
+            )
+        found = find_problem(known, self.problems, getattr(self, "problem", "auto"), classes)
         self.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
-        self.classes_ = found
+        self.problem_: Problem = found[0]
+        self.classes_: AnyArray | None = found[1]
         self.n_features_in_: int = matrix.shape[1]
         self.feature_names_in_ = _column_names(X)
         self.task_index_ = TaskIndex()
         self.is_single_task_ = tasks is None and labels.ndim == 1
         self.converged_ = True
-        return self._samples(matrix, y, tasks, sort=sort)
+        return self._samples(matrix, y, tasks, groups, sample_weight)
 
-    def _samples(self, X: Matrix, y: Any, tasks: Any, *, sort: bool) -> Samples:
+    def _samples(self, X: Matrix, y: Any, tasks: Any, groups: Any, sample_weight: Any) -> Samples:
         """Encode the labels and register the tasks."""
         labels, n_rows = as_array(y, "y"), X.shape[0]
         if labels.ndim not in (1, 2) or len(labels) != n_rows:
             raise InputError(f"X has {n_rows} rows, but y has shape {labels.shape}")
         if labels.shape == (n_rows, 1) and as_array(tasks, "tasks").size == n_rows > 1:
             labels = labels[:, 0]
-        present = is_labelled(labels)
-        targets = encode_labels(labels[present], self.classes_)
+        present, weights = counted(labels, sample_weight)
+        if weights is not None and not self.takes_weights:
+            raise InputError(
+                f"{type(self).__name__} cannot weigh rows; leave the weights out, or use a learner "
+                "that can, such as auto, boosted, pooled or independent"
+            )
+        targets = encode_labels(labels[present], self.problem_, self.classes_)
         if labels.ndim == 1:
             if tasks is None and not self.is_single_task_:
                 raise InputError("this model has named tasks, so pass tasks")
             ids = as_task_ids(0 if tasks is None else tasks, n_rows)
-            codes = self.task_index_.add(ids, sort=sort)[present]
+            codes = self.task_index_.add(ids, sort=self._sorts_tasks)[present]
             rows, has_label = np.arange(len(targets)), present
         else:
             has_label = np.asarray(present.any(axis=1))
@@ -187,7 +287,9 @@ class Learner(BaseEstimator, ABC):
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
         if len(targets) < labels.size and not has_label.all():
             X = X[np.flatnonzero(has_label)]
-        return Samples(X, targets, rows, codes, len(self.task_index_), labels.ndim == 2)
+        subjects = None if groups is None else group_codes(groups, n_rows)[has_label]
+        n_tasks, is_shared = len(self.task_index_), labels.ndim == 2
+        return Samples(X, targets, rows, codes, n_tasks, is_shared, subjects, weights)
 
     def _column_tasks(self, y: Any, tasks: Any, n_columns: int) -> AnyArray:
         """The task of each column of a wide y: as given, else its header, else its position."""
@@ -221,7 +323,9 @@ class Learner(BaseEstimator, ABC):
 
     def _query(self, X: Any, tasks: Any) -> tuple[Matrix, IndexArray | None]:
         self._check_fitted()
-        matrix = self._tamed(self._same_features(X))
+        matrix = self._same_features(X)
+        if self._reduction_ is None:
+            matrix = self._tamed(matrix)
         if tasks is None:
             return matrix, np.zeros(matrix.shape[0], np.intp) if self.is_single_task_ else None
         ids = as_task_ids(tasks, matrix.shape[0])

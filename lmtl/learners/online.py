@@ -6,12 +6,15 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import as_array
+from lmtl.arrays import AnyArray, IndexArray, as_array
 from lmtl.errors import InputError
+from lmtl.labels import given_classes, with_new_classes
 from lmtl.learners.base import Learner
 from lmtl.samples import Samples
+from lmtl.weights import counted
 
 #: Fewer rows than these give only a rough idea of the features' units.
 FEWEST_ROWS = 10
@@ -20,6 +23,7 @@ FEWEST_ROWS = 10
 class OnlineLearner(Learner):
     """A learner with `partial_fit`. A subclass writes `_start`, `_update` and `_scores`."""
 
+    _sorts_tasks = False
     #: Whether the state depends on the parameters, so that a change in mid-stream is refused.
     _fixes_parameters: ClassVar[bool] = False
     #: All the samples so far, while they are too few to show the features' units.
@@ -44,21 +48,36 @@ class OnlineLearner(Learner):
         """Whether `_start` needs a fair number of rows. If so, early calls start afresh."""
         return False
 
-    def partial_fit(self, X: Any, y: Any, tasks: Any = None, *, classes: Any = None) -> Self:
-        """Learn from more rows, in either form of `fit`. A refused call changes nothing."""
+    def _add_classes(self, places: IndexArray) -> None:
+        """For one that `takes_many_classes`: `classes_` grew, and code k is now `places[k]`."""
+        raise InputError(f"{type(self).__name__} cannot take more classes; list all in classes=")
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any,
+        tasks: Any = None,
+        *,
+        classes: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+    ) -> Self:
+        """Learn from more rows, in either form of `fit`. A refused call changes nothing.
+
+        A model of many classes takes new ones as they come.
+        """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y, tasks, classes=classes)
-        self._check_same_parameters()
-        if classes is not None:
-            self._check_same_classes(classes)
+            more = {"groups": groups, "sample_weight": sample_weight}
+            given = {name: value for name, value in more.items() if value is not None}
+            return self.fit(X, y, tasks, classes=classes, **given)
         n_tasks, earlier = len(self.task_index_), dict(vars(self))
+        self._check_same_parameters()
         try:
-            samples = self._samples(self._same_features(X), y, tasks, sort=False)
-            if self._early_ is None:
-                self._follow(samples)
-                self._update(samples)
-            else:
-                self._start_again(self._early_, samples)
+            if self.problem_ == "multiclass":
+                self._take_new_classes(as_array(y, "y"), classes, sample_weight)
+            elif classes is not None:
+                self._check_same_classes(classes)
+            self._learn_more(self._samples(self._same_features(X), y, tasks, groups, sample_weight))
         except InputError:
             self.task_index_.truncate(n_tasks)
             self.__dict__ = earlier
@@ -73,7 +92,11 @@ class OnlineLearner(Learner):
         self._check_fitted()
         if not isinstance(n_features, Integral) or n_features < 1:
             raise InputError(f"n_features must be a whole number, 1 or more, not {n_features!r}")
-        self._add_features(int(n_features))
+        if self._reduction_ is None:
+            self._add_features(int(n_features))
+        else:
+            for model in self._reduction_.all_models:
+                model.add_features(n_features)
         self.n_features_in_ += int(n_features)
         self.feature_names_in_ = None
         if self._early_ is not None:
@@ -83,8 +106,31 @@ class OnlineLearner(Learner):
             self._early_ = replace(self._early_, X=X if is_sparse else X.toarray())
         return self
 
-    def _begin(self, X: Any, y: Any, tasks: Any, classes: Any, *, sort: bool = False) -> Samples:
-        return super()._begin(X, y, tasks, classes, sort=sort)
+    def _learn_more(self, samples: Samples) -> None:
+        if self._reduction_ is not None:
+            self._reduction_.update(self, samples)
+            self.converged_ = self._reduction_.converged
+        elif self._early_ is None:
+            self._follow(samples)
+            self._update(samples)
+        else:
+            self._start_again(self._early_, samples)
+
+    def _take_new_classes(self, labels: AnyArray, classes: Any, sample_weight: Any) -> None:
+        known = self.classes_
+        assert known is not None
+        is_listed = classes is not None
+        shown = given_classes(classes) if is_listed else labels[counted(labels, sample_weight)[0]]
+        self.classes_ = grown = with_new_classes(known, shown)
+        if len(grown) == len(known):
+            return
+        places = np.searchsorted(grown, known)
+        if self._reduction_ is not None:
+            self._reduction_ = self._reduction_.with_classes(places, len(grown))
+            return
+        self._add_classes(places)
+        if self._early_ is not None:
+            self._early_ = replace(self._early_, y=1.0 * places[self._early_.y.astype(np.intp)])
 
     def _fit(self, samples: Samples) -> None:
         if self._fixes_parameters:
@@ -100,10 +146,16 @@ class OnlineLearner(Learner):
         self.__dict__ = afresh.__dict__
 
     def _check_same_parameters(self) -> None:
-        if self._fixes_parameters and not self._built_with_.items() <= vars(self).items():
-            name = next(n for n, value in self._built_with_.items() if getattr(self, n) != value)
+        if not self._fixes_parameters:
+            return
+        if self._reduction_ is None:
+            built_with, present = self._built_with_, vars(self)
+        else:
+            built_with, present = self._reduction_.spare._built_with_, self._two_class_params()
+        if not built_with.items() <= present.items():
+            name = next(name for name, value in built_with.items() if present[name] != value)
             raise InputError(
-                f"{name} was {self._built_with_[name]!r} when learning began, and cannot change "
+                f"{name} was {built_with[name]!r} when learning began, and cannot change "
                 "in mid-stream; set it back, or call fit"
             )
 

@@ -135,6 +135,8 @@ def restore(saved: Saved) -> Any:
             instance.__setstate__(saved.state or {})
         else:
             vars(instance).update(saved.state or {})
-    if hasattr(instance, "_check_state"):
+    if hasattr(instance, "_check_saved"):  # a learner, whose state may lie in one model a class
+        instance._check_saved()
+    elif hasattr(instance, "_check_state"):
         instance._check_state()
     return instance

@@ -93,6 +93,5 @@ def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict
     if not isinstance(model, Learner):
         raise ValueError("it holds no learner")
     model._check_fitted()
-    require(model.classes_ is None or len(model.classes_) == 2, "classes")
     require(list(model.task_index_.codes.values()) == list(range(len(model.tasks_))), "tasks")
     return model, dict(extras)

@@ -12,6 +12,8 @@ from lmtl.registry import LEARNERS
 CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} | {
     "core.Scaling": "scaling.units:Scaling",
     "core.Fence": "scaling.fence:Fence",
+    "core.OneAgainstRest": "learners.one_against_rest:OneAgainstRest",
+    "core.Temperature": "learners.temperature:Temperature",
     "core.Samples": "samples:Samples",
     "core.TargetUnits": "targets.units:TargetUnits",
     "core.TaskIndex": "task_ids:TaskIndex",

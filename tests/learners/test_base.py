@@ -79,7 +79,7 @@ def test_rows_one_by_one_equal_one_batch(wrap):
     ("arguments", "message"),
     [
         ((X, [0, 1, 0], "new"), "X has 4 rows, but y"),
-        ((X, [0, 1, 0, 2], "new"), "label"),
+        ((X, [0, 1, 0, 2.5], "new"), "label"),
         ((X[:1], [2], "p"), "label"),
         ((X, [0, 1, 0, 1], ["new"]), "4 ids"),
         ((X, WIDE, ["new", "new"]), "id of its own"),

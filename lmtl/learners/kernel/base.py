@@ -75,6 +75,7 @@ class KernelLearner(OnlineLearner):
     average: Switch = "auto"
 
     scores_unseen_tasks = True
+    scores_rounds = True
     _fixes_parameters = True
     _sharing: ClassVar[Sharing] = "scores"
     #: How many tasks-by-tasks matrices, and budget-by-budget ones, the machine keeps.
@@ -88,17 +89,23 @@ class KernelLearner(OnlineLearner):
     @property
     def task_relations_(self) -> FloatArray:
         self._check_fitted()
+        if self._reduction_ is not None:
+            return np.mean([model.task_relations_ for model in self._reduction_.models], axis=0)
         return self.machine_.relations(len(self.task_index_))
 
     @property
     def n_support_(self) -> int:
         self._check_fitted()
+        if self._reduction_ is not None:
+            return sum(model.n_support_ for model in self._reduction_.models)
         return self.machine_.sums.size
 
     @property
     def round_predictions_(self) -> AnyArray:
         self._check_fitted()
         assert self.classes_ is not None
+        if self._reduction_ is not None:
+            return self.classes_.take(self._reduction_.round_scores.argmax(axis=1))
         return self.classes_.take(self.is_positive(self.round_scores_))
 
     def is_positive(self, scores: FloatArray) -> BoolArray:

@@ -6,6 +6,9 @@ _LIFELONG = {"stl", "tree", "ella", "lilelopam", "supervised-partition", "kmeans
 
 
 def upgrade(saved: Saved) -> None:
+    if isinstance(saved.state, dict) and {"classes_", "task_index_"} <= saved.state.keys():
+        is_regression = saved.state["classes_"] is None
+        saved.state["problem_"] = "regression" if is_regression else "classification"
     if saved.name == "core.Scaling":
         saved.state["fence"] = None
     elif saved.name in _LIFELONG:

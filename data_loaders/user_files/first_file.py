@@ -1,9 +1,7 @@
 """Reads the file that an experiment or a new model starts from, and works out its layout."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
 from scipy import sparse
@@ -12,10 +10,10 @@ from lmtl.arrays import FloatArray
 from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_case_sensitive
 from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
 from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers
-from lmtl.data_loaders.user_files.cells.spelling import as_names, show
+from lmtl.data_loaders.user_files.cells.spelling import as_name, as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
-from lmtl.data_loaders.user_files.formats.opening import open_table
+from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.further_file import read_rows, with_test_rows
 from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
@@ -44,16 +42,16 @@ _ROLES: dict[str, Role] = {"--text": "text", "--categorical": "category", "--num
 
 
 def read_task_data(
-    path: str | os.PathLike[str],
+    path: Source,
     *,
-    task: str | None = None,
+    task: str | int | None = None,
     targets: Sequence[str] = (),
     text: Sequence[str] = (),
     drop: Sequence[str] = (),
-    time: str | None = None,
-    group: str | None = None,
-    split_column: str | None = None,
-    test: str | None = None,
+    time: str | int | None = None,
+    group: str | int | None = None,
+    split_column: str | int | None = None,
+    test: Source | None = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
     keep_case: Sequence[str] = (),
@@ -65,7 +63,7 @@ def read_task_data(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> UserData:
-    """Read a table, an svmlight file or MATLAB cell arrays. See docs/data-formats.md.
+    """Read a frame, a table, an svmlight file or MATLAB cell arrays. See docs/data-formats.md.
 
     Each keyword is the command-line flag of the same name, by which messages call it.
     """
@@ -76,11 +74,12 @@ def read_task_data(
     flags |= {"--categorical": categorical, "--numeric": numeric, "--split-column": split_column}
     named = {flag: as_names(names) for flag, names in flags.items()}
     wanted = [name for names in named.values() for name in names]
-    table, sha256 = open_table(Path(path), wanted, sheet, encoding)
+    table, sources = open_table(path, wanted, sheet, encoding)
     table = replace(table, decimal=decimal).with_gaps(as_names(missing))
     given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
     columns = {flag: [name for name in given if given[name] == flag] for flag in named}
-    if group is not None:  # it may have another role too
+    if group is not None:
+        group = as_name(group)  # it may have another role too
         given.setdefault(table.find(group), "--group")
     cased = [*map(table.find, as_names(keep_case)), *table.binary]
     table.check_saved(table.columns.keys() - columns["--drop"])
@@ -129,7 +128,7 @@ def read_task_data(
         task_names=layout.task_names,
         preprocessor=TablePreprocessor(),
         time=None if layout.time is None else read_times(table, layout.time, date_order),
-        sources={Path(path).name: sha256},
+        sources=sources,
     )
     tables = [table]
     if test is not None:
@@ -137,7 +136,9 @@ def read_task_data(
         rows = read_rows(test, replace(layout, idle={}), labelled=True, **formats)
         data = with_test_rows(data, rows)
         tables.append(rows.table)
-        table.notes.extend([f"Test rows: the {len(rows.table):,} of {test}.", *rows.notes])
+        table.notes.extend(
+            [f"Test rows: the {len(rows.table):,} of {rows.table.source}.", *rows.notes]
+        )
     for name in columns["--split-column"]:
         data = replace(data, held_out=read_held_out(table, name))
     if group is None:

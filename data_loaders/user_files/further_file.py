@@ -1,9 +1,7 @@
 """Reads a further file for a fitted model, with the columns and codes of its first one."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -14,7 +12,7 @@ from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_cas
 from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
 from lmtl.data_loaders.user_files.cells.spelling import as_names, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
-from lmtl.data_loaders.user_files.formats.opening import open_table
+from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.inputs import RawInputs, learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout
 from lmtl.data_loaders.user_files.roles import find_role, only_value
@@ -44,11 +42,12 @@ class FileRows:
     notes: tuple[str, ...]
     #: The rows' cells, of columns that the layout lacks too.
     table: CellTable
-    sha256: str
+    #: The SHA-256 of each file, by its name.
+    sources: dict[str, str]
 
 
 def read_rows(
-    path: str | os.PathLike[str],
+    path: Source,
     layout: FileLayout,
     *,
     labelled: bool,
@@ -66,7 +65,7 @@ def read_rows(
     wanted = [*as_names(layout.task), *layout.features]
     if labelled:
         wanted += [each.name for each in layout.targets]
-    table, sha256 = open_table(Path(path), wanted, sheet, encoding, _known_values(layout))
+    table, sources = open_table(path, wanted, sheet, encoding, _known_values(layout))
     marks = {style.decimal for style in layout.number_styles.values()} - {None}
     earlier = layout.decimal or (marks.pop() if len(marks) == 1 else None)
     table = replace(table, decimal=decimal, earlier_decimal=earlier).with_gaps(layout.missing)
@@ -98,7 +97,7 @@ def read_rows(
         time = read_times(table, column, order)
         layout = replace(layout, date_order=layout.date_order or order)
     return FileRows(
-        inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes), table, sha256
+        inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes), table, sources
     )
 
 
@@ -116,7 +115,7 @@ def with_test_rows(data: TaskData, test: FileRows) -> TaskData:
         task_names=test.layout.task_names,
         time=_followed(data.time, test.time),
         held_out=np.arange(data.n_rows + len(test.y)) >= data.n_rows,
-        sources={**data.sources, f"{Path(test.table.source).name} (test)": test.sha256},
+        sources={**data.sources, **{f"{name} (test)": sha for name, sha in test.sources.items()}},
     )
 
 

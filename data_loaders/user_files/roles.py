@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import takewhile
 from math import lgamma, log
 
@@ -10,6 +11,7 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates
 from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers, read_numbers
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.cells.words import split_words
@@ -75,8 +77,10 @@ def only_value(table: CellTable, name: str) -> str | None:
     return first if all(cell == first for cell in table.columns[name]) else None
 
 
-def _are_codes(table: CellTable, name: str, sample: list[str]) -> bool:
+def _are_codes(table: CellTable, name: str, sample: Sequence[str]) -> bool:
     """Digits padded with zeros to one length, as in postcodes. Two may be a month or an hour."""
+    if name in table.categorical or isinstance(sample, NumberColumn):
+        return name in table.categorical
     if not all(len(cell) == len(sample[0]) > 2 and cell.isdigit() for cell in sample):
         return False
     return any(cell.startswith("0") for cell in table.columns[name])

@@ -7,6 +7,7 @@ import numpy as np
 
 from lmtl.arrays import BoolArray, IndexArray
 from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.errors import InputError
@@ -38,6 +39,8 @@ _FEWEST_PEOPLE = 10
 
 def marks_parts(table: CellTable, name: str) -> bool:
     """Whether a column plainly says which rows train and which test."""
+    if isinstance(table.columns[name], NumberColumn) and not _FLAG_NAME.fullmatch(name):
+        return False
     if len(set(table.sample(name))) > 2 * len(_PARTS):
         return False
     words = set(map(fold, table.values(name)))

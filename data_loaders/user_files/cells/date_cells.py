@@ -8,6 +8,7 @@ import pandas as pd
 
 from lmtl.arrays import AnyArray
 from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import plain
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.layout import DateOrder
@@ -31,7 +32,7 @@ _CLOCK = re.compile(
 
 
 def is_mostly_dates(values: Sequence[str]) -> bool:
-    sample = values[:100]
+    sample = () if isinstance(values, NumberColumn) else values[:100]
     return 2 * sum(bool(_DATE.fullmatch(value)) for value in sample) > len(sample)
 
 

@@ -85,8 +85,11 @@ def read_numbers(
 
     `decimal` is the column's mark, if that is settled. Flags are True and False, as 1 and 0.
     """
-    # None of the usual gaps is a number, but one that the user names may be.
-    whole = None if table.missing else _clear_numbers(table.columns[name], decimal)
+    whole: FloatArray | None
+    if isinstance(stored := table.columns[name], NumberColumn):
+        whole = np.where(table.is_filled(name), stored.numbers.astype(np.float64), np.nan)
+    else:  # None of the usual gaps is a number, but one that the user names may be.
+        whole = None if table.missing else _clear_numbers(stored, decimal)
     if whole is not None and not (np.abs(whole) > LARGEST_VALUE).any():
         return whole
     is_filled = table.is_filled(name)
@@ -150,6 +153,8 @@ def _clear_numbers(cells: Sequence[str], decimal: str | None = None) -> FloatArr
 
 def with_marks(values: Sequence[str]) -> Iterator[str]:
     """The values that were typed with a point or a comma."""
+    if isinstance(values, NumberColumn):
+        return iter(())
     return (
         each
         for each in values

@@ -1,8 +1,12 @@
-"""A column that its file stores as an array of numbers."""
+"""A column that its file or frame stores as an array of numbers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from lmtl.arrays import AnyArray
 from lmtl.data_loaders.user_files.cells.spelling import as_cell
@@ -23,4 +27,15 @@ class NumberColumn(Sequence[str]):
         return NumberColumn(found) if found.ndim else as_cell(found.item())
 
     def __iter__(self) -> Iterator[str]:
-        return map(as_cell, self.numbers.tolist())
+        return iter(self._cells)
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        return cells_of(self.numbers)
+
+
+def cells_of(values: AnyArray | pd.Series) -> list[str]:
+    """Stored values as text, which is made once for each distinct value."""
+    codes, distinct = pd.factorize(values)
+    cells: list[str] = np.array([*map(as_cell, distinct.tolist()), ""], object)[codes].tolist()
+    return cells

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from decimal import Decimal
 
+import numpy as np
+
 from lmtl.task_ids import TaskId
 
 _INVISIBLE = re.compile("[\0\u200b\u200e\u200f\u2060\ufeff]")
@@ -38,6 +40,8 @@ class StoredShare(StoredNumber):
 
 def as_cell(value: object) -> str:
     """A stored value as a person would type it, so that one set of rules reads every format."""
+    if isinstance(value, np.number):  # its own text is the shortest, whatever its precision
+        value = float(str(value)) if isinstance(value, np.floating) else value.item()
     if isinstance(value, float):
         return StoredNumber(repr(value).removesuffix(".0")) if value == value else ""
     if isinstance(value, Decimal):
@@ -114,6 +118,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def as_names(names: str | Iterable[object] | None) -> tuple[str, ...]:
+def as_name(label: object) -> str:
+    """A frame's label for a column, which may be a number or have several levels."""
+    parts = label if isinstance(label, tuple) else (label,)
+    return str(" ".join(filter(None, map(as_cell, parts))))
+
+
+def as_names(names: object) -> tuple[str, ...]:
     """An option that takes several names may be given one, or none."""
-    return (names,) if isinstance(names, str) else tuple(map(str, names or ()))
+    if names is None:
+        return ()
+    listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    return tuple(str(each) if isinstance(each, str) else as_name(each) for each in listed)

@@ -1,6 +1,7 @@
 """A file's cells as text under column names, with the means to point at one in a message."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -43,6 +44,8 @@ class CellTable:
     codes: Mapping[str, frozenset[str]] = field(default_factory=dict)
     #: Columns of bytes, in which a letter's case counts.
     binary: tuple[str, ...] = ()
+    #: Columns that their frame declares to be categories, even if those are numbers.
+    categorical: tuple[str, ...] = ()
     #: For some of a workbook's columns, a formula whose value the file does not hold.
     unsaved: Mapping[str, str] = field(default_factory=dict)
 
@@ -76,23 +79,27 @@ class CellTable:
 
     def values(self, name: str) -> list[str]:
         """A column's distinct cells, in order of appearance, but for gaps."""
-        return self._without_gaps(name, dict.fromkeys(self.columns[name]))
+        if isinstance(cells := self.columns[name], NumberColumn):
+            return list(dict.fromkeys(self._filled(name, cells)))
+        return self._without_gaps(name, dict.fromkeys(cells))
 
-    def filled(self, name: str) -> list[str]:
-        return self._without_gaps(name, self.columns[name])
+    def filled(self, name: str) -> Sequence[str]:
+        return self._filled(name, self.columns[name])
 
-    def sample(self, name: str) -> list[str]:
+    def sample(self, name: str) -> Sequence[str]:
         """Enough of a column's cells, but for gaps, to show its kind. They are evenly spread."""
         cells = self.columns[name]
         for step in (1 + len(cells) // _SAMPLE_SIZE, 1):
-            filled = self._without_gaps(name, cells[::step])
+            filled = self._filled(name, cells[::step])
             if step == 1 or len(filled) > _SAMPLE_SIZE / 4:
                 break
         return filled
 
     def is_filled(self, name: str) -> BoolArray:
         """False for each gap in a column."""
-        is_gap = map(self.gaps(name).__contains__, map(str.lower, self.columns[name]))
+        if isinstance(cells := self.columns[name], NumberColumn):
+            return self._is_number(cells)
+        is_gap = map(self.gaps(name).__contains__, map(str.lower, cells))
         return ~np.fromiter(is_gap, bool, len(self))
 
     def mapped(self, name: str, meanings: Mapping[str, Any], gap: Any, dtype: Any) -> AnyArray:
@@ -114,7 +121,8 @@ class CellTable:
     def with_gaps(self, words: Iterable[str]) -> Self:
         gaps = {word.strip().lower() for word in words}
         for word in list(gaps):  # -999 also stands for -999.0
-            longer = {c for cells in self.columns.values() for c in cells if c.startswith(word)}
+            typed = (each for each in self.columns.values() if not isinstance(each, NumberColumn))
+            longer = {cell for cells in typed for cell in cells if cell.startswith(word)}
             gaps |= {cell.lower() for cell in longer if fold(cell) == fold(word)}
         return replace(self, missing=frozenset(gaps))
 
@@ -135,6 +143,18 @@ class CellTable:
         row = self.row_numbers[self.columns[name].index(cell)]
         found = show([cell]) if cell else "a blank"
         return InputError(f"{self.source}, row {row}, column {name!r}: {found} {cause}")
+
+    def _is_number(self, cells: NumberColumn) -> BoolArray:
+        is_number = ~np.isnan(cells.numbers)
+        for word in self.missing:
+            with suppress(ValueError):
+                is_number &= cells.numbers != float(word)
+        return is_number
+
+    def _filled(self, name: str, cells: Sequence[str]) -> Sequence[str]:
+        if isinstance(cells, NumberColumn):
+            return NumberColumn(cells.numbers[self._is_number(cells)])
+        return self._without_gaps(name, cells)
 
     def _without_gaps(self, name: str, cells: Iterable[str]) -> list[str]:
         gaps = self.gaps(name)

@@ -1,6 +1,7 @@
 """A path to a table. The content decides the format, whatever the file's name."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats import limits
 from lmtl.data_loaders.user_files.formats.delimited import read_delimited
 from lmtl.data_loaders.user_files.formats.footer import Known
+from lmtl.data_loaders.user_files.formats.frames import Frame, is_frame, read_frame
 from lmtl.data_loaders.user_files.formats.matrix_files import (
     is_svmlight,
     read_matlab,
@@ -19,19 +21,37 @@ from lmtl.data_loaders.user_files.formats.packing import unpack
 from lmtl.data_loaders.user_files.formats.typed_files import read_parquet, read_workbook
 from lmtl.errors import InputError
 
+type Source = str | os.PathLike[str] | Frame
+
 #: Left free, the detector takes a Western file for Central European or Chinese.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 
 
 def open_table(
+    source: Source,
+    wanted: Sequence[str],
+    sheet: str | None,
+    encoding: str | None,
+    known: Known | None = None,
+) -> tuple[CellTable, dict[str, str]]:
+    """The table whose header has the `wanted` names, and the SHA-256 of what was read, by name."""
+    if is_frame(source):
+        table, sha256 = read_frame(source, wanted)
+        return table, {"frame": sha256}
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"data must be a file, or a pandas or Polars frame, not {type(source)}")
+    table, sha256 = _open_file(Path(source), wanted, sheet, encoding, known)
+    return table, {Path(source).name: sha256}
+
+
+def _open_file(
     path: Path,
     wanted: Sequence[str],
     sheet: str | None,
     encoding: str | None,
     known: Known | None = None,
 ) -> tuple[CellTable, str]:
-    """The table whose header has the `wanted` names, and the file's SHA-256."""
     source = str(path)
     try:
         limits.check_bytes(source, path.stat().st_size)

@@ -60,6 +60,7 @@ def check_results(
             try:
                 recorded = read_run(folder)
                 checked.problems += _stale_tables(recorded, folder) + _stale_spec(recorded)
+                recorded = _checked_part(recorded)
                 _compare(recorded, _rerun(recorded, n_splits, loader, executor), checked)
             except InputError as error:
                 checked.problems.append(str(error))
@@ -114,6 +115,17 @@ def _stale_spec(recorded: Run) -> list[str]:
 
 def _text(path: Path) -> str | None:
     return path.read_text(encoding="utf-8", errors="replace") if path.exists() else None
+
+
+def _checked_part(recorded: Run) -> Run:
+    """The run without the datasets that its spec leaves out of the check."""
+    info = recorded.info
+    entries = {label: entry for label, entry in info.spec.datasets.items() if entry.checked}
+    if not entries:
+        raise InputError("the spec leaves every dataset out of the check")
+    datasets = [dataset for dataset in info.datasets if dataset.entry in entries]
+    spec = replace(info.spec, datasets=entries)
+    return replace(recorded, info=replace(info, spec=spec, datasets=datasets))
 
 
 def _rerun(recorded: Run, n_splits: int, loader: DatasetLoader, executor: Executor) -> Run:

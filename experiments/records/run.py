@@ -38,6 +38,8 @@ class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     #: Each task's labelled rows, where there is a verdict on sharing.
     task_sizes: dict[str, int] = {}
     sources: dict[str, str] = {}
+    #: Of the first split's rows and targets. Older runs have none.
+    split_digest: str = ""
     substitute: str = ""
     description: list[str] = []
     #: Notes on what was done to the data.

@@ -44,6 +44,10 @@ class DatasetSpec(Section):
     new_tasks: bool = False
     sweep: Sweep | None = None
     unavailable: str = ""
+    #: Datasets of one regime, such as a training size, are ranked together and apart from others.
+    regime: str = ""
+    #: Whether `lmtl check` runs it again.
+    checked: bool = True
 
 
 class Found(Section):
@@ -108,6 +112,14 @@ class FigureSpec(Section):
     optional: bool = False
 
 
+class RanksSpec(Section):
+    metrics: Metrics
+    #: The column that wins and losses are counted against; by default, the first in rank.
+    against: str = ""
+    #: The columns whose standing beside `against` the front page of results/ sums up.
+    subjects: list[str] = []
+
+
 class Claim(Section):
     text: str
     learner: str
@@ -159,5 +171,6 @@ class Spec(Section):
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []
     claims: list[Claim] = []
+    ranks: list[RanksSpec] = []
     sharing: Sharing | None = None
     notes: dict[str, str] = {}

@@ -29,7 +29,7 @@ def convert[T](value: Any, kind: type[T], key: str = "") -> T:
 def check_names(spec: Spec) -> None:
     """Refuse a metric, dataset or column that the spec mentions and does not have."""
     columns = {*spec.columns, *spec.extra_columns, *spec.learners}
-    for section in ("tables", "figures", "claims"):
+    for section in ("tables", "figures", "claims", "ranks"):
         for number, item in enumerate(getattr(spec, section)):
             for metric in item.metrics:
                 if metric not in METRICS:
@@ -40,6 +40,7 @@ def check_names(spec: Spec) -> None:
             (f"figures[{i}]", [*f.learners, *f.exponential_fit, f.against])
             for i, f in enumerate(spec.figures)
         ),
+        *((f"ranks[{i}]", [r.against, *r.subjects]) for i, r in enumerate(spec.ranks)),
         *((f"tables[{i}]", [t.speed_up_over]) for i, t in enumerate(spec.tables)),
         *((f"learners.{label}", [c.params_from]) for label, c in spec.learners.items()),
     ]

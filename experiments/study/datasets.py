@@ -25,6 +25,7 @@ from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.schema import DatasetSpec, Params, Spec
 from lmtl.experiments.study.given_data import checked
 from lmtl.experiments.study.grouping import with_groups
+from lmtl.experiments.study.split_digest import split_digest
 from lmtl.experiments.study.split_notes import split_notes
 from lmtl.task_data import TaskData
 lazy from lmtl.data_loaders.user_files import read_task_data
@@ -107,6 +108,7 @@ class DatasetLoader:
             entry=label,
             x=x,
             unit=split.unit,
+            split_digest=split_digest(split),
             caveats=caveats,
             test_share=0.0 if is_fresh else n_test / (n_test + len(split.train_rows)),
             is_sample=data.redraw is None and bool(spec.sharing or identity.dataset == _OWN),

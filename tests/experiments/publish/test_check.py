@@ -104,3 +104,20 @@ def test_missing_data_fails(lmtl, workspace, monkeypatch):
 def test_a_table_without_results_is_refused(lmtl):
     checked = lmtl(f"{CHECK} smal")
     assert (checked.code, "did you mean 'small'" in checked.err) == (2, True)
+
+
+def test_it_runs_only_the_datasets_that_the_spec_has_checked(lmtl, monkeypatch):
+    spec = """
+    splits = 2
+    columns = ["mtlf"]
+    tuning.when = "never"
+    datasets.kept.name = "synthetic-groups"
+    datasets.spared = { name = "synthetic-groups", checked = false }
+    """
+    run(write("part.toml", spec), n_jobs=1, out="part")
+    publish_runs([Path("part")], Path("results"))
+    assert lmtl(f"{CHECK} part").code == 0
+    shift_scores(monkeypatch, 0.2)
+    checked = lmtl(f"{CHECK} part")
+    assert "kept, mtlf, error: moved" in checked.out
+    assert "spared" not in checked.out

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from glob import escape
 from pathlib import Path
 
 from lmtl.errors import InputError
@@ -42,6 +43,12 @@ def replacing(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def remove_leftovers(path: Path) -> None:
+    """The temporary files of writers that were killed. No other writer may be at work."""
+    for each in path.resolve().parent.glob(f".{'[0-9a-f]' * 12}-{escape(path.name[-_NAME_KEPT:])}"):
+        each.unlink(missing_ok=True)
 
 
 def flush_to_disk(path: Path) -> None:

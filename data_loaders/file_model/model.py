@@ -12,7 +12,6 @@ import joblib
 import pandas as pd
 
 from lmtl.data_loaders.file_model.examples import Examples
-from lmtl.data_loaders.file_model.locking import locked
 from lmtl.data_loaders.file_model.predictions import prediction_columns
 from lmtl.data_loaders.file_model.repeated_options import check_same_columns, check_same_learner
 from lmtl.data_loaders.file_model.shift import report
@@ -25,6 +24,7 @@ from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
 from lmtl.saving import model_file
+from lmtl.saving.locking import locked
 
 type StrPath = str | os.PathLike[str]
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray
 from lmtl.errors import InputError
+from lmtl.learners.history import AbsentRows, TrainingRows
 from lmtl.saving.names import class_named, name_of
 
 _PLAIN = (type(None), bool, int, float, str)
@@ -28,22 +29,34 @@ class Saved:
     state: Any
 
 
-def encode(value: Any, arrays: list[AnyArray], where: str) -> Any:
+def encode(
+    value: Any,
+    arrays: list[AnyArray],
+    where: str,
+    set_aside: Callable[[TrainingRows | AbsentRows], str] | None = None,
+) -> Any:
     """A plain value as it is, anything else as `[kind, ...]`. Arrays are appended to `arrays`.
 
-    `where` names the value in the error for one that cannot be saved.
+    `where` names the value in the error for one that cannot be saved. Training rows are given to
+    `set_aside`, and only the digest that it returns is encoded.
     """
     kind = type(value)
     if kind in _PLAIN:
         return value
 
     def each(*items: Any) -> list[Any]:
-        return [encode(item, arrays, where) for item in items]
+        return [encode(item, arrays, where, set_aside) for item in items]
 
+    if set_aside and isinstance(value, TrainingRows | AbsentRows):
+        return ["history", set_aside(value)]
     if kind in _COLLECTIONS.values():
         return [kind.__name__, *each(*value)]
     if kind is dict:
-        return ["dict", *([*each(k), encode(v, arrays, f"{where}.{k}")] for k, v in value.items())]
+        pairs = _as_stored(value).items()
+        return [
+            "dict",
+            *([*each(k), encode(v, arrays, f"{where}.{k}", set_aside)] for k, v in pairs),
+        ]
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.hasobject:
             return ["object_array", value.dtype.char, *each(value.shape, *value.ravel().tolist())]
@@ -63,21 +76,40 @@ def encode(value: Any, arrays: list[AnyArray], where: str) -> Any:
     return ["object", name, *each(value._asdict() if has_fields else value.__getstate__())]
 
 
+def _as_stored(state: dict[Any, Any]) -> dict[Any, Any]:
+    """Absent rows go back to their place, so that saving a model again does not part the pair."""
+    state = dict(state)
+    if absent := state.pop("_absent_history_", None):
+        state["history_"] = absent
+    state.pop("_metadata_request", None)  # scikit-learn's note of what a search passes on
+    return state
+
+
+def _as_loaded(state: dict[Any, Any]) -> dict[Any, Any]:
+    if isinstance(absent := state.get("history_"), AbsentRows):
+        return state | {"history_": None, "_absent_history_": absent}
+    return state
+
+
 def can_save(value: Any) -> bool:
     try:
-        encode(value, [], "")
+        encode(value, [], "", lambda rows: "")
     except InputError:
         return False
     return True
 
 
-def decode(node: Any, read_array: Callable[[int], AnyArray]) -> Any:
+def decode(
+    node: Any,
+    read_array: Callable[[int], AnyArray],
+    read_rows: Callable[[str], TrainingRows | AbsentRows] | None = None,
+) -> Any:
     """Undo `encode`, but leave objects as `Saved`. A malformed node raises what its part does."""
     if type(node) in _PLAIN:
         return node
 
     def each(nodes: list[Any]) -> list[Any]:
-        return [decode(item, read_array) for item in nodes]
+        return [decode(item, read_array, read_rows) for item in nodes]
 
     kind, *parts = node
     if kind in _COLLECTIONS:
@@ -89,7 +121,9 @@ def decode(node: Any, read_array: Callable[[int], AnyArray]) -> Any:
         return matrix
     match kind:
         case "dict":
-            return dict(each(pair) for pair in parts)
+            return _as_loaded(dict(each(pair) for pair in parts))
+        case "history" if read_rows:
+            return read_rows(*parts)
         case "array":
             return read_array(*parts)
         case "scalar":

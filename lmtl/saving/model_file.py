@@ -2,67 +2,87 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile, ZipInfo
+from zipfile import ZipFile
 
-import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 from lmtl import __version__
 from lmtl.arrays import AnyArray
-from lmtl.atomic import replacing
+from lmtl.atomic import remove_leftovers, replacing
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
+from lmtl.learners.history import AbsentRows
 from lmtl.learners.restored import require
+from lmtl.saving.archive import read_array, starts_with, write_archive
 from lmtl.saving.encoding import Saved, decode, encode, mapped, restore
-from lmtl.saving.migrations import MODEL_FORMAT, NewerFormat, model_upgrade
+from lmtl.saving.history_file import HistoryWriter, history_path, read_history
+from lmtl.saving.locking import locked
+from lmtl.saving.migrations import NewerFormat, model_upgrade
 from lmtl.saving.names import UnknownClass
 
 _DOCUMENT = "lmtl-model.json"
-_NAME_OFFSET = 30  # where a zip file spells the name of its first member
 
 
 def save(
-    model: Learner, path: str | os.PathLike[str], *, extras: Mapping[str, Any] | None = None
+    model: Any, path: str | os.PathLike[str], *, extras: Mapping[str, Any] | None = None
 ) -> None:
-    """Write a fitted model, and any `extras` to keep with it. A failure leaves `path` as it was."""
-    if not isinstance(model, Learner):
+    """Write a fitted learner or estimator, and any `extras` to keep with it.
+
+    Rows that it keeps for updates go to a second file, PATH.history. A failure or a kill leaves
+    the old model or the new one, each with its rows.
+    """
+    if not isinstance(model, BaseEstimator):
         raise InputError(f"save takes an lmtl learner and then a path, not {type(model).__name__}")
-    model._check_fitted()
+    check_is_fitted(model)
+    path = Path(path)
     arrays: list[AnyArray] = []
-    document = {"format_version": MODEL_FORMAT, "lmtl_version": __version__}
+    document, history = {}, HistoryWriter(path)
     for name, value in [("model", model), ("extras", dict(extras or {}))]:
         try:
-            document[name] = encode(value, arrays, name)
+            document[name] = encode(value, arrays, name, history.set_aside)
         except RecursionError:
             raise InputError(f"cannot save {name}: it contains itself, or is too deep") from None
-    # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
-    with replacing(path) as temporary, ZipFile(temporary, "w") as archive:
-        archive.writestr(ZipInfo(_DOCUMENT), json.dumps(document))
-        for number, array in enumerate(arrays):
-            with archive.open(ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    if path.exists() and not path.is_file():  # a pipe has nothing beside it
+        with replacing(path) as stream:
+            return write_archive(stream, _DOCUMENT, document, {"": arrays})
+    with locked(path):
+        remove_leftovers(path)
+        with replacing(path) as temporary:
+            write_archive(temporary, _DOCUMENT, document, {"": arrays})
+            history.prepare()
+        history.finish()
 
 
-def load(path: str | os.PathLike[str]) -> Learner:
-    """The model that `save` wrote. It predicts, and keeps learning, as the original would."""
-    return load_with_extras(path)[0]
+def load(path: str | os.PathLike[str], *, history: bool = True) -> Any:
+    """The model that `save` wrote. It predicts, and keeps learning, as the original would.
+
+    With `history=False`, PATH.history is not read: predicting does not need it.
+    """
+    return load_with_extras(path, history=history)[0]
 
 
-def load_with_extras(path: str | os.PathLike[str]) -> tuple[Learner, dict[str, Any]]:
+def load_with_extras(
+    path: str | os.PathLike[str], *, history: bool = True
+) -> tuple[Any, dict[str, Any]]:
     """The model, and the `extras` that were saved with it."""
     try:
         file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+    unread = partial(AbsentRows, reason=f"{history_path(path)}; load it without history=False")
+    read_rows = cache(partial(read_history, Path(path))) if history else unread
     with file:
-        if not file.read(_NAME_OFFSET + len(_DOCUMENT)).endswith(_DOCUMENT.encode()):
+        if not starts_with(file, _DOCUMENT):
             raise InputError(f"{path} is not an lmtl model file")
         try:
             with ZipFile(file) as archive:
                 document = json.loads(archive.read(_DOCUMENT))
-                return _contents(document, archive)
+                return _contents(document, archive, read_rows)
         except NewerFormat as error:
             raise InputError(f"cannot read {path}: {error}") from None
         except UnknownClass as error:
@@ -77,21 +97,22 @@ def load_with_extras(path: str | os.PathLike[str]) -> tuple[Learner, dict[str, A
             raise InputError(f"{path} is a cut or damaged model file ({reason})") from error
 
 
-def _contents(document: dict[str, Any], archive: ZipFile) -> tuple[Learner, dict[str, Any]]:
-    def read_array(number: int) -> AnyArray:
-        with archive.open(f"{number}.npy") as member:
-            array = np.lib.format.read_array(member, allow_pickle=False)
-            member.read()  # only reaching a member's end verifies its checksum
-        return array
-
+def _contents(
+    document: dict[str, Any], archive: ZipFile, read_rows: Callable[[str], Any]
+) -> tuple[Any, dict[str, Any]]:
     upgrade = model_upgrade(document)
+    decoded = partial(decode, read_array=partial(read_array, archive, ""), read_rows=read_rows)
     # As an object, each part lets a migration see all that was saved together.
     model, extras = (
-        mapped(upgrade(Saved(part, decode(document[part], read_array))).state, restore)
+        mapped(upgrade(Saved(part, decoded(document[part]))).state, restore)
         for part in ("model", "extras")
     )
+    _check_learner(getattr(model, "learner_", model))
+    return model, dict(extras)
+
+
+def _check_learner(model: Any) -> None:
     if not isinstance(model, Learner):
         raise ValueError("it holds no learner")
     model._check_fitted()
     require(list(model.task_index_.codes.values()) == list(range(len(model.tasks_))), "tasks")
-    return model, dict(extras)

@@ -15,6 +15,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "core.OneAgainstRest": "learners.one_against_rest:OneAgainstRest",
     "core.Temperature": "learners.temperature:Temperature",
     "core.Samples": "samples:Samples",
+    "core.History": "learners.history:History",
     "core.TargetUnits": "targets.units:TargetUnits",
     "core.TaskIndex": "task_ids:TaskIndex",
     "core.TaskData": "task_data:TaskData",

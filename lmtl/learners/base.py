@@ -15,6 +15,7 @@ from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
 from lmtl.groups import group_codes
+from lmtl.intervals import Intervals
 from lmtl.labels import PLAIN_PROBLEM, Problem, encode_labels, find_problem
 from lmtl.learners.one_against_rest import OneAgainstRest
 from lmtl.learners.restored import require
@@ -59,10 +60,13 @@ class Learner(BaseEstimator, ABC):
     shares_between_tasks: ClassVar[bool] = True
     #: False for a baseline that learns nothing from the features.
     learns_from_features: ClassVar[bool] = True
+    #: Whether `fit` and `partial_fit` set `intervals_` themselves.
+    calibrates_intervals: ClassVar[bool] = False
     #: The values that tuning tries for each parameter.
     grid: ClassVar[Grid] = {}
 
     _sorts_tasks: ClassVar[bool] = True
+    intervals_: Intervals | None = None
     _reduction_: OneAgainstRest | None = None
 
     @abstractmethod
@@ -178,6 +182,21 @@ class Learner(BaseEstimator, ABC):
             return np.asarray(softmax(self._class_scores(*query), axis=-1))
         positive = self._probabilities(*query)
         return np.column_stack([1 - positive, positive]) if positive.ndim == 1 else positive
+
+    def predict_interval(self, X: Any, tasks: Any = None, coverage: float = 0.9) -> FloatArray:
+        """Shaped as `predict`, with the lower and the upper end on a further, last axis."""
+        _, codes = self._query(X, tasks)
+        if self.classes_ is not None:
+            raise InputError(
+                "intervals are for regression; for classes, the probabilities say how sure it is"
+            )
+        if self.intervals_ is None:
+            raise InputError(
+                "this model has no held-out errors to make intervals from. If lmtl 0.1.0 saved it, "
+                "or it had too few rows, fit it again; in Python, a learner other than auto needs "
+                "lmtl.calibrate_intervals(model, X, y, tasks) after fit"
+            )
+        return self.intervals_.around(self.predict(X, tasks), codes, coverage)
 
     def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
         """Each row's score, or positive-class probability, from a fit that held its fold out.

@@ -25,6 +25,7 @@ from lmtl.data_loaders.user_files.rows import (
     read_labels,
     read_tasks,
 )
+from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.data_loaders.user_files.splitting import (
     find_groups,
     marks_parts,
@@ -141,13 +142,15 @@ def read_task_data(
         )
     for name in columns["--split-column"]:
         data = replace(data, held_out=read_held_out(table, name))
+    skipped_ids = _id_columns(table, given, features)
+    spare = SpareColumns.of(tables, skipped_ids, [*given, *as_names(drop)], group)
     if group is None:
-        groups, grouped_by = find_groups(tables, _id_columns(table, given, features), data)
+        groups, grouped_by = find_groups(tables, skipped_ids, data)
     else:
         groups, grouped_by = read_groups(tables, group), (table.find(group),)
     row_numbers = tuple(number for each in tables for number in each.row_numbers)
     return UserData(
-        replace(data, groups=groups), layout, row_numbers, tuple(table.notes), grouped_by
+        replace(data, groups=groups), layout, row_numbers, tuple(table.notes), grouped_by, spare
     )
 
 

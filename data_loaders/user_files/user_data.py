@@ -6,9 +6,11 @@ import numpy as np
 
 from lmtl.data_loaders.user_files.cells.spelling import counted, show
 from lmtl.data_loaders.user_files.layout import FileLayout
+from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.task_data import TaskData
 
 _MOST_NAMED = 30
+_NONE = SpareColumns()
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class UserData:
     notes: tuple[str, ...]
     #: The columns that `data.groups` comes from.
     grouped_by: tuple[str, ...] = ()
+    spare: SpareColumns = _NONE
 
     def describe(self) -> list[str]:
         """Lines of plain text, in which the file's own words are quoted and escaped."""

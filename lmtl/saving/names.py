@@ -77,6 +77,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.RawInputs": "data_loaders.user_files.inputs:RawInputs",
     "files.Layout": "data_loaders.user_files.layout:FileLayout",
     "files.NumberStyle": "data_loaders.user_files.cells.number_style:NumberStyle",
+    "files.SpareColumns": "data_loaders.user_files.spare:SpareColumns",
     "files.Target": "data_loaders.user_files.layout:Target",
     "files.NumberCoder": "data_loaders.user_files.preprocessing.numbers:NumberCoder",
     "files.TablePreprocessor": "data_loaders.user_files.preprocessing.table:TablePreprocessor",

@@ -1,0 +1,38 @@
+"""The columns that give no features now, but may name subjects or prove useful with more rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from lmtl.data_loaders.user_files.cells.table import CellTable
+
+
+@dataclass(frozen=True)
+class SpareColumns:
+    #: "" is a gap.
+    cells: dict[str, list[str]] = field(default_factory=dict)
+    #: The columns and patterns that options named. No update makes features of them.
+    named: tuple[str, ...] = ()
+    #: The column that the user named as the subjects.
+    group: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        tables: Sequence[CellTable],
+        skipped: Iterable[str],
+        named: Iterable[str],
+        group: str | None,
+    ) -> Self:
+        group = group and tables[0].find(group)
+        names = [*skipped, group] if group else skipped
+        cells = {name: [c for each in tables for c in cells_in(each, name)] for name in names}
+        return cls(cells, tuple(named), group)
+
+
+def cells_in(table: CellTable, name: str) -> list[str]:
+    """Plain text, and all gaps if the table lacks the column."""
+    if (column := table.look_up(name)) is None:
+        return [""] * len(table)
+    cells = zip(table.columns[column], table.is_filled(column).tolist(), strict=True)
+    return [str(cell) if is_filled else "" for cell, is_filled in cells]

@@ -46,6 +46,13 @@ class Samples:
     def weights_or_ones(self) -> FloatArray:
         return np.ones(len(self.y)) if self.weights is None else self.weights
 
+    @property
+    def row_weights(self) -> FloatArray | None:
+        """For each row of X, the mean weight of its examples."""
+        if self.weights is None or not self.shared:
+            return self.weights
+        return np.bincount(self.rows, self.weights) / np.bincount(self.rows)
+
     @cached_property
     def only_task(self) -> int | None:
         """The task that has all the examples, if one does. A stream's calls are often so."""

@@ -21,6 +21,7 @@ from lmtl.learners.one_against_rest import OneAgainstRest
 from lmtl.learners.restored import require
 from lmtl.parameters import check_parameters
 from lmtl.samples import Samples
+from lmtl.targets.floor import Floor
 from lmtl.task_ids import UNSEEN, TaskIndex, as_task_ids
 from lmtl.weights import counted
 
@@ -40,6 +41,8 @@ class Learner(BaseEstimator, ABC):
         Of two, the greater one is the positive class.
     class_models_ : list
         For many classes, the model that tells each from the rest, if that is how they are learned.
+    is_nonnegative_ : bool
+        Whether predictions stop at zero: for counts, and for targets that lean against zero.
     converged_ : bool
         False if a solver stopped at its iteration cap.
     """
@@ -68,6 +71,7 @@ class Learner(BaseEstimator, ABC):
     _sorts_tasks: ClassVar[bool] = True
     intervals_: Intervals | None = None
     _reduction_: OneAgainstRest | None = None
+    _floor_: Floor | None = None
 
     @abstractmethod
     def _fit(self, samples: Samples) -> None:
@@ -92,6 +96,11 @@ class Learner(BaseEstimator, ABC):
         return type(self)._probabilities is not Learner._probabilities
 
     @property
+    def gives_class_probabilities(self) -> bool:
+        """Whether a fit to many classes will give probabilities."""
+        return self.takes_many_classes or self.scores_rounds or self.gives_probabilities
+
+    @property
     def class_models_(self) -> list[Learner]:
         if self._reduction_ is None:
             raise AttributeError("only a model of each class against the rest has class_models_")
@@ -101,6 +110,10 @@ class Learner(BaseEstimator, ABC):
     def tasks_(self) -> list[Any]:
         self._check_fitted()
         return self.task_index_.ids
+
+    @property
+    def is_nonnegative_(self) -> bool:
+        return bool(self._has_floor(np.arange(len(self.tasks_))).all())
 
     def learns(self, problem: Problem) -> bool:
         return PLAIN_PROBLEM[problem] in self.problems
@@ -143,6 +156,8 @@ class Learner(BaseEstimator, ABC):
                 self.converged_ = self._reduction_.converged
             else:
                 self._fit(samples)
+            if self.problem_ == "regression" and getattr(self, "scale", True):
+                self._floor_ = Floor.of(samples)
         except BaseException:
             self.__dict__ = earlier
             raise
@@ -156,8 +171,7 @@ class Learner(BaseEstimator, ABC):
         matrix, codes = self._query(X, tasks)
         if self.problem_ == "multiclass":
             return self._class_scores(matrix, codes)
-        scores = self._scores(matrix, codes)
-        return np.maximum(scores, 0) if self.problem_ == "count" else scores
+        return self._floored(self._scores(matrix, codes), codes)
 
     def predict(self, X: Any, tasks: Any = None) -> AnyArray:
         """Labels as they were given, or targets: one a row, or without `tasks`, rows by tasks."""
@@ -201,15 +215,22 @@ class Learner(BaseEstimator, ABC):
     def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
         """Each row's score, or positive-class probability, from a fit that held its fold out.
 
-        The result is shaped as `folds.data.y`. Tuning calls this for each candidate, so a family
-        overrides it to reuse work across candidates and folds through `folds.shared`.
+        The result is shaped as `folds.data.y`, and many classes add a last axis. Tuning calls this
+        for each candidate, so a family overrides it to reuse work across candidates and folds
+        through `folds.shared`. An override is not asked about many classes, or about weights.
         """
-        result = np.empty(folds.data.y.shape)
+        data = folds.data
+        is_many = data.problem == "multiclass"
+        result = np.empty((*data.y.shape, len(data.class_names)) if is_many else data.y.shape)
         for fold in range(len(folds)):
             train, test = folds.parts(fold)
-            model = clone(self).fit(train.X, train.y, train.tasks, classes=train.classes)
-            answer = model._probabilities if probabilities else model._scores
-            result[folds.rows(fold)[1]] = answer(*model._query(test.X, test.tasks))
+            model = clone(self).fit(train.X, train.y, train.tasks, **train.fit_options)
+            if probabilities and not is_many:
+                answers = model._probabilities(*model._query(test.X, test.tasks))
+            else:
+                answer = model.predict_proba if probabilities else model.decision_function
+                answers = answer(test.X, test.tasks)
+            result[folds.rows(fold)[1]] = answers
         return result
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -229,6 +250,18 @@ class Learner(BaseEstimator, ABC):
             self._reduction_.check(self)
         elif hasattr(self, "_check_state"):
             self._check_state()
+
+    def _has_floor(self, tasks: IndexArray) -> BoolArray:
+        if self._floor_ is None:
+            return np.full(len(tasks), self.problem_ == "count")
+        return self._floor_.holds(tasks)
+
+    def _floored(self, scores: FloatArray, tasks: IndexArray | None) -> FloatArray:
+        """Values shaped as `_scores`, with 0 for those below it where that bounds the target."""
+        if (self._floor_ is None and self.problem_ != "count") or not (scores < 0).any():
+            return scores
+        has_floor = self._has_floor(np.arange(len(self.task_index_)) if tasks is None else tasks)
+        return np.where(has_floor & (scores < 0), 0.0, scores)
 
     def _class_scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         if tasks is None:

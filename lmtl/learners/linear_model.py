@@ -37,21 +37,22 @@ def constant_scores(samples: Samples, *, regression: bool) -> FloatArray:
 
     The log-odds count half an example more of each class, so that one class alone is finite.
     """
-    counts, sums = _counts_and_sums(samples)
+    counts, sums = _counts_and_sums(samples, samples.weights)
     counts = np.append(counts, counts.sum())
     sums = np.append(sums, sums.sum())
     if regression:
-        scores = sums / np.maximum(counts, 1)
+        scores = sums / np.where(counts > 0, counts, 1)
     else:
         scores = np.log((counts + sums + 1) / (counts - sums + 1))
     return np.where(counts > 0, scores, scores[-1])
 
 
 def has_both_classes(samples: Samples) -> BoolArray:
-    counts, sums = _counts_and_sums(samples)
+    counts, sums = _counts_and_sums(samples, None)
     return np.abs(sums) < counts
 
 
-def _counts_and_sums(samples: Samples) -> tuple[IndexArray, FloatArray]:
-    sums = np.bincount(samples.tasks, samples.y, samples.n_tasks).astype(np.float64)
-    return np.bincount(samples.tasks, minlength=samples.n_tasks), sums
+def _counts_and_sums(samples: Samples, weights: FloatArray | None) -> tuple[FloatArray, FloatArray]:
+    y = samples.y if weights is None else weights * samples.y
+    counts, sums = (np.bincount(samples.tasks, each, samples.n_tasks) for each in (weights, y))
+    return counts.astype(np.float64), sums.astype(np.float64)

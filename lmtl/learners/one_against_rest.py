@@ -35,7 +35,7 @@ class OneAgainstRest:
         models = [learner._for_two_classes() for _ in learner.classes_]
         self = cls(models, learner._for_two_classes() if hasattr(learner, "partial_fit") else None)
         for code, model in enumerate(self.all_models):
-            model._fit(_against_rest(samples, code))
+            model._fit(against_rest(samples, code))
         if learner.scores_rounds and not models[0].gives_probabilities:
             self.temperature = Temperature.blank(len(models))
         self._calibrate(samples)
@@ -61,7 +61,7 @@ class OneAgainstRest:
         for code, model in enumerate(self.all_models):
             model.task_index_ = learner.task_index_
             vars(model).update(learner._two_class_params())
-            model._learn_more(_against_rest(samples, code))
+            model._learn_more(against_rest(samples, code))
         self._calibrate(samples)
 
     def with_classes(self, places: IndexArray, n_classes: int) -> Self:
@@ -100,5 +100,5 @@ class OneAgainstRest:
             self.temperature = self.temperature.after(self.round_scores, codes)
 
 
-def _against_rest(samples: Samples, code: int) -> Samples:
+def against_rest(samples: Samples, code: int) -> Samples:
     return replace(samples, y=np.where(samples.y == code, 1.0, -1.0))

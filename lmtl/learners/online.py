@@ -77,7 +77,9 @@ class OnlineLearner(Learner):
                 self._take_new_classes(as_array(y, "y"), classes, sample_weight)
             elif classes is not None:
                 self._check_same_classes(classes)
-            self._learn_more(self._samples(self._same_features(X), y, tasks, groups, sample_weight))
+            samples = self._samples(self._same_features(X), y, tasks, groups, sample_weight)
+            self._learn_more(samples)
+            self._floor_ = self._floor_ and self._floor_.after(samples)
         except InputError:
             self.task_index_.truncate(n_tasks)
             self.__dict__ = earlier

@@ -14,6 +14,7 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "core.Fence": "scaling.fence:Fence",
     "core.OneAgainstRest": "learners.one_against_rest:OneAgainstRest",
     "core.Temperature": "learners.temperature:Temperature",
+    "core.Floor": "targets.floor:Floor",
     "core.Samples": "samples:Samples",
     "core.History": "learners.history:History",
     "core.TargetUnits": "targets.units:TargetUnits",

@@ -24,11 +24,14 @@ class Scaling:
     fence: Fence | None = None
 
     @classmethod
-    def learn(cls, X: Matrix, scale: Scale, *, centre: bool) -> Self:
-        """Read the units from X. Only a model with an intercept can `centre`."""
+    def learn(
+        cls, X: Matrix, scale: Scale, *, centre: bool, weights: FloatArray | None = None
+    ) -> Self:
+        """Read the units from X's rows. Only a model with an intercept can `centre`."""
         if not scale:
             return cls(np.zeros(X.shape[1]), np.ones(X.shape[1]), True)
-        return cls.of(Columns.of(X), centre=centre)
+        columns = Columns.of(X)
+        return cls.of(columns if weights is None else columns.weighed(X, weights), centre=centre)
 
     @classmethod
     def of(cls, columns: Columns, *, centre: bool) -> Self:

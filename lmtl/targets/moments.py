@@ -35,10 +35,11 @@ class Moments:
     def of(cls, samples: Samples, *, has_intercept: bool) -> Self:
         tasks, n_tasks = samples.tasks, samples.n_tasks
         count = np.bincount(tasks, minlength=n_tasks).astype(np.float64)
-        share = 1 / np.maximum(count, 1)
-        mean = np.bincount(tasks, samples.y, n_tasks) * share * has_intercept
+        weights = samples.weights_or_ones
+        share = 1 / np.where(count > 0, np.bincount(tasks, weights, n_tasks), 1)
+        mean = np.bincount(tasks, weights * samples.y, n_tasks) * share * has_intercept
         deviations = samples.y - mean[tasks]
-        spread = np.sqrt(np.bincount(tasks, deviations * deviations, n_tasks) * share)
+        spread = np.sqrt(np.bincount(tasks, weights * deviations * deviations, n_tasks) * share)
 
         @cache
         def places() -> tuple[IndexArray, dict[int, IndexArray]]:

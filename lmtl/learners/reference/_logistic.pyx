@@ -41,20 +41,22 @@ cdef inline double add_squares(Stored x, double factor, double* total) noexcept 
 
 @cython.final
 cdef class Logistic:
-    """One task's problem, for any alpha. Labels are ±1."""
+    """One task's problem, for any alpha. Labels are ±1, and `counts` weighs their losses."""
 
     cdef Rows rows
-    cdef const double[::1] y
+    cdef const double[::1] y, counts
     cdef Py_ssize_t n
     cdef int d
     cdef bint has_intercept
-    cdef double alpha, total_slope, total_curvature
+    cdef double alpha, total_count, total_slope, total_curvature
     cdef double[::1] scores, changes, slopes, curvatures
     cdef double[::1] gradient, mean, step, residual, direction, product, diagonal
 
-    def __init__(self, X, const double[::1] y, bint has_intercept):
+    def __init__(self, X, const double[::1] y, bint has_intercept, counts=None):
         self.rows, self.y, self.has_intercept = Rows(X), y, has_intercept
         self.n, self.d = X.shape
+        self.counts = np.ones(self.n) if counts is None else counts
+        self.total_count = self.n if counts is None else counts.sum()
         self.scores, self.changes, self.slopes, self.curvatures = np.zeros((4, self.n))
         self.gradient, self.mean, self.step = np.zeros((3, self.d))
         self.residual, self.direction, self.product, self.diagonal = np.zeros((4, self.d))
@@ -71,14 +73,14 @@ cdef class Logistic:
         for i in range(self.n):
             self.scores[i] = self.rows.dot(i, w) + w[d]
         value = self.loss(0) + alpha * dot(w, w, d) / 2
-        if value > self.n:
+        if value > self.total_count:
             # Zero weights lose log 2 an example. A worse start may have no curvature to steer by.
             solution[:] = 0
             return self.solve(alpha, solution)
         for _ in range(MOST_STEPS):
             PyErr_CheckSignals()
             largest = self.sum_slopes(w)
-            if largest <= TOLERANCE * self.n and gain <= TOLERANCE * value:
+            if largest <= TOLERANCE * self.total_count and gain <= TOLERANCE * value:
                 return True
             if d > FEW_FEATURES or not self.step_by_cholesky():
                 self.step_by_conjugate_gradients(value)
@@ -112,9 +114,9 @@ cdef class Logistic:
         for i in range(self.n):
             score = self.scores[i] + length * self.changes[i]
             odds = _logistic.odds_at(score)
-            total += _logistic.loss(self.y[i], score, odds)
-            self.slopes[i] = _logistic.slope(1, self.y[i], score, odds)
-            self.curvatures[i] = _logistic.curvature(1, odds)
+            total += self.counts[i] * _logistic.loss(self.y[i], score, odds)
+            self.slopes[i] = _logistic.slope(self.counts[i], self.y[i], score, odds)
+            self.curvatures[i] = _logistic.curvature(self.counts[i], odds)
         return total
 
     cdef double sum_slopes(self, const double* w) noexcept nogil:

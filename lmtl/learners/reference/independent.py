@@ -24,7 +24,7 @@ class Independent(RidgePenalised, OwnWeights):
         The penalty's strength: `Ridge(alpha)` or `LogisticRegression(C=1 / alpha)`.
     fit_intercept : bool
     scale : "auto" or False
-    problem : "auto", "classification" or "regression"
+    problem : "auto", "classification", "multiclass", "regression" or "count"
 
     Examples
     --------

@@ -26,6 +26,7 @@ class LastValue(Learner):
 
     shares_between_tasks = False
     problems = ("regression",)
+    takes_weights = True
     scores_unseen_tasks = True
     learns_from_features = False
 

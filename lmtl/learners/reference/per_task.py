@@ -1,6 +1,7 @@
 """A model for each task, of any scikit-learn estimator or any learner."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
-from lmtl.labels import Problem
+from lmtl.labels import PLAIN_PROBLEM, Problem
 from lmtl.learners.base import Learner
-from lmtl.learners.linear_model import constant_scores, has_both_classes
+from lmtl.learners.linear_model import constant_scores
+from lmtl.learners.one_against_rest import against_rest
 from lmtl.parameters import parameters
 from lmtl.samples import Samples, group_by
 
@@ -36,29 +39,64 @@ class Separate(Learner):
 
     @property
     def gives_probabilities(self) -> bool:
+        if self._reduction_ is not None:
+            return self._reduction_.gives_probabilities
         prototype = self._prototype()
+        if isinstance(prototype, Learner) and vars(self).get("problem_") == "multiclass":
+            return prototype.gives_class_probabilities
         return getattr(prototype, "gives_probabilities", hasattr(prototype, "predict_proba"))
 
-    def _fit(self, samples: Samples) -> None:
-        prototype, regression = clone(self._prototype()), self.classes_ is None
-        self.constants_ = constant_scores(samples, regression=regression)[:-1]
-        self.estimators_: list[Any] = [None] * samples.n_tasks
+    @property
+    def gives_class_probabilities(self) -> bool:
+        return getattr(self._prototype(), "gives_class_probabilities", self.gives_probabilities)
+
+    @property
+    def takes_many_classes(self) -> bool:  # type: ignore[override]
+        prototype = self._prototype()
         if isinstance(prototype, Learner):
-            if regression and "problem" in prototype.get_params():
-                prototype.set_params(problem="regression")  # a task may show only two values
-            groups = samples.groups_by_task()
-            for task, X, y in samples.by_task():
+            return True
+        tags = get_tags(prototype).classifier_tags
+        return bool(tags and tags.multi_class and hasattr(prototype, "predict_proba"))
+
+    @property
+    def takes_weights(self) -> bool:  # type: ignore[override]
+        prototype = self._prototype()
+        return getattr(prototype, "takes_weights", has_fit_parameter(prototype, "sample_weight"))
+
+    def _fit(self, samples: Samples) -> None:
+        prototype = clone(self._prototype())
+        self.constants_ = self._constants(samples)
+        self.estimators_: list[Any] = [None] * samples.n_tasks
+        parts = zip(samples.by_task(), samples.weights_by_task(), strict=False)
+        if isinstance(prototype, Learner):
+            if "problem" in prototype.get_params():  # a task may show only two values
+                prototype.set_params(problem=self.problem_)
+            groups, classes = samples.groups_by_task(), self._codes()
+            for (task, X, y), weights in parts:
                 more = {} if samples.groups is None else {"groups": next(groups)}
-                model = clone(prototype).fit(X, y, classes=None if regression else (-1, 1), **more)
+                model = clone(prototype).fit(X, y, classes=classes, **more, **_weighing(weights))
                 self.estimators_[task] = model
                 self.converged_ &= model.converged_
             return
         self.is_sparse_ = sparse.issparse(samples.X) and get_tags(prototype).input_tags.sparse
-        can_fit = has_both_classes(samples) | regression
-        for task, X, y in samples.by_task():
-            if can_fit[task]:
-                labels = y if regression else (y > 0).astype(np.intp)
-                self.estimators_[task] = clone(prototype).fit(self._copy_for_use(X), labels)
+        for (task, X, y), weights in parts:
+            if self.classes_ is None or np.ptp(y):
+                labels = y if self.classes_ is None else np.maximum(y, 0).astype(np.intp)
+                fit = clone(prototype).fit
+                self.estimators_[task] = fit(self._copy_for_use(X), labels, **_weighing(weights))
+
+    def _codes(self) -> Sequence[int] | None:
+        """The classes as `Samples.y` has them."""
+        if self.classes_ is None:
+            return None
+        return range(len(self.classes_)) if self.problem_ == "multiclass" else (-1, 1)
+
+    def _constants(self, samples: Samples) -> FloatArray:
+        if self.problem_ != "multiclass":
+            return constant_scores(samples, regression=self.classes_ is None)[:-1]
+        each = [against_rest(samples, code) for code in self._codes() or ()]
+        shares = expit([constant_scores(one, regression=False)[:-1] for one in each])
+        return np.asarray(np.log(shares / shares.sum(axis=0)).T)
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return self._answers(X, tasks, probabilities=False)
@@ -73,13 +111,15 @@ class Separate(Learner):
         if tasks is None:
             codes = range(len(self.estimators_))
             return np.column_stack([self._answer(X, task, probabilities) for task in codes])
-        answers = np.empty(len(tasks))
+        answers = np.empty((len(tasks), *self.constants_.shape[1:]))
         for rows in group_by(tasks):
             answers[rows] = self._answer(X[rows], tasks[rows[0]], probabilities)
         return answers
 
     def _answer(self, X: Matrix, task: int, probabilities: bool) -> Any:
         estimator = self.estimators_[task]
+        if self.problem_ == "multiclass":
+            return self._class_answer(X, estimator, self.constants_[task])
         if estimator is None:
             constant = self.constants_[task]
             return np.full(X.shape[0], expit(constant) if probabilities else constant)
@@ -95,6 +135,17 @@ class Separate(Learner):
             return estimator.predict_proba(X)[:, 1] - 0.5
         return estimator.predict(X) - 0.5
 
+    def _class_answer(self, X: Matrix, estimator: Any, constants: FloatArray) -> Any:
+        """A class that the task never showed keeps the small share that `Trivial` gives it."""
+        if estimator is None:
+            return constants
+        if isinstance(estimator, Learner):
+            scores = estimator.decision_function(X)
+            return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2
+        shares, seen = np.tile(np.exp(constants), (X.shape[0], 1)), estimator.classes_
+        shares[:, seen] = estimator.predict_proba(self._copy_for_use(X)) * shares[0, seen].sum()
+        return np.log(np.maximum(shares, np.finfo(float).tiny))
+
     def _copy_for_use(self, X: Matrix) -> Matrix:
         """X in the layout that the estimators learn from, and a copy, since some write to it."""
         if not self.is_sparse_:
@@ -104,11 +155,15 @@ class Separate(Learner):
         return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape, copy=True)
 
 
+def _weighing(weights: FloatArray | None) -> dict[str, FloatArray]:
+    return {} if weights is None else {"sample_weight": weights}
+
+
 @parameters
 class PerTask(Separate):
     """Fits a clone of a scikit-learn estimator, or of a learner, to each task alone.
 
-    A scikit-learn estimator gets the features unscaled, and a classifier the labels 0 and 1.
+    A scikit-learn estimator gets the features unscaled, and a classifier the labels 0, 1, ...
 
     Parameters
     ----------
@@ -129,7 +184,7 @@ class PerTask(Separate):
     def problems(self) -> tuple[Problem, ...]:  # type: ignore[override]
         if isinstance(self.estimator, Learner):
             choice = getattr(self.estimator, "problem", "auto")
-            return tuple(each for each in self.estimator.problems if choice in ("auto", each))
+            return self.estimator.problems if choice == "auto" else (PLAIN_PROBLEM[choice],)
         return ("classification",) if is_classifier(self.estimator) else ("regression",)
 
     def check_params(self) -> None:

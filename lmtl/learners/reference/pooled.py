@@ -107,11 +107,12 @@ class Pooled(RidgePenalised):
                 units[offsets] = size
                 start = next_start(solutions, len(units)) / units
                 X = _with_indicators(samples, size)
-                solutions.append(solver.solve(X, samples.y, alpha, start) * units)
+                solutions.append(solver.solve(X, samples.y, alpha, start, samples.weights) * units)
             path = np.array(solutions)
             path[:, offsets] += path[:, -1:]
         else:
-            path = np.pad(solver.path(samples.X, samples.y, alphas), ((0, 0), (0, samples.n_tasks)))
+            path = solver.path(samples.X, samples.y, alphas, samples.weights)
+            path = np.pad(path, ((0, 0), (0, samples.n_tasks)))
         self.converged_ = solver.converged
         return path
 

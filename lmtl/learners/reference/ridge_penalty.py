@@ -25,6 +25,7 @@ _ALPHAS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
 class RidgePenalised(LinearModel):
     """Logistic or squared loss, summed over examples, plus a multiple of the squared weights."""
 
+    takes_weights = True
     grid = frozendict(alpha=_ALPHAS)
 
     alpha: Positive = 1.0
@@ -77,7 +78,9 @@ class RidgePenalised(LinearModel):
         if sparse.issparse(X) and X.nnz:
             columns = np.flatnonzero(np.bincount(X.indices) > 0)
             X = X[:, columns]
-        scaling = Scaling.learn(X, self.scale, centre=self.fit_intercept)
+        scaling = Scaling.learn(
+            X, self.scale, centre=self.fit_intercept, weights=samples.row_weights
+        )
         self.fence_ = scaling.fence and scaling.fence.among(self.n_features_in_, columns)
         return replace(samples, X=scaling.apply(X)), columns, scaling, units
 

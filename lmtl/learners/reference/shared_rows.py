@@ -37,6 +37,8 @@ class SharedRowsProblem:
         self._curvatures = np.ones(len(samples.y))
         self._ends = np.array([0, len(samples.y)])
         self._weight = np.array([0.5 if regression else 1.0])
+        if samples.weights is not None:  # each example is then a stretch of its own
+            self._ends, self._weight = np.arange(len(samples.y) + 1), self._weight * samples.weights
 
     def solve(self, start: FloatArray) -> tuple[FloatArray, bool]:
         """The weights and then each task's intercept, as in `start`, and whether they converged."""

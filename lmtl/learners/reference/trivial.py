@@ -16,7 +16,7 @@ class Trivial(Learner):
 
     Parameters
     ----------
-    problem : "auto", "classification" or "regression"
+    problem : "auto", "classification", "multiclass", "regression" or "count"
 
     Examples
     --------
@@ -32,6 +32,7 @@ class Trivial(Learner):
 
     shares_between_tasks = False
     problems = ("classification", "regression")
+    takes_weights = True
     scores_unseen_tasks = True
     learns_from_features = False
 

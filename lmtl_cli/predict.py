@@ -31,7 +31,7 @@ def predict(
         raise InputError(f"predictions are written as CSV, so name {out.with_suffix('.csv')}")
     if out is not None and out.is_file() and not _is_replaceable(out, data):
         raise InputError(f"--out would replace {out}, which is not just predictions; name another")
-    loaded = FileModel.load(model)
+    loaded = FileModel.load(model, history=False)
     predictions = loaded.predict(data, accept_shift=accept_shift, **file_format)
     for line in loaded.notes:
         note(line)

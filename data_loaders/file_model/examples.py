@@ -12,6 +12,8 @@ from lmtl.data_loaders.user_files import FileLayout, FileRows
 from lmtl.data_loaders.user_files.inputs import RawInputs
 from lmtl.task_data import TaskData
 
+_BY_ROW = ("inputs", "y", "tasks", "time", "groups", "weights")
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -21,10 +23,13 @@ class Examples:
     tasks: AnyArray | None
     time: AnyArray | None
     layout: FileLayout
+    groups: AnyArray | None = None
+    weights: FloatArray | None = None
 
     @classmethod
     def of(cls, rows: TaskData | FileRows, layout: FileLayout) -> Self:
-        return cls(rows.inputs, rows.y, rows.tasks, rows.time, layout)
+        more = (rows.groups, rows.weights) if isinstance(rows, TaskData) else ()
+        return cls(rows.inputs, rows.y, rows.tasks, rows.time, layout, *more)
 
     @cached_property
     def task_codes(self) -> IndexArray:
@@ -38,12 +43,24 @@ class Examples:
         assert self.y is not None
         return self.y[rows], [*self.layout.task_names] if self.tasks is None else self.tasks[rows]
 
+    def fit_options(self, rows: IndexArray) -> dict[str, Any]:
+        """The keywords of `fit` and `partial_fit`."""
+        options: dict[str, Any] = {}
+        if labels := self.layout.targets[0].labels:
+            options["classes"] = np.arange(
+                len(labels) if self.layout.problem == "multiclass" else 2
+            )
+        by_row = {"groups": self.groups, "sample_weight": self.weights}
+        return options | {name: each[rows] for name, each in by_row.items() if each is not None}
+
     def by_task(self) -> Self:
         """Task by task, and each task's rows in time order."""
         rows = self.time_order()
-        rows = rows[np.argsort(self.task_codes[rows], kind="stable")]
-        y, tasks, time = (a if a is None else a[rows] for a in (self.y, self.tasks, self.time))
-        return replace(self, inputs=self.inputs[rows], y=y, tasks=tasks, time=time)
+        return self.take(rows[np.argsort(self.task_codes[rows], kind="stable")])
+
+    def take(self, rows: IndexArray | slice) -> Self:
+        by_row = {name: getattr(self, name) for name in _BY_ROW}
+        return replace(self, **{name: a[rows] for name, a in by_row.items() if a is not None})
 
     def time_order(self, rows: IndexArray | None = None) -> IndexArray:
         """Earliest first, and otherwise as given, or as in the file."""

@@ -4,72 +4,91 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import joblib
 import pandas as pd
+from sklearn.base import clone
 
 from lmtl.data_loaders.file_model.examples import Examples
+from lmtl.data_loaders.file_model.history import FileHistory
+from lmtl.data_loaders.file_model.learning import learn, learn_more, new_features
 from lmtl.data_loaders.file_model.predictions import prediction_columns
-from lmtl.data_loaders.file_model.repeated_options import check_same_columns, check_same_learner
+from lmtl.data_loaders.file_model.repeated_options import (
+    check_same_columns,
+    check_same_group,
+    check_same_learner,
+)
 from lmtl.data_loaders.file_model.shift import report
 from lmtl.data_loaders.file_model.shift.profile import Profile
-from lmtl.data_loaders.user_files import FileLayout, UserData, read_rows
-from lmtl.data_loaders.user_files.cells.spelling import counted, show
+from lmtl.data_loaders.user_files import FileLayout, FileRows, Source, UserData, read_rows
+from lmtl.data_loaders.user_files.cells.spelling import as_names, counted, show
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
+from lmtl.learners.history import AbsentRows, kept_rows
 from lmtl.learners.online import OnlineLearner
 from lmtl.registry import LEARNERS
 from lmtl.saving import model_file
+from lmtl.saving.history_file import history_path, is_history
 from lmtl.saving.locking import locked
+from lmtl.task_ids import sort_key
 
 type StrPath = str | os.PathLike[str]
 
 #: The options that each further file may set for itself.
 _FILE_FORMAT = ("decimal", "date_order", "sheet", "encoding")
 _EXTRAS = ("layout", "preprocessor", "profile", "updates")
+_HISTORY = ("history_", "_absent_history_")
 
 
 @dataclass
 class FileModel:
     learner: Learner
     layout: FileLayout
-    #: An update may add features, but leaves the meaning of the earlier ones as it is.
+    #: An update may add features. It leaves the earlier ones as they are, unless it starts again.
     preprocessor: TablePreprocessor
     profile: Profile
     #: A digest of the rows of each update so far.
     updates: tuple[str, ...] = ()
     #: What the latest call skipped or assumed.
     notes: list[str] = field(default_factory=list)
+    #: Kept if the learner keeps its rows too.
+    history_: FileHistory | None = field(default=None, repr=False)
+    _absent_history_: AbsentRows | None = field(default=None, repr=False)
 
     @classmethod
     def fit(cls, learner: Learner, read: UserData) -> Self:
         data = read.data
-        if data.problem not in learner.problems:
+        if not learner.learns(data.problem):
             kinds = " and ".join(learner.problems)
             raise InputError(f"{type(learner).__name__} learns {kinds} only, not {data.problem}")
         if (problem := learner.get_params().get("problem")) not in (None, "auto", data.problem):
             raise InputError(f"the target was read as {data.problem}; pass --problem {problem}")
         if problem is not None:
             learner.set_params(problem=data.problem)
-        rows, preprocessor = Examples.of(data, read.layout), TablePreprocessor().fit(data.inputs)
-        X = preprocessor.transform(rows.inputs)
-        order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
-        groups = None if data.groups is None else data.groups[order]
-        learner.fit(X[order], *rows.labels(order), classes=data.classes, groups=groups)
-        return cls(learner, read.layout, preprocessor, Profile.learn(rows, preprocessor))
+        rows = Examples.of(data, read.layout)
+        preprocessor = learn(learner, rows)
+        model = cls(learner, read.layout, preprocessor, Profile.learn(rows, preprocessor))
+        if model.keeps_rows:
+            model.history_ = FileHistory(deepcopy(replace(rows)), read.spare, data.n_rows)
+        return model
+
+    @property
+    def keeps_rows(self) -> bool:
+        return "history_" in vars(self.learner)
 
     @classmethod
-    def load(cls, path: StrPath) -> Self:
-        learner, extras = model_file.load_with_extras(path)
+    def load(cls, path: StrPath, *, history: bool = True) -> Self:
+        """With `history=False`, the training rows are not read: predicting does not need them."""
+        learner, extras = model_file.load_with_extras(path, history=history)
         if "n_updates" in extras:  # format 1 only counted them, so the file stands for its updates
             extras["updates"] = (joblib.hash(Path(path).read_bytes()),) * extras["n_updates"]
         if not extras.keys() >= set(_EXTRAS):
             raise InputError(f"{path} was saved from Python and knows no columns; use lmtl.load")
-        return cls(learner, **{name: extras[name] for name in _EXTRAS})
+        return cls(learner, **{name: extras.get(name) for name in _EXTRAS + _HISTORY})
 
     @classmethod
     @contextmanager
@@ -93,7 +112,7 @@ class FileModel:
     def _check_replaceable(cls, path: StrPath, updates: tuple[str, ...]) -> None:
         """One command can make a fitted model again, but not what its updates taught it."""
         try:
-            saved = cls.load(path).updates
+            saved = cls.load(path, history=False).updates
         except InputError as error:
             raise InputError(f"{error}; pass --force (force=True) to replace it") from None
         if saved != updates[: len(saved)]:
@@ -106,12 +125,24 @@ class FileModel:
         """Unless forced, replace neither another's updates nor a file that is no model."""
         with locked(Path(path)):
             self.check_saving(path, self.updates, force=force)
-            extras = {name: getattr(self, name) for name in _EXTRAS}
+            second = history_path(path)
+            if self.history_ and not force and second.exists() and not is_history(second):
+                raise InputError(
+                    f"the training rows go to {second}, which holds something else; move it, or "
+                    "pass --force (force=True) to replace it"
+                )
+            extras = {name: getattr(self, name) for name in _EXTRAS + _HISTORY}
             model_file.save(self.learner, path, extras=extras)
+        told = (
+            f"{second} holds the training rows. Updates need it beside the model, and predictions "
+            "do not: share it only as you would share the data."
+        )
+        if is_history(second) and told not in self.notes:
+            self.notes.append(told)
 
     def update(
         self,
-        path: StrPath,
+        path: Source,
         targets: Sequence[str] = (),
         *,
         learner: str | None = None,
@@ -125,9 +156,18 @@ class FileModel:
         other options, the learner's name and its `params` can only repeat what the model has.
         """
         file_format = {name: options.pop(name) for name in _FILE_FORMAT if name in options}
-        options.pop("group", None)  # an online learner holds no rows out
+        group = options.pop("group", None)
         check_same_columns(self.layout, options)
         check_same_learner(self.learner, learner, params or {})
+        layout = self.layout_for_update()
+        if self.history_:  # other online learners hold no rows out
+            check_same_group(self.history_.spare.group, group)
+        read = read_rows(path, layout, labelled=True, targets=targets, **file_format)
+        rows = Examples.of(read, read.layout)
+        self.learn_more(rows, read, as_names(options.get("drop")), accept_shift=accept_shift)
+
+    def layout_for_update(self) -> FileLayout:
+        """The layout to read further rows with. Refuses if the model cannot learn from them."""
         if not isinstance(self.learner, OnlineLearner):
             able = [
                 name for name, each in LEARNERS.items() if issubclass(each.load(), OnlineLearner)
@@ -136,33 +176,55 @@ class FileModel:
                 f"{type(self.learner).__name__} is a batch learner, so fit it again on all rows; "
                 f"these can be updated: {', '.join(able)}"
             )
-        read = read_rows(path, self.layout, labelled=True, targets=targets, **file_format)
-        rows = Examples.of(read, read.layout)
+        if not self.keeps_rows:
+            return self.layout
+        kept_rows(self.learner)
+        kept_rows(self)
+        return replace(self.layout, idle={})  # the history has those columns' earlier cells
+
+    def learn_more(
+        self, rows: Examples, read: FileRows, dropped: tuple[str, ...] = (), *, accept_shift: bool
+    ) -> None:
+        """Learn from the rows that were `read`. A refusal changes nothing."""
+        assert isinstance(self.learner, OnlineLearner)
+        source = Path(read.table.source).name
         findings = self.profile.check(rows, self.preprocessor)
         if not accept_shift:
-            report.refuse_broken_columns(findings, Path(path).name, "learn from it as it is")
-        preprocessor = self.preprocessor.grown(rows.inputs)
-        n_new = preprocessor.n_features - self.preprocessor.n_features
-        order = rows.stream_order(preprocessor.transform(rows.inputs))
-        inputs = rows.inputs[order]
-        preprocessor = preprocessor.followed(inputs)
-        profile = self.profile.extended(rows, preprocessor)
-        model = deepcopy(self.learner) if n_new else self.learner  # a refusal must change nothing
-        new = f"{counted(n_new, 'new feature')} (words, categories, gaps or columns)"
-        if n_new:
-            try:
-                model.add_features(n_new)
-            except InputError as error:
-                raise InputError(
-                    f"{Path(path).name} has {new}, but {error}; fit a new model on all rows"
-                ) from None
-        model.partial_fit(preprocessor.transform(inputs), *rows.labels(order))
-        self.learner, self.layout = model, read.layout
-        self.preprocessor, self.profile = preprocessor, profile
-        self.updates += (joblib.hash((rows.inputs, rows.y, rows.tasks)),)
-        learned = f"Learned from {counted(len(inputs), 'more row')}"
-        self.notes = [f"{learned}, with {new}." if n_new else f"{learned}.", *read.notes]
-        self.notes += report.notes(findings, read.row_numbers)
+            report.refuse_broken_columns(findings, source, "learn from it as it is")
+        digest = joblib.hash((rows.inputs, rows.y, rows.tasks))
+        learned = f"Learned from {counted(len(rows.inputs), 'more row')}"
+        history = self.history_ and self.history_.followed_by(rows, read.table, dropped)
+        if history and self.history_ and history.has_outgrown(self.history_):
+            columns = [
+                name for name in history.rows.layout.features if name not in rows.layout.features
+            ]
+            learned += f", with the new columns {show(columns)}" if columns else ""
+            learned += f", by fitting again on all {len(history.rows.inputs):,}"
+            self._start_again(history)
+        else:
+            if history:  # which knows the returning subjects
+                rows = history.rows.take(slice(-len(rows.inputs), None))
+            learner, preprocessor = learn_more(self.learner, self.preprocessor, rows, source)
+            if n_new := preprocessor.n_features - self.preprocessor.n_features:
+                learned += f", with {new_features(n_new)}"
+            self.learner, self.layout, self.history_ = learner, rows.layout, history
+            self.preprocessor, self.profile = (
+                preprocessor,
+                self.profile.extended(rows, preprocessor),
+            )
+        self.updates += (digest,)
+        self.notes = [f"{learned}.", *read.notes, *report.notes(findings, read.row_numbers)]
+
+    def _start_again(self, history: FileHistory) -> None:
+        """As one fit on all the rows: word weights, medians and fences from few rows go stale."""
+        layout = history.rows.layout
+        if layout.task is not None:
+            layout = replace(layout, task_names=tuple(sorted(layout.task_names, key=sort_key)))
+        learner, rows = clone(self.learner), replace(history.rows, layout=layout)
+        preprocessor = learn(learner, rows)
+        self.learner, self.layout = learner, layout
+        self.preprocessor, self.profile = preprocessor, Profile.learn(rows, preprocessor)
+        self.history_ = FileHistory(replace(rows), history.spare, len(rows.inputs))
 
     def predict(
         self, path: StrPath, *, accept_shift: bool = False, **file_format: Any

@@ -41,3 +41,8 @@ def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
             if word in used if option == "drop" else word not in known:
                 flag = f"--{option.replace('_', '-')} {value}"
                 raise InputError(f"the model was fitted without {flag}; --update cannot change it")
+
+
+def check_same_group(saved: str | None, given: str | None) -> None:
+    if given is not None and given.strip().casefold() != (saved or "").casefold():
+        raise InputError(f"the model was fitted without --group {given}; --update cannot change it")

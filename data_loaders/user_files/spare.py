@@ -11,7 +11,7 @@ from lmtl.data_loaders.user_files.cells.table import CellTable
 class SpareColumns:
     #: "" is a gap.
     cells: dict[str, list[str]] = field(default_factory=dict)
-    #: The columns and patterns that options named. No update makes features of them.
+    #: The columns that have a use already, and what was dropped. No update adds them as features.
     named: tuple[str, ...] = ()
     #: The column that the user named as the subjects.
     group: str | None = None
@@ -20,14 +20,15 @@ class SpareColumns:
     def of(
         cls,
         tables: Sequence[CellTable],
-        skipped: Iterable[str],
+        skipped: Sequence[str],
         named: Iterable[str],
         group: str | None,
     ) -> Self:
         group = group and tables[0].find(group)
         names = [*skipped, group] if group else skipped
         cells = {name: [c for each in tables for c in cells_in(each, name)] for name in names}
-        return cls(cells, tuple(named), group)
+        used = (name for name in tables[0].columns if name not in skipped)
+        return cls(cells, tuple(dict.fromkeys([*named, *used])), group)
 
 
 def cells_in(table: CellTable, name: str) -> list[str]:

@@ -1,0 +1,43 @@
+"""Teaching a learner a file's rows, from scratch or on top of what it knows."""
+
+from copy import deepcopy
+
+from lmtl.data_loaders.file_model.examples import Examples
+from lmtl.data_loaders.user_files.cells.spelling import counted
+from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
+from lmtl.errors import InputError
+from lmtl.learners.base import Learner
+from lmtl.learners.online import OnlineLearner
+
+
+def learn(learner: Learner, rows: Examples) -> TablePreprocessor:
+    """Fit the learner, on the features that the returned preprocessor makes."""
+    preprocessor = TablePreprocessor().fit(rows.inputs)
+    X = preprocessor.transform(rows.inputs)
+    order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
+    learner.fit(X[order], *rows.labels(order), **rows.fit_options(order))
+    return preprocessor
+
+
+def learn_more(
+    learner: OnlineLearner, preprocessor: TablePreprocessor, rows: Examples, source: str
+) -> tuple[OnlineLearner, TablePreprocessor]:
+    """Both after these rows too. A refusal changes nothing."""
+    grown = preprocessor.grown(rows.inputs)
+    order = rows.stream_order(grown.transform(rows.inputs))
+    inputs = rows.inputs[order]
+    grown = grown.followed(inputs)
+    if n_new := grown.n_features - preprocessor.n_features:
+        learner = deepcopy(learner)
+        try:
+            learner.add_features(n_new)
+        except InputError as error:
+            raise InputError(
+                f"{source} has {new_features(n_new)}, but {error}; fit a new model on all rows"
+            ) from None
+    learner.partial_fit(grown.transform(inputs), *rows.labels(order), **rows.fit_options(order))
+    return learner, grown
+
+
+def new_features(number: int) -> str:
+    return f"{counted(number, 'new feature')} (words, categories, gaps or columns)"

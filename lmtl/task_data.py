@@ -47,7 +47,8 @@ class TaskData:
     groups: AnyArray | None = None
     #: How many times each row counts, in learning and in scores.
     weights: FloatArray | None = None
-    #: For "multiclass", what the labels 0, 1, 2, ... stand for. Default: themselves.
+    #: For "multiclass", what the labels 0, 1, 2, ... stand for. Default: themselves. A wide `y`
+    #: of two classes has them if each row is of one class, and each class is a task.
     class_names: tuple[Any, ...] = ()
     #: A sortable value for each row, for chronological splits.
     time: AnyArray | None = None
@@ -107,6 +108,10 @@ class TaskData:
         if self.problem == "multiclass":
             return tuple(range(len(self.class_names)))
         return (0, 1) if self.problem == "classification" else None
+
+    @property
+    def are_tasks_classes(self) -> bool:
+        return self.problem == "classification" and bool(self.class_names)
 
     @property
     def fit_options(self) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.data_loaders.user_files.roles import INDEX_NAME, find_role, only_value
+from lmtl.data_loaders.user_files.row_weights import weighted_rows
 from lmtl.data_loaders.user_files.rows import (
     labelled_rows,
     note_merged_cases,
@@ -33,7 +34,7 @@ from lmtl.data_loaders.user_files.splitting import (
     read_groups,
     read_held_out,
 )
-from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets
+from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets, problem_of
 from lmtl.data_loaders.user_files.user_data import UserData
 from lmtl.errors import InputError
 from lmtl.parameters import ProblemChoice, check_parameters
@@ -51,6 +52,7 @@ def read_task_data(
     drop: Sequence[str] = (),
     time: str | int | None = None,
     group: str | int | None = None,
+    weight: str | int | None = None,
     split_column: str | int | None = None,
     test: Source | None = None,
     categorical: Sequence[str] = (),
@@ -73,6 +75,7 @@ def read_task_data(
         raise InputError("--test and --split-column each choose the test rows; give one")
     flags = {"--task": task, "--target": targets, "--text": text, "--drop": drop, "--time": time}
     flags |= {"--categorical": categorical, "--numeric": numeric, "--split-column": split_column}
+    flags["--weight"] = weight
     named = {flag: as_names(names) for flag, names in flags.items()}
     wanted = [name for names in named.values() for name in names]
     table, sources = open_table(path, wanted, sheet, encoding)
@@ -88,7 +91,8 @@ def read_task_data(
     label = None if positive is None else str(positive)
     for name in columns["--target"]:
         table = table.with_codes(name, [*find_codes(table, name), *as_names(label)])
-    table = labelled_rows(table, columns["--target"])
+    weight = next(iter(columns["--weight"]), None)
+    table, weights = weighted_rows(labelled_rows(table, columns["--target"]), weight)
     cased += [name for name in columns["--task"] if is_case_sensitive(table, name)]
     worded = (name for name in columns["--target"] if not is_mostly_numbers(table, name))
     cased += [name for name in worded if is_case_sensitive(table, name)]
@@ -107,7 +111,7 @@ def read_task_data(
     if columns["--drop"]:
         table.notes.append(f"Dropped as asked: {show(columns['--drop'], 30)}.")
     layout = FileLayout(
-        problem="classification" if found[0].labels else "regression",
+        problem=problem_of(found, problem, is_one_task=len(found) == 1 and not columns["--task"]),
         task=next(iter(columns["--task"]), None),
         targets=found,
         task_names=(),
@@ -119,6 +123,7 @@ def read_task_data(
         time=next(iter(columns["--time"]), None),
         date_order=date_order,
         idle=idle,
+        weight=weight,
     )
     tasks, layout = read_tasks(table, learn_spellings(table, layout, numbers))
     data = TaskData(
@@ -127,6 +132,8 @@ def read_task_data(
         tasks,
         problem=layout.problem,
         task_names=layout.task_names,
+        weights=weights,
+        class_names=() if found[0].positive else found[0].labels,
         preprocessor=TablePreprocessor(),
         time=None if layout.time is None else read_times(table, layout.time, date_order),
         sources=sources,

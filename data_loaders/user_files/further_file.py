@@ -16,6 +16,7 @@ from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.inputs import RawInputs, learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout
 from lmtl.data_loaders.user_files.roles import find_role, only_value
+from lmtl.data_loaders.user_files.row_weights import weighted_rows
 from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks
 from lmtl.data_loaders.user_files.targets import find_targets, with_new_classes
 from lmtl.errors import InputError
@@ -44,6 +45,8 @@ class FileRows:
     table: CellTable
     #: The SHA-256 of each file, by its name.
     sources: dict[str, str]
+    #: None unless labels were asked for and the layout has a column of weights.
+    weights: FloatArray | None = None
 
 
 def read_rows(
@@ -52,6 +55,7 @@ def read_rows(
     *,
     labelled: bool,
     targets: Sequence[str] = (),
+    weight: str | None = None,
     decimal: Literal[".", ","] | None = None,
     date_order: DateOrder | None = None,
     sheet: str | None = None,
@@ -59,7 +63,8 @@ def read_rows(
 ) -> FileRows:
     """The file's rows in order: all of them, or if `labelled`, those that have a label.
 
-    In the wide form, `targets` that the layout lacks become new tasks.
+    In the wide form, `targets` that the layout lacks become new tasks. `weight` names a
+    column of weights in place of the layout's.
     """
     check_parameters(read_rows, {"decimal": decimal, "date_order": date_order})
     wanted = [*as_names(layout.task), *layout.features]
@@ -77,11 +82,15 @@ def read_rows(
         raise InputError(f"the model was fitted on {kind}, which {table.source} does not match")
     n_known = len(layout.task_names)
     parsed: dict[str, FloatArray] = {}
+    weights = None
     if labelled:
+        layout = _with_weight(table, layout, weight)
         table = _with_class_codes(table, layout)
         layout = _with_new_targets(table, layout, as_names(targets))
         present = [name for each in layout.targets if (name := table.look_up(each.name))]
         table = labelled_rows(table, present or [table.find(layout.targets[0].name)])
+        table, weights = weighted_rows(table, layout.weight)
+        layout = _with_new_classes(table, layout)
         if absent := [each.name for each in layout.targets if not table.look_up(each.name)]:
             table.notes.append(f"Found no column for the targets {show(absent)}.")
         layout = learn_spellings(table, _with_new_features(table, layout), parsed)
@@ -97,7 +106,16 @@ def read_rows(
         time = read_times(table, column, order)
         layout = replace(layout, date_order=layout.date_order or order)
     return FileRows(
-        inputs, tasks, y, time, layout, tuple(table.row_numbers), tuple(table.notes), table, sources
+        inputs,
+        tasks,
+        y,
+        time,
+        layout,
+        tuple(table.row_numbers),
+        tuple(table.notes),
+        table,
+        sources,
+        weights,
     )
 
 
@@ -113,6 +131,8 @@ def with_test_rows(data: TaskData, test: FileRows) -> TaskData:
         y=np.concatenate([data.y, test.y]),
         tasks=_followed(data.tasks, test.tasks),
         task_names=test.layout.task_names,
+        weights=_followed(data.weights, test.weights),
+        class_names=data.class_names and test.layout.targets[0].labels,
         time=_followed(data.time, test.time),
         held_out=np.arange(data.n_rows + len(test.y)) >= data.n_rows,
         sources={**data.sources, **{f"{name} (test)": sha for name, sha in test.sources.items()}},
@@ -132,10 +152,34 @@ def _with_class_codes(table: CellTable, layout: FileLayout) -> CellTable:
     """NA is a class where it was one before, or where it may be a new one."""
     for target in layout.targets:
         if name := table.look_up(target.name):
-            may_grow = layout.form == "one-against-rest"
+            may_grow = bool(target.labels) and target.positive is None
             new = find_codes(table, name, target.labels) if may_grow else ()
             table = table.with_codes(name, [*target.labels, *new])
     return table
+
+
+def _with_weight(table: CellTable, layout: FileLayout, name: str | None) -> FileLayout:
+    if name is None:
+        return layout
+    column = table.find(name)
+    used = [*as_names(layout.task), *layout.features, *(each.name for each in layout.targets)]
+    if column in map(table.look_up, used):
+        raise InputError(f"{column!r} cannot hold the weights, as the model has another use for it")
+    idle = {other: word for other, word in layout.idle.items() if table.look_up(other) != column}
+    return replace(layout, weight=column, idle=idle)
+
+
+def _with_new_classes(table: CellTable, layout: FileLayout) -> FileLayout:
+    """Many classes, which all targets share, with those that this table adds at the end."""
+    grown = layout.targets[0]
+    if not grown.labels or grown.positive is not None:
+        return layout
+    for target in layout.targets:
+        if (name := table.look_up(target.name)) and table.filled(name):
+            grown = with_new_classes(table, name, grown, target.name in layout.keep_case)
+    if layout.problem == "multiclass" and (new := grown.labels[len(layout.targets[0].labels) :]):
+        table.notes.append(f"New classes: {show(new)}.")
+    return replace(layout, targets=tuple(replace(grown, name=t.name) for t in layout.targets))
 
 
 def _with_new_features(table: CellTable, layout: FileLayout) -> FileLayout:
@@ -169,15 +213,12 @@ def _with_new_targets(table: CellTable, layout: FileLayout, names: Sequence[str]
     first = layout.targets[0]
     if new and layout.form != "wide":
         raise InputError(f"the model's target is {first.name!r}, not {show(new)}")
-    if layout.form == "one-against-rest":
-        keep_case = first.name in layout.keep_case
-        return replace(
-            layout, targets=(with_new_classes(table, table.find(first.name), first, keep_case),)
-        )
     if not new:
         return layout
     if clash := set(new).intersection(map(table.look_up, layout.features)):
         raise InputError(f"{show(sorted(clash))} cannot be a target, as the model learns from it")
+    if layout.problem == "multiclass":
+        return replace(layout, targets=(*layout.targets, *(replace(first, name=n) for n in new)))
     added = find_targets(
         table, new, problem=layout.problem, positive=None, keep_case=(), known=layout.targets
     )

@@ -17,7 +17,7 @@ class Target:
     name: str
     #: The classes as the user spells them; none for regression.
     labels: tuple[str, ...] = ()
-    #: The class coded 1. None for regression, and where each class is a task.
+    #: The class coded 1. None for regression, and for many classes.
     positive: str | None = None
 
     @property
@@ -57,10 +57,19 @@ class FileLayout:
     idle: dict[str, str] = field(default_factory=dict)
     #: What text is split into.
     tokens: Tokens = TOKENS
+    #: The column that says how many times each row counts.
+    weight: str | None = None
+
+    @property
+    def classes(self) -> tuple[int, ...] | None:
+        """The codes that `y` may hold; None for numbers."""
+        if self.problem == "multiclass":
+            return tuple(range(len(self.targets[0].labels)))
+        return (0, 1) if self.problem == "classification" else None
 
     @property
     def form(self) -> Literal["long", "wide", "one-against-rest"]:
         if self.task is not None:
             return "long"
-        first = self.targets[0]
-        return "one-against-rest" if first.labels and first.positive is None else "wide"
+        are_tasks_classes = self.problem == "classification" and self.targets[0].positive is None
+        return "one-against-rest" if are_tasks_classes else "wide"

@@ -18,7 +18,7 @@ from lmtl.data_loaders.user_files.cells.spelling import (
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.inputs import read_number_column
 from lmtl.data_loaders.user_files.layout import FileLayout
-from lmtl.data_loaders.user_files.targets import code_classes
+from lmtl.data_loaders.user_files.targets import against_the_rest, check_counts, code_classes
 from lmtl.errors import InputError
 from lmtl.task_ids import TaskId, sort_key
 
@@ -72,9 +72,13 @@ def read_labels(
         if (name := table.look_up(target.name)) is None:
             columns.append(np.full((len(table), 1), np.nan))
         elif target.labels:
-            columns.append(code_classes(table, name, target, target.name in layout.keep_case))
+            codes = code_classes(table, name, target, target.name in layout.keep_case)
+            is_many = layout.problem == "multiclass"
+            columns.append(codes[:, None] if is_many else against_the_rest(codes, target))
         else:
             columns.append(read_number_column(table, layout, target.name, parsed)[:, None])
+            if layout.problem == "count":
+                check_counts(table, name, columns[-1])
     return columns[0].ravel() if layout.form == "long" else np.hstack(columns)
 
 

@@ -17,9 +17,9 @@ from lmtl.data_loaders.user_files.cells.spelling import as_typed, fold, show, tr
 from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
 from lmtl.data_loaders.user_files.layout import Target
 from lmtl.errors import InputError, unknown_name
+from lmtl.labels import MOST_CLASSES, PLAIN_PROBLEM, Problem
 from lmtl.parameters import ProblemChoice
 
-MOST_CLASSES = 1000
 #: More distinct whole numbers than this are measurements, unless the user says otherwise.
 MOST_NUMBERED_CLASSES = 100
 
@@ -42,16 +42,18 @@ def find_targets(
     A column that shows only one class takes its pair from another column, or from `known`.
     """
     is_plain = problem == "auto" and positive is None
-    if problem == "regression" or (is_plain and all(_is_measured(table, name) for name in names)):
+    if _is_numeric(problem) or (is_plain and all(_is_measured(table, name) for name in names)):
         if positive is not None:
-            raise InputError("--positive names a class, but --problem is regression")
+            raise InputError(f"--positive names a class, but --problem is {problem}")
         return tuple(Target(name) for name in names)
     classes = {name: _classes(table, name, keep_case) for name in names}
     many = [name for name in names if len(classes[name]) > 2]
-    if many and positive is None:
+    if problem == "multiclass" and positive is not None:
+        raise InputError("--positive makes two classes, but --problem is multiclass")
+    if (many or problem == "multiclass") and positive is None:
         if problem == "auto" and all(is_mostly_numbers(table, name) for name in many):
             return _regression_targets(table, classes)
-        raise _too_many_classes(table, many[0], classes[many[0]])
+        return _many_class_targets(table, classes, problem)
     pooled = usual_spellings(label for labels in classes.values() for label in labels)
     pairs = [*classes.values(), *(each.labels for each in known), _in_order([*pooled.values()])]
     targets = []
@@ -67,12 +69,19 @@ def find_targets(
     return tuple(targets)
 
 
+def problem_of(targets: Sequence[Target], asked: ProblemChoice, *, is_one_task: bool) -> Problem:
+    """What these targets pose. The classes of one target with no task column are tasks of two."""
+    if not targets[0].labels:
+        return "count" if asked == "count" else "regression"
+    return "multiclass" if targets[0].positive is None and not is_one_task else "classification"
+
+
 def classes_as_tasks(
     table: CellTable, name: str, problem: ProblemChoice, keep_case: Sequence[str]
 ) -> Target | None:
     """The target whose classes are each a task against the rest; None if it has no such classes."""
     labels = _classes(table, name, keep_case)
-    if problem == "regression" or len(labels) <= 2:
+    if _is_numeric(problem) or len(labels) <= 2:
         return None
     if problem == "auto":
         if is_mostly_numbers(table, name):
@@ -80,23 +89,19 @@ def classes_as_tasks(
             if (numbers % 1 > 0).any() or len(labels) > min(MOST_NUMBERED_CLASSES, len(table) / 2):
                 return None
         _refuse_stray_label(table, name, labels, "classification")
-    if len(labels) > min(MOST_CLASSES, len(table) / 2):
-        raise InputError(
-            f"{table.source}: {name!r} has {len(labels):,} classes in {len(table):,} rows; each "
-            f"class is a task, so there may be {MOST_CLASSES:,} at most, and one for every two rows"
-        )
+    _check_class_count(table, name, labels)
     return Target(name, labels)
 
 
 def with_new_classes(table: CellTable, name: str, target: Target, keep_case: bool) -> Target:
-    """Classes that are tasks, with those that this table adds at the end."""
+    """Many classes, with those that this table adds at the end."""
     found = _classes(table, name, [name] if keep_case else [])
     new = KnownValues(target.labels, keep_case=keep_case).unknown(found)
     return Target(target.name, (*target.labels, *new))
 
 
 def code_classes(table: CellTable, name: str, target: Target, keep_case: bool) -> FloatArray:
-    """The column `name` as columns of `y`, with NaN for no label."""
+    """Each row's position among the target's classes, with NaN for no label."""
     values = table.values(name)
     matched = KnownValues(target.labels, keep_case=keep_case).match(table, name, values)
     for value in values:
@@ -104,10 +109,24 @@ def code_classes(table: CellTable, name: str, target: Target, keep_case: bool) -
             raise table.error_at(name, value, f"is none of the classes {show(target.labels)}")
     positions = {label: position for position, label in enumerate(target.labels)}
     codes = {value: positions[label] for value, label in matched.items()}
-    coded = table.mapped(name, codes, -1, np.intp)[:, None]
-    wanted = range(len(positions)) if target.positive is None else positions[target.positive]
-    labels: FloatArray = np.where(coded < 0, np.nan, coded == np.array(wanted))
-    return labels
+    return table.mapped(name, codes, np.nan, np.float64)
+
+
+def against_the_rest(codes: FloatArray, target: Target) -> FloatArray:
+    """A column of 0 and 1 for the positive class or, if there is none, for each class."""
+    labels, positive = target.labels, target.positive
+    wanted = range(len(labels)) if positive is None else [labels.index(positive)]
+    return np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.array(wanted))
+
+
+def check_counts(table: CellTable, name: str, counts: FloatArray) -> None:
+    if (negative := np.flatnonzero(counts < 0)).size:
+        remedy = "correct it, mark it as no label with --missing, or pass --problem regression"
+        raise table.error_at(name, table.columns[name][negative[0]], f"is no count; {remedy}")
+
+
+def _is_numeric(problem: ProblemChoice) -> bool:
+    return PLAIN_PROBLEM.get(problem) == "regression"
 
 
 def _is_measured(table: CellTable, name: str) -> bool:
@@ -202,15 +221,34 @@ def _refuse_stray_label(table: CellTable, name: str, labels: Sequence[str], prob
         )
 
 
-def _too_many_classes(table: CellTable, name: str, labels: Sequence[str]) -> InputError:
-    for code in (label for label in labels if len(labels) == 3 and label.lower() in GAPS):
-        remedy = f"pass --missing {code} if it means no label, or name one class with --positive"
-        cause = f"may be a class or a gap among {show(labels)}; {remedy}"
-        return table.error_at(name, code, cause)
-    return table.error_at(
-        name,
-        _by_frequency(table, name, labels)[-1][0],
-        f"is the rarest of {len(labels):,} classes ({show(labels)}), but a task has two; correct "
-        "it, set one class against the rest with --positive, or make each class a task by giving "
-        "this one --target and no --task",
-    )
+def _many_class_targets(
+    table: CellTable, classes: dict[str, tuple[str, ...]], problem: ProblemChoice
+) -> tuple[Target, ...]:
+    """All the targets have the classes of the one that shows the most."""
+    fullest = max(classes, key=lambda name: len(classes[name]))
+    labels = classes[fullest]
+    _check_class_count(table, fullest, labels)
+    if len(labels) < 2:
+        raise InputError(f"{table.source}: every label of {fullest!r} is {show(labels)}")
+    if problem != "multiclass":
+        for code in (label for label in labels if len(labels) == 3 and label.lower() in GAPS):
+            remedy = f"pass --missing {code} if it means no label, or else --problem multiclass"
+            cause = f"may be a class or a gap among {show(labels)}; {remedy}"
+            raise table.error_at(fullest, code, cause)
+        _refuse_stray_label(table, fullest, labels, "multiclass")
+    for name, own in classes.items():
+        if others := KnownValues(labels).unknown(own):
+            raise InputError(
+                f"{table.source}: {name!r} has the classes {show(others)}, which {fullest!r} "
+                f"({show(labels)}) lacks, but tasks share their classes; run them apart, or set "
+                "one class against the rest with --positive"
+            )
+    return tuple(Target(name, labels) for name in classes)
+
+
+def _check_class_count(table: CellTable, name: str, labels: Sequence[str]) -> None:
+    if len(labels) > min(MOST_CLASSES, len(table) / 2):
+        raise InputError(
+            f"{table.source}: {name!r} has {len(labels):,} classes in {len(table):,} rows; there "
+            f"may be {MOST_CLASSES:,} at most, and one for every two rows"
+        )

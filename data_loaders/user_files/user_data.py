@@ -31,7 +31,19 @@ class UserData:
         size = f"{counted(data.n_rows, 'row')}, {counted(data.n_tasks, 'task')}, {data.problem}."
         column = self.layout.time
         time = [] if column is None else [f"Time: {column!r}, which orders the rows."]
-        return [size, self._tasks(), *self._targets(), *self._features(), *time, *self.notes]
+        weights = []
+        if data.weights is not None:
+            span = f"{data.weights.min():g} to {data.weights.max():g}"
+            weights = [f"Weights: the column {self.layout.weight!r}, from {span}."]
+        return [
+            size,
+            self._tasks(),
+            *self._targets(),
+            *self._features(),
+            *time,
+            *weights,
+            *self.notes,
+        ]
 
     def _tasks(self) -> str:
         layout, names = self.layout, show(self.data.task_names)
@@ -48,6 +60,8 @@ class UserData:
     def _targets(self) -> list[str]:
         if self.layout.form == "one-against-rest":
             return []
+        if self.layout.problem == "multiclass":
+            return [self._classes()]
         y = self.data.y.reshape(self.data.n_rows, -1)
         alike: dict[tuple[str, str] | None, list[int]] = {}
         for column, target in enumerate(self.layout.targets):
@@ -65,6 +79,16 @@ class UserData:
                 )
             lines.append(f"Target: {names}; {detail}.")
         return lines
+
+    def _classes(self) -> str:
+        labels, y = self.data.class_names, self.data.y
+        shares = np.bincount(y[~np.isnan(y)].astype(np.intp), minlength=len(labels))
+        shares = shares / shares.sum()
+        names = show((each.name for each in self.layout.targets), _MOST_NAMED)
+        return (
+            f"Target: {names}; {len(labels):,} classes ({show(labels, _MOST_NAMED)}), with "
+            f"{shares.min():.1%} to {shares.max():.1%} of labels each."
+        )
 
     def _features(self) -> list[str]:
         inputs = self.data.inputs

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.restored import require
@@ -77,11 +76,11 @@ class OneAgainstRest:
             scores = self._raw_scores(X, tasks)
             return scores if self.temperature is None else self.temperature.apply(scores)
         each = np.column_stack([m._probabilities(m._tamed(X), tasks) for m in self.models])
-        logs = np.log(np.maximum(each, _LEAST_PROBABILITY))
+        logs = np.log(class_shares(each))
         is_rounded = (each <= _LEAST_PROBABILITY) | (each == 1)
         if (rows := np.flatnonzero(is_rounded.sum(axis=1) > 1)).size:
             logs[rows] += _TIE_BREAK * np.arcsinh(self._raw_scores(X[rows], tasks[rows]))
-        return np.asarray(log_softmax(logs, axis=1))
+        return logs
 
     def check(self, learner: Any) -> None:
         """Refuse loaded models that do not fit the learner."""
@@ -98,6 +97,12 @@ class OneAgainstRest:
         if self.temperature is not None and len(samples.y):
             codes = samples.y.astype(np.intp)
             self.temperature = self.temperature.after(self.round_scores, codes)
+
+
+def class_shares(each: FloatArray) -> FloatArray:
+    """From each class's probability against the rest, as rows by classes, ones that sum to 1."""
+    each = np.maximum(each, _LEAST_PROBABILITY)
+    return np.asarray(each / each.sum(axis=1, keepdims=True))
 
 
 def against_rest(samples: Samples, code: int) -> Samples:

@@ -157,6 +157,6 @@ def _blanks(rows: Examples, X: FloatArray) -> BoolArray:
 
 
 def _measured_targets(rows: Examples) -> FloatArray | None:
-    if rows.y is None or rows.layout.problem != "regression":
+    if rows.y is None or rows.layout.classes is not None:
         return None
     return rows.y.reshape(len(rows.y), -1)

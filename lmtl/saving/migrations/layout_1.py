@@ -6,6 +6,7 @@ from lmtl.saving.encoding import Saved
 def upgrade(saved: Saved) -> None:
     if saved.name == "files.Layout":
         saved.state |= {"number_styles": {}, "categories": {}, "idle": {}, "tokens": "letters"}
+        saved.state["weight"] = None
     elif saved.name == "extras":
         match saved.state:
             case {

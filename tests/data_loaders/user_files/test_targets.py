@@ -74,12 +74,12 @@ def test_many_classes_become_tasks(read_columns, classes):
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({"y": ["yes", "no"] * 3 + ["yse"]}, {}, "row 8, column 'y': 'yse' is the rarest of 3"),
+        ({"y": ["yes", "no"] * 3 + ["yse"]}, {}, "row 8, column 'y': 'yse' is rare among"),
         ({"y": ["yes", "no"] * 3 + ["yse"]}, {"task": None}, "row 8, .*--problem classification"),
         ({"y": [0, 1] * 3 + [11]}, {}, "row 8, column 'y': '11' is rare.*--problem regression"),
         ({"y": [0, 1, -999, -999, 9]}, {}, "'-999' is odd among .* '0' or '1'.*--missing"),
         ({"y": [1.5, 2.5, 3.5, "high"]}, {}, "row 5, column 'y': 'high' is not a finite number"),
-        ({"y": [1, 2, 3]}, {"problem": "classification"}, "a task has two"),
+        ({"y": [1, 2, 3]}, {"problem": "classification"}, "3 classes in 3 rows"),
         ({"y": [1, 1, ""]}, {}, "every label of 'y' is '1'"),
         ({"y": ["", ""]}, {}, "no row has a label"),
         ({"y": [0, 1]}, {"task": None}, "just one task; .*--task"),

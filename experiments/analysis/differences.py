@@ -110,6 +110,17 @@ def difference(leads: FloatArray, margin: float, rows: RowTerm | None = None) ->
     )
 
 
+def unpaired_difference(own: FloatArray, other: FloatArray, margin: float) -> Difference:
+    """Welch's, from merits on splits that are not the same. No split is won or lost."""
+    own, other = own[~np.isnan(own)], other[~np.isnan(other)]
+    mean, dfs = float(own.mean() - other.mean()), np.array([len(own), len(other)]) - 1.0
+    parts = np.array([difference(each, margin).standard_error ** 2 for each in (own, other)])
+    variance, df = float(parts.sum()), float(dfs.min())
+    if variance and df:
+        df = float(1 / np.sum((parts / variance) ** 2 / dfs))
+    return Difference(mean, math.sqrt(variance), df, margin, 0, 0, 0, is_of_new_cases=False)
+
+
 def _with_rows(spread: float, n: int, rows: RowTerm) -> tuple[float, float]:
     """The variance of a mean over n splits of one sample of rows, and its degrees of freedom."""
     if n == 1 or rows.df == 0:

@@ -77,6 +77,8 @@ class ColumnInfo(Struct, kw_only=True, omit_defaults=True):
 
 class RunInfo(Struct, kw_only=True):
     format_version: int
+    #: The format that it was computed under. Runs of format 1 drew some splits differently.
+    first_format: int = 2
     name: str
     profile: str
     command: str

@@ -26,13 +26,14 @@ def test_a_table_is_read_as_a_users_file_without_what_gives_its_target_away(farm
     assert list(data.sources) == ["grouped/RiceFarms.csv"]
 
 
-def test_max_rows_keeps_whole_tasks(farms):
+def test_the_limits_keep_whole_tasks(farms):
     draws = [load("rice-farms", max_rows=40, seed=seed) for seed in (0, 0, 1)]
     for data in draws:
         assert 40 - 13 < data.n_rows <= 40
         assert np.bincount(data.task_codes).tolist() == [farm + 1 for farm in data.task_names]
     assert draws[0].task_names == draws[1].task_names != draws[2].task_names
     assert load("rice-farms", max_rows=90).n_rows == 90
+    assert load("rice-farms", max_tasks=5).n_tasks == 5
     with pytest.raises(InputError, match="max_rows is 3, but two tasks need"):
         load("rice-farms", max_rows=3)
 

@@ -8,6 +8,7 @@ _REFERENCES = ("trivial", "independent", "pooled", "last-value", "auto")
 
 def upgrade(document: dict[str, Any]) -> None:
     spec = document["spec"]
+    document["first_format"] = 1
     for dataset in document["rows"]:
         overlap = dataset.pop("overlap", 0.0)
         dataset["test_share"] = overlap / (1 + overlap)

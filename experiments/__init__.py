@@ -5,5 +5,6 @@ Importing this package loads no numerical library.
 
 lazy from lmtl.experiments.api import run, tune
 lazy from lmtl.experiments.records.folder import read_run
+lazy from lmtl.experiments.study.own_metrics import metric
 
-__all__ = ["read_run", "run", "tune"]
+__all__ = ["metric", "read_run", "run", "tune"]

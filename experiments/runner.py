@@ -25,6 +25,8 @@ def prepare(options: Options, reporter: Reporter) -> Study:
     study = Study.prepare(options.spec(), DatasetLoader(reporter, options.objects), options.objects)
     if not options.learners and options.experiment not in experiment_names():
         study.check_settings_are_used()
+    if all(dataset.has_own_test_rows for dataset in study.datasets.values()):
+        study.spec.splits = options.splits_of_fixed_rows(study.spec)
     return study
 
 
@@ -47,6 +49,7 @@ def run_experiment(
         command=options.command,
         spec=study.spec,
         datasets=study.infos,
+        own_metrics=study.measuring.own,
         packages=provenance.packages(),
         hardware=provenance.hardware(),
     )

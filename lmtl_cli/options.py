@@ -93,7 +93,7 @@ inputs = _together(
         "--dataset",
         multiple=True,
         metavar="NAME[:k=v,...]",
-        help="A built-in dataset, alone or in place of the experiment's.",
+        help="A built-in dataset or your file.py::function, alone or in place of the experiment's.",
     ),
     single("--data", metavar="FILE", help="Your own data file."),
     file_columns,
@@ -116,6 +116,13 @@ inputs = _together(
         multiple=True,
         metavar="NAME[:k=v,...]",
         help="A learner to run beside the usual ones, named as for --learner.",
+    ),
+    click.option(
+        "--metric",
+        multiple=True,
+        metavar="NAME",
+        help="A metric, or your file.py::function; repeat it for more. Tuning, curves, transfer "
+        "and the verdict go by the first that suits the data.",
     ),
     click.option(
         "--profile",

@@ -10,7 +10,6 @@ from lmtl.experiments.analysis.marks import Marks
 from lmtl.experiments.analysis.next_step import next_step
 from lmtl.experiments.analysis.sharing import Answer, Ruling
 from lmtl.experiments.analysis.task_gains import task_gains
-from lmtl.experiments.evaluate.metric_names import METRICS
 
 _MOST_NAMED = 3
 
@@ -116,10 +115,8 @@ def _doubt(ruling: Ruling) -> Iterator[str]:
 def _about_tasks(ruling: Ruling, gains: pd.DataFrame) -> Iterator[str]:
     title, first = ruling.contest.lookup.run.column_title, gains.iloc[0]
     sides = {"gain": gains[gains["gain"] > 0], "lose": gains[gains["gain"] < 0][::-1]}
-    basis = (
-        f" on {METRICS[first['metric']].title} with {title(first['learner'])} in place of "
-        f"{title(first['control'])}"
-    )
+    metric = ruling.contest.lookup.run.metrics[first["metric"]].title
+    basis = f" on {metric} with {title(first['learner'])} in place of {title(first['control'])}"
     for verb, tasks in sides.items():
         listed = "; ".join(
             f"{task.task} ({task.control_score:#.3g} to {task.score:#.3g}"

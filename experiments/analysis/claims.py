@@ -18,7 +18,6 @@ from lmtl.experiments.analysis.differences import (
 )
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.marks import Statement
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.spec.schema import Claim
 
 type Decision = Literal["holds", "reversed", "tied", "inconclusive", "measured", "not tested"]
@@ -122,7 +121,7 @@ def _trend(untested: Finding, lookup: Lookup) -> Finding:
     series = series.dropna(axis="columns", how="all").dropna()
     if series.shape[0] < 1 or series.shape[1] < 2:
         return untested
-    metric, x, y = METRICS[measured], series.columns.to_numpy(float), series.to_numpy()
+    metric, x, y = lookup.run.metrics[measured], series.columns.to_numpy(float), series.to_numpy()
     span = f"from {x[0]:g} to {x[-1]:g}"
     if metric.kind == "time":
         power = _slopes(np.log(x), np.log(y.mean(axis=0, keepdims=True)))[0]

@@ -8,7 +8,6 @@ import numpy as np
 
 from lmtl.experiments.analysis.differences import MARGIN, Difference, difference
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.records.run import DatasetInfo
 
 #: Metrics that say the same as another, and so share its tests.
@@ -17,7 +16,12 @@ _SAME_AS = {"error": "accuracy"}
 
 class Contest:
     def __init__(self, lookup: Lookup, dataset: DatasetInfo, metric: str) -> None:
-        self.lookup, self.dataset, self.name, self.metric = lookup, dataset, metric, METRICS[metric]
+        self.lookup, self.dataset, self.name, self.metric = (
+            lookup,
+            dataset,
+            metric,
+            lookup.run.metrics[metric],
+        )
         self.key = dataset.label, _SAME_AS.get(metric, metric)
         self._values = {
             label: values

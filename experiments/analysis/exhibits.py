@@ -95,7 +95,7 @@ def _figures_of(lookup: Lookup) -> list[FigureSpec]:
     is_swept = any(entry.sweep for entry in lookup.spec.datasets.values())
     figures = [FigureSpec(kind="lines" if is_swept else "scores", metrics=metrics, optional=True)]
     if lookup.spec.protocol in _CURVES and not is_swept:
-        curves = _CURVES[lookup.spec.protocol]
+        curves = [*lookup.spec.metrics, *_CURVES[lookup.spec.protocol]]
         figures.append(FigureSpec(kind="lines", metrics=curves, optional=True))
     return figures
 

@@ -36,6 +36,11 @@ class Lookup:
             return None
         return self._values.get((dataset.label, learner, metric))
 
+    def lacks(self, dataset: DatasetInfo, learner: str, metric: str) -> bool:
+        """Whether the metric takes probabilities that the learner does not give."""
+        column = self.run.info.columns.get(dataset.label, {}).get(learner)
+        return column is not None and metric in column.lacks
+
     def summary(self, dataset: DatasetInfo, learner: str, metric: str) -> Summary | None:
         values = self.values(dataset, learner, metric)
         return None if values is None else summarise(values)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lmtl.experiments.analysis.differences import MARGIN
 from lmtl.experiments.analysis.lookup import Lookup
+from lmtl.experiments.analysis.metric_notes import metric_notes
 
 _MOST_LISTED = 8
 
@@ -17,6 +18,7 @@ def notes(lookup: Lookup, omitted_figures: list[str]) -> list[str]:
         *lookup.spec.notes.values(),
         *_data(lookup),
         *_coverage(lookup),
+        *metric_notes(lookup),
         *_tuning(lookup),
         *_trouble(lookup),
         *_legend(lookup),
@@ -34,6 +36,7 @@ def _state(lookup: Lookup) -> Iterator[str]:
 def _omissions(lookup: Lookup) -> Iterator[str]:
     spec = lookup.spec
     wanted = [table.metrics for table in spec.tables] + [claim.metrics for claim in spec.claims]
+    wanted += [[name] for name in spec.metrics]
     for metrics in wanted if len(lookup.run.scores) and not spec.source else ():
         if not any(lookup.metric(dataset, metrics) for dataset in lookup.datasets):
             yield f"No dataset here has {' or '.join(metrics)}, so what asks for it is left out."
@@ -75,6 +78,11 @@ def _tuning(lookup: Lookup) -> Iterator[str]:
         return
     names = ", ".join(map(lookup.run.column_title, tuned))
     how = f"{tuning.search} search with {tuning.folds}-fold cross-validation"
+    named = [name for name in lookup.spec.metrics if lookup.run.metrics[name].needs]
+    if named and tuning.metric == "auto":
+        firsts = {lookup.metric(dataset, named): None for dataset in lookup.datasets}
+        titles = [lookup.run.metrics[name].title for name in firsts if name]
+        how += f" of {' or '.join(titles)}" if titles else ""
     if tuning.when == "each-split":
         yield f"Tuned inside each split, on its training rows, by {how}: {names}."
     else:

@@ -9,7 +9,7 @@ from lmtl.experiments.analysis.marks import Marks
 from lmtl.experiments.analysis.sharing import verdict_metric
 from lmtl.experiments.analysis.task_gains import task_metric
 from lmtl.experiments.analysis.verdicts import Summary, Verdict, verdict
-from lmtl.experiments.evaluate.metric_names import METRICS, Metric
+from lmtl.experiments.evaluate.metric_names import Metric
 from lmtl.experiments.records.run import DATA, DatasetInfo
 from lmtl.experiments.spec.schema import TableSpec
 
@@ -18,7 +18,7 @@ SPEED_UP = Metric("Speed-up", +1, "time")
 _DEFAULT_TABLES = {
     "classification": [["auc"], ["accuracy"], ["f1"]],
     "regression": [["rmse"], ["1-nrmse"]],
-    "task-sequence": [["forward_transfer"], ["backward_transfer"]],
+    "task-sequence": [["forward_transfer"], ["backward_transfer"], ["forgetting"]],
     "sample-stream": [["mistake_rate"]],
 }
 
@@ -75,10 +75,10 @@ def _asked_for(lookup: Lookup) -> list[TableSpec]:
         return lookup.spec.tables
     if lookup.spec.protocol == "sizes":
         return [TableSpec(metrics=["tasks", "features", "rows", "examples"])]
-    kinds = ["classification", "regression", lookup.spec.protocol]
-    return [
-        TableSpec(metrics=metrics) for kind in kinds for metrics in _DEFAULT_TABLES.get(kind, [])
-    ]
+    named = [[name] for name in lookup.spec.metrics]
+    kinds = [*(() if named else ("classification", "regression")), lookup.spec.protocol]
+    usual = [metrics for kind in kinds for metrics in _DEFAULT_TABLES.get(kind, [])]
+    return [TableSpec(metrics=metrics) for metrics in named + [m for m in usual if m not in named]]
 
 
 def panels(lookup: Lookup, marks: Marks) -> list[Panel]:
@@ -92,7 +92,7 @@ def _sizes(lookup: Lookup, table: TableSpec) -> Panel:
         for dataset in lookup.datasets
     ]
     rows = [lookup.run.dataset_title(dataset) for dataset in lookup.datasets]
-    columns = [METRICS[metric].title for metric in table.metrics]
+    columns = [lookup.run.metrics[metric].title for metric in table.metrics]
     return Panel(table.title or "Sizes", "Dataset", rows, columns, entries)
 
 
@@ -103,7 +103,7 @@ def _scores(lookup: Lookup, table: TableSpec, marks: Marks) -> Panel:
         metric = lookup.metric(dataset, table.metrics)
         if metric is None:
             # A dataset with no result at all still shows why, in the tables that would hold it.
-            is_empty = lookup.metric(dataset, list(METRICS)) is None
+            is_empty = lookup.metric(dataset, list(lookup.run.metrics)) is None
             if not (
                 is_empty and (dataset.label in table.published or table == tables_of(lookup)[0])
             ):
@@ -116,7 +116,7 @@ def _scores(lookup: Lookup, table: TableSpec, marks: Marks) -> Panel:
         best = marks.of(Contest(lookup, dataset, metric))
         entries.append([replace(row_entries[c], is_among_best=c in best) for c in columns])
         titles.append(run.dataset_title(dataset))
-        metrics.append(METRICS[metric].title)
+        metrics.append(lookup.run.metrics[metric].title)
     if len(set(metrics)) > 1:
         titles = [
             t if m == metrics[0] else f"{t} ({m})" for t, m in zip(titles, metrics, strict=True)
@@ -140,7 +140,7 @@ def _entry(
     name: str,
     published_as: str,
 ) -> PanelEntry:
-    metric, values = METRICS[name], lookup.values(dataset, learner, name)
+    metric, values = lookup.run.metrics[name], lookup.values(dataset, learner, name)
     if table.speed_up_over not in ("", learner):
         metric, slowest = SPEED_UP, lookup.values(dataset, table.speed_up_over, name)
         values = None if values is None or slowest is None else slowest / values
@@ -149,7 +149,9 @@ def _entry(
         mean, std = figure if isinstance(figure, tuple) else (figure, None)
         published = Summary(mean, std, lookup.spec.published_splits)
     if values is None or not (values == values).any():
-        return PanelEntry(metric, absence=_absence(lookup, dataset, learner), published=published)
+        return PanelEntry(
+            metric, absence=_absence(lookup, dataset, learner, name), published=published
+        )
     ours = summarise(values)
     if published is None:
         return PanelEntry(metric, ours)
@@ -158,11 +160,15 @@ def _entry(
     return PanelEntry(metric, ours, published=published, verdict=judged, key=key)
 
 
-def _absence(lookup: Lookup, dataset: DatasetInfo, learner: str) -> str:
+def _absence(lookup: Lookup, dataset: DatasetInfo, learner: str, name: str) -> str:
     if dataset.unavailable:
         return "data not available"
     if failures := lookup.failures[dataset.label, learner]:
         return f"failed {failures} of {lookup.spec.splits}"
+    if lookup.lacks(dataset, learner, name):
+        return "no probabilities"
     is_planned = learner in lookup.run.info.columns.get(dataset.label, {})
-    has_scores = any(lookup.values(dataset, learner, metric) is not None for metric in METRICS)
+    has_scores = any(
+        lookup.values(dataset, learner, metric) is not None for metric in lookup.run.metrics
+    )
     return "not run yet" if is_planned and not has_scores else "n/a"

@@ -71,6 +71,11 @@ class Ruling:
 
 
 def verdict_metric(lookup: Lookup, dataset: DatasetInfo) -> str | None:
+    named = [name for name in lookup.spec.metrics if lookup.run.metrics[name].needs]
+    return lookup.metric(dataset, named) or _usual_metric(lookup, dataset)
+
+
+def _usual_metric(lookup: Lookup, dataset: DatasetInfo) -> str | None:
     """One in which tasks count equally, unless they are too small for AUCs of their own."""
     sizes = list(dataset.task_sizes.values()) or [0]
     n_tested = np.median(sizes) * dataset.test_share
@@ -85,14 +90,15 @@ def rulings(lookup: Lookup) -> Iterator[Ruling]:
         return
     for dataset in lookup.datasets:
         if metric := verdict_metric(lookup, dataset):
-            contest, columns = (
-                Contest(lookup, dataset, metric),
-                lookup.run.info.columns[dataset.label],
-            )
-            learners = [label for label in contest.ranking if label != sharing.floor]
-            sharers = [label for label in learners if columns[label].shares]
-            controls = [label for label in learners if label not in sharers]
-            yield _decided(Ruling(contest, sharing.floor, sharers, controls))
+            yield _ruling(Contest(lookup, dataset, metric), sharing.floor)
+
+
+def _ruling(contest: Contest, floor: str) -> Ruling:
+    columns = contest.lookup.run.info.columns[contest.dataset.label]
+    learners = [label for label in contest.ranking if label != floor]
+    sharers = [label for label in learners if columns[label].shares]
+    controls = [label for label in learners if label not in sharers]
+    return _decided(Ruling(contest, floor, sharers, controls))
 
 
 def _decided(ruling: Ruling) -> Ruling:
@@ -101,6 +107,8 @@ def _decided(ruling: Ruling) -> Ruling:
         return replace(ruling, obstacle=obstacle)
     leads = [contest.lead(label, floor) for label in contest.ranking if label != floor]
     if "better" not in corrected(leads):
+        if (usual := _usual_metric(contest.lookup, contest.dataset)) and usual != contest.name:
+            return _by_usual_metric(ruling, Contest(contest.lookup, contest.dataset, usual))
         worth_having = _WORTH_HAVING[contest.dataset.problem] * contest.loss(floor)
         is_sure = leads[0].high <= worth_having and leads[0].standing != "better"
         answer = Answer.NOTHING_LEARNED if is_sure else Answer.UNSURE_OF_LEARNING
@@ -115,9 +123,22 @@ def _decided(ruling: Ruling) -> Ruling:
     for label in columns:
         # It might have overturned a verdict against its side.
         is_on_losing_side = (answer == Answer.HELPS) != columns[label].shares
-        if label not in contest.scores and is_on_losing_side:
+        is_excused = contest.lookup.lacks(contest.dataset, label, contest.name)
+        if label not in contest.scores and is_on_losing_side and not is_excused:
             return replace(ruling, obstacle=f"{contest.lookup.run.column_title(label)} failed.")
     return replace(ruling, answer=answer)
+
+
+def _by_usual_metric(ruling: Ruling, usual: Contest) -> Ruling:
+    """A metric can be blind to what was learned, as accuracy is where one class is rare."""
+    found = _ruling(usual, ruling.floor)
+    if not found.has_learned:
+        return replace(ruling, answer=found.answer)
+    return replace(
+        ruling,
+        obstacle=f"No learner clearly beats {ruling.floor} in {ruling.contest.metric.title}, "
+        f"though one does in {usual.metric.title}.",
+    )
 
 
 def _obstacle(ruling: Ruling) -> str:

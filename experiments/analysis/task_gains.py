@@ -5,22 +5,29 @@ import pandas as pd
 from lmtl.experiments.analysis.contest import Contest
 from lmtl.experiments.analysis.differences import MARGIN, RowTerm, corrected, difference
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.evaluate.metric_names import POOLED
 from lmtl.experiments.records.run import DatasetInfo
+
+_NEED_BOTH_CLASSES = ("auc", "average_precision", "balanced_accuracy")
 
 
 def task_metric(lookup: Lookup, dataset: DatasetInfo, metric: str) -> str:
     """The counterpart, for one task, of a verdict's metric."""
-    if metric != "pooled_auc":
-        return metric
-    return "auc" if lookup.auc_coverage(dataset) >= 0.5 else "accuracy"
+    about = lookup.run.metrics[metric]
+    by_task = POOLED.get(metric, {"error": "accuracy"}.get(metric, metric))
+    if metric in POOLED and by_task in _NEED_BOTH_CLASSES and lookup.auc_coverage(dataset) < 0.5:
+        return "accuracy"
+    # These have no variances for one task.
+    if metric in lookup.spec.metrics and about.is_pooled and metric not in (*POOLED, "mae"):
+        return lookup.metric(dataset, ["scaled_rmse", "accuracy"]) or metric
+    return by_task
 
 
 def task_gains(contest: Contest, learner: str, control: str) -> pd.DataFrame | None:
     """A line for each task, the largest gain first. docs/results-format.md has the columns."""
     run, dataset = contest.lookup.run, contest.dataset
     name = task_metric(contest.lookup, dataset, contest.name)
-    metric, pair = METRICS[name], [learner, control]
+    metric, pair = run.metrics[name], [learner, control]
     scores, variances = (
         frame[
             (frame["dataset"] == dataset.label)

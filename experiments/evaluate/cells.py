@@ -12,13 +12,16 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
+from lmtl.arrays import FloatArray
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate import tuning
 from lmtl.experiments.evaluate.failures import describe_failure
 from lmtl.experiments.evaluate.influence import tested
+from lmtl.experiments.evaluate.measures import Measure, Scoring
+from lmtl.experiments.evaluate.metric_names import POOLED
 from lmtl.experiments.evaluate.metrics import mean_of_defined
 from lmtl.experiments.evaluate.outcomes import Candidate, Outcome
-from lmtl.experiments.evaluate.protocols import PROTOCOLS, score_tasks
+from lmtl.experiments.evaluate.protocols import PROTOCOLS, outputs_of, score_tasks
 from lmtl.experiments.evaluate.splits import Split, SplitId
 from lmtl.experiments.evaluate.structures import learned_structure
 from lmtl.experiments.execute.code_digests import module_digest
@@ -79,12 +82,14 @@ class Cell(ABC):
 class SearchCell(Cell):
     grid: Grid
     tuning: Tuning
+    #: What to choose by, if not the usual.
+    measure: Measure | None = None
 
     def chosen(self, outcome: Outcome) -> Params:
         return tuning.params_of(outcome.candidates[outcome.best].choice, self.grid)
 
     def _settings(self) -> object:
-        return self.grid, self.tuning.search, self.tuning.folds, self.tuning.metric
+        return self.grid, self.tuning.search, self.tuning.folds, self.measure
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
         new_tasks = split.identity.rule.new_tasks and learner.scores_unseen_tasks
@@ -93,12 +98,13 @@ class SearchCell(Cell):
                 "no task has training rows to hold out, so nothing was tuned", stacklevel=1
             )
             return Outcome(candidates=[Candidate({}, None)])
-        return tuning.search(learner, self.grid, folds, self.tuning.search, self.tuning.metric)
+        return tuning.search(learner, self.grid, folds, self.tuning.search, self.measure)
 
 
 @dataclass(frozen=True)
 class FitCell(Cell):
     protocol: str
+    scoring: Scoring
     keeps_predictions: bool = False
     #: Record how much each test example moves each metric.
     keeps_influences: bool = False
@@ -112,7 +118,7 @@ class FitCell(Cell):
     def _settings(self) -> object:
         search = self.search and self.search.key
         keeps = self.keeps_predictions, self.keeps_influences
-        return self.protocol, keeps, search, self.adopts, self.owner
+        return self.protocol, self.scoring, keeps, search, self.adopts, self.owner
 
     def _outcome(self, learner: Learner, split: Split) -> Outcome:
         if self.search is None:
@@ -125,21 +131,27 @@ class FitCell(Cell):
         return outcome
 
     def _fit(self, learner: Learner, split: Split) -> Outcome:
-        fit = PROTOCOLS[self.protocol](learner, split)
+        fit = PROTOCOLS[self.protocol](learner, split, self.scoring)
         picked = split.answers.pick(np.asarray(fit.outputs, dtype=np.float64))
         by_task = score_tasks(learner, split, picked)
         if self.keeps_influences and split.answers.is_regression:
-            by_task["scaled_rmse"] = by_task["rmse"] / split.target_spreads
+            by_task["scaled_rmse"] = by_task["rmse"] / split.answers.spreads()
         scores = {metric: mean_of_defined(values) for metric, values in by_task.items()}
         if split.answers.is_regression:
             scores |= split.answers.pooled(picked)
         elif self.keeps_influences or np.isnan(by_task["auc"]).mean() > 0.25:
             scores["pooled_auc"] = split.answers.pooled_auc(picked)
+        further = self._further(learner, split, picked)
+        for measure, values in further:
+            of_tasks = measure.by_group(split.answers, values)
+            scores[measure.name] = measure.overall(split.answers, values, of_tasks)
+            if measure.name not in POOLED:
+                by_task[measure.name] = of_tasks
         if (n_support := getattr(learner, "n_support_", None)) is not None:
             scores["support_vectors"] = float(n_support)
         scores |= fit.scores
-        if np.isinf(list(scores.values())).any():
-            raise FloatingPointError("the model's errors are too large to add up")
+        for name in (name for name, value in scores.items() if np.isinf(value)):
+            raise FloatingPointError(f"the model's errors are too large to add up, in {name}")
         order = np.argsort(split.task_order)
         outcome = Outcome(
             converged=bool(learner.converged_),
@@ -150,10 +162,25 @@ class FitCell(Cell):
             structure=learned_structure(learner, split) if self.split.index == 0 else None,
         )
         if self.keeps_influences:
-            outcome.tested = tested(split, picked, learner.is_positive(picked))
+            outcome.tested = tested(split, picked, learner.is_positive(picked), further)
+        if self.scoring.keeps_matrix:
+            outcome.matrices = {name: each.tobytes() for name, each in fit.matrices.items()}
         if self.keeps_predictions:
             outcome.predictions = picked.tobytes(), learner.is_positive(picked).tobytes()
         return outcome
+
+    def _further(
+        self, learner: Learner, split: Split, picked: FloatArray
+    ) -> list[tuple[Measure, FloatArray]]:
+        """Each metric that was asked for and that the learner can have, with what it scores."""
+        measures = [each for each in self.scoring.measures if each.can_score(learner)]
+        outputs = {False: picked}
+        if any(each.needs_probabilities for each in measures):
+            outputs[True] = split.answers.pick(outputs_of(learner, split, probabilities=True))
+        return [
+            (each, each.values(learner, split.answers, outputs[each.needs_probabilities]))
+            for each in measures
+        ]
 
 
 @cache

@@ -1,28 +1,89 @@
 """Each metric as a weighted mean of one value for each test example, to first order.
 
 An error rate is such a mean as it stands. AUC is one of placements (the share of the other class
-that an example is ranked rightly against), once for each class. The rest are linearised.
+that an example is ranked rightly against), once for each class. The other usual metrics
+are linearised. Any further one is jackknifed, which asks nothing of it but its values.
 """
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray
+from lmtl.experiments.evaluate.measures import Measure
+from lmtl.experiments.evaluate.metric_names import POOLED, USUAL
 from lmtl.experiments.evaluate.metrics import Answers, ratio
 from lmtl.experiments.evaluate.outcomes import Influence, Tested
 from lmtl.experiments.evaluate.splits import Split
 
+#: A jackknife leaves out this many blocks of units in turn, and so scores a fit as many times.
+N_BLOCKS = 20
+#: Metrics that are means of a loss as they stand.
+_LOSSES = {"log_loss": Answers.log_losses, "mae": Answers.absolute_errors}
 
-def tested(split: Split, picked: FloatArray, positive: BoolArray) -> Tested:
+
+def tested(
+    split: Split,
+    picked: FloatArray,
+    positive: BoolArray,
+    further: Iterable[tuple[Measure, FloatArray]] = (),
+) -> Tested:
     answers = split.answers
-    rows = np.unravel_index(answers.positions, answers.shape)[0]
+    units = split.test_units[np.unravel_index(answers.positions, answers.shape)[0]]
+    influences = (
+        of_numbers(answers, picked, answers.spreads())
+        if answers.is_regression
+        else of_classes(answers, picked, positive)
+    )
+    for measure, values in further:
+        if measure.name not in USUAL:
+            influences[measure.name] = of_any(measure, answers, values, units)
     return Tested(
         list(map(str, split.task_names)),
         np.diff(answers.bounds).tolist(),
-        split.test_units[rows].astype(np.int32).tobytes(),
-        of_numbers(answers, picked, split.target_spreads)
-        if answers.is_regression
-        else of_classes(answers, picked, positive),
+        units.astype(np.int32).tobytes(),
+        influences,
     )
+
+
+def blocks(units: IndexArray) -> IndexArray:
+    """The same in every split. The golden ratio spreads any regular pattern of units evenly."""
+    return np.asarray(units * (5**0.5 - 1) / 2 % 1 * N_BLOCKS, np.int32)
+
+
+def of_any(measure: Measure, answers: Answers, values: FloatArray, units: IndexArray) -> Influence:
+    loss = _LOSSES.get(POOLED.get(measure.name, measure.name))
+    counted: BoolArray | bool = True
+    if loss is not None:
+        each = loss(answers, values)
+    elif measure.metric.is_pooled:
+        order, each = answers.together.positions, np.empty(len(values))
+        each[order] = _jackknifed(measure, answers.together, values[order], units[order])
+    else:
+        each = _jackknifed(measure, answers, values, units)
+        counted = ~np.isnan(answers.means(each))
+    if measure.metric.is_pooled:
+        found = _stored(np.nan_to_num(each), np.full((len(answers.sizes), 2), 1 / len(each)))
+    else:
+        found = _over_tasks(answers, np.nan_to_num(each), counted)
+    found.is_by_block = loss is None
+    return found
+
+
+def _jackknifed(
+    measure: Measure, answers: Answers, values: FloatArray, units: IndexArray
+) -> FloatArray:
+    """The pseudo-value of each example's block in its group. For a mean, it is the block's mean."""
+    sizes, block_of = answers.sizes, blocks(units)
+    groups, whole = np.repeat(np.arange(len(sizes)), sizes), measure.by_group(answers, values)
+    pseudo = whole[groups]
+    for block in np.unique(block_of):
+        is_out = block_of == block
+        n_out = np.bincount(groups[is_out], minlength=len(sizes))
+        is_kept = ~is_out & (n_out > 0)[groups]
+        drop = whole - measure.by_group(answers.only(is_kept), values[is_kept])
+        pseudo[is_out] += np.nan_to_num(ratio((sizes - n_out) * drop, n_out))[groups[is_out]]
+    return np.asarray(pseudo)
 
 
 def of_classes(answers: Answers, picked: FloatArray, positive: BoolArray) -> dict[str, Influence]:

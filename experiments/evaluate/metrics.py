@@ -1,6 +1,8 @@
 """Scores against the true labels, for each group of examples (usually a task) and overall."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -22,6 +24,8 @@ class Answers:
     is_regression: bool
     #: The shape that outputs must have.
     shape: tuple[int, ...]
+    #: Finds the size of each group's target, for `scaled_rmse`.
+    spreads: Callable[[], FloatArray] = lambda: np.ones(1)
 
     @classmethod
     def of(cls, y: FloatArray, groups: IndexArray, n_groups: int, is_regression: bool) -> Self:
@@ -40,6 +44,22 @@ class Answers:
     def sizes(self) -> IndexArray:
         return np.diff(self.bounds[::2])
 
+    @cached_property
+    def together(self) -> Answers:
+        """All groups as one. It picks from what this one has picked."""
+        return Answers.of(self.y, np.zeros(1, np.intp), 1, self.is_regression)
+
+    def only(self, is_kept: BoolArray) -> Answers:
+        """Some of the answers, in the same order and groups."""
+        bounds = np.r_[0, np.cumsum(is_kept)][self.bounds]
+        return replace(self, positions=self.positions[is_kept], y=self.y[is_kept], bounds=bounds)
+
+    def first(self, n_groups: int) -> Answers:
+        """The other groups are left empty."""
+        stop = self.bounds[2 * n_groups]
+        bounds = np.minimum(self.bounds, stop)
+        return replace(self, positions=self.positions[:stop], y=self.y[:stop], bounds=bounds)
+
     def pick(self, outputs: FloatArray) -> FloatArray:
         """The outputs that have an answer. A learner that is not finite there has failed."""
         if outputs.shape != self.shape:
@@ -51,38 +71,65 @@ class Answers:
 
     def classification(self, picked: FloatArray, positive: BoolArray) -> GroupScores:
         """Each group's scores; NaN where it has no example, or for AUC, one class."""
+        return self.counted(positive) | {"auc": self.auc(picked)}
+
+    def counted(self, positive: BoolArray) -> GroupScores:
         negatives, positives = np.diff(self.bounds).reshape(-1, 2).T
         false_alarms, hits = self._sums(positive.view(np.uint8), self.bounds).reshape(-1, 2).T
         mistakes = false_alarms + positives - hits
         error = ratio(mistakes, negatives + positives)
         f1 = np.where(np.isnan(error), np.nan, 2 * hits / np.maximum(2 * hits + mistakes, 1))
-        return {"accuracy": 1 - error, "error": error, "f1": f1, "auc": self.auc(picked)}
+        return {"accuracy": 1 - error, "error": error, "f1": f1}
+
+    def balanced_accuracy(self, labels: FloatArray) -> FloatArray:
+        """The mean of the classes' recalls; NaN for a group of one class."""
+        recalls = ratio(self._sums(labels == self.y, self.bounds), np.diff(self.bounds))
+        return np.asarray(recalls.reshape(-1, 2).mean(axis=1))
+
+    def average_precision(self, picked: FloatArray) -> FloatArray:
+        """The mean, over the positives, of the precision among the scores that are as high."""
+        means = np.full(len(self.sizes), np.nan)
+        for group, negatives, positives in self._sorted_classes(picked):
+            hits = len(positives) - positives.searchsorted(positives)
+            false_alarms = len(negatives) - negatives.searchsorted(positives)
+            means[group] = np.mean(hits / (hits + false_alarms))
+        return means
 
     def auc(self, picked: FloatArray) -> FloatArray:
         """The share of positive-negative pairs in the right order; a tie counts half."""
         areas = np.full(len(self.sizes), np.nan)
-        bounds = self.bounds.tolist()
-        for group in range(len(areas)):
-            start, middle, stop = bounds[2 * group : 2 * group + 3]
-            if start < middle < stop:
-                negatives, positives = np.sort(picked[start:middle]), np.sort(picked[middle:stop])
-                below = negatives.searchsorted(positives) + negatives.searchsorted(
-                    positives, "right"
-                )
-                areas[group] = below.sum() / (2 * len(negatives) * len(positives))
+        for group, negatives, positives in self._sorted_classes(picked):
+            below = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
+            areas[group] = below.sum() / (2 * len(negatives) * len(positives))
         return areas
 
     def pooled_auc(self, picked: FloatArray) -> float:
         """Over all groups' examples together, for groups too small to hold both classes."""
-        together = Answers.of(self.y, np.zeros(1, np.intp), 1, False)
-        return float(together.auc(together.pick(picked))[0])
+        return float(self.together.auc(self.together.pick(picked))[0])
 
     def log_loss(self, probabilities: FloatArray) -> FloatArray:
+        return self.means(self.log_losses(probabilities))
+
+    def log_losses(self, probabilities: FloatArray) -> FloatArray:
         of_truth = np.where(self.y > 0, probabilities, 1 - probabilities)
-        return self.means(-np.log(np.maximum(of_truth, 1e-15)))
+        return np.asarray(-np.log(np.maximum(of_truth, 1e-15)))
+
+    def mae(self, picked: FloatArray) -> FloatArray:
+        return self.means(self.absolute_errors(picked))
+
+    def absolute_errors(self, picked: FloatArray) -> FloatArray:
+        return np.abs(picked - self.y)
+
+    def rmse(self, picked: FloatArray) -> FloatArray:
+        return np.sqrt(self.means((picked - self.y) ** 2))
+
+    def explained_variance(self, picked: FloatArray) -> FloatArray:
+        """Unlike nMSE, it forgives a constant offset."""
+        offsets = np.repeat(self.means(picked - self.y), self.sizes)
+        return 1 - self.regression(picked - offsets)["relative_rmse"] ** 2
 
     def regression(self, picked: FloatArray) -> GroupScores:
-        rmse = np.sqrt(self.means((picked - self.y) ** 2))
+        rmse = self.rmse(picked)
         deviations = self.y - np.repeat(self.means(self.y), self.sizes)
         std = np.sqrt(self.means(deviations**2))
         # Rounding gives a constant target a tiny spread, which must not become a huge ratio.
@@ -97,6 +144,14 @@ class Answers:
 
     def means(self, values: FloatArray) -> FloatArray:
         return ratio(self._sums(values, self.bounds[::2]), self.sizes)
+
+    def _sorted_classes(self, picked: FloatArray) -> Iterator[tuple[int, FloatArray, FloatArray]]:
+        """Each group that has both classes, with its negatives' and its positives' scores."""
+        bounds = self.bounds.tolist()
+        for group in range(len(bounds) // 2):
+            start, middle, stop = bounds[2 * group : 2 * group + 3]
+            if start < middle < stop:
+                yield group, np.sort(picked[start:middle]), np.sort(picked[middle:stop])
 
     @staticmethod
     def _sums(values: AnyArray, bounds: IndexArray) -> FloatArray:

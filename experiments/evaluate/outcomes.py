@@ -42,6 +42,8 @@ class Influence(Struct):
     weights: list[float]
     #: By how much more than its weight an example's distance from the overall mean counts.
     emphasis: list[float] | None = None
+    #: The values are right only as sums over `influence.blocks` of units.
+    is_by_block: bool = False
 
 
 class Tested(Struct):
@@ -70,6 +72,8 @@ class Outcome(Struct, omit_defaults=True):
     #: Float64 scores in the order of the split's answers, and a byte each for "positive".
     predictions: tuple[bytes, bytes] | None = None
     tested: Tested | None = None
+    #: For each metric, float64 scores of a task sequence: moments by tasks, in their order.
+    matrices: dict[str, bytes] = {}
     # A search:
     metric: str = ""
     candidates: list[Candidate] = []

@@ -10,14 +10,17 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from lmtl.arrays import FloatArray, Matrix
-from lmtl.experiments.evaluate.metrics import GroupScores, mean_of_defined
+from lmtl.experiments.evaluate.measures import Measure, Scoring
+from lmtl.experiments.evaluate.metrics import GroupScores
 from lmtl.experiments.evaluate.outcomes import Curve
 from lmtl.experiments.evaluate.splits import Split
+from lmtl.experiments.evaluate.transfer import transfers
 from lmtl.learners.base import Learner
 from lmtl.learners.reference.trivial import Trivial
 from lmtl.task_data import TaskData
 
 CURVE_POINTS = 50
+_USUAL = Scoring()
 _NO_MODEL = "it has no model for a task that it never saw, and predicts the overall mean there"
 
 
@@ -28,9 +31,11 @@ class Fit:
     outputs: FloatArray
     scores: dict[str, float]
     curves: list[Curve] = field(default_factory=list)
+    #: For each metric, each task's score (columns) after each task was learned (rows).
+    matrices: dict[str, FloatArray] = field(default_factory=dict)
 
 
-def holdout(model: Learner, split: Split) -> Fit:
+def holdout(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fit:
     """One fit on the training rows, one scoring of the test rows."""
     train, _ = split.train, split.test_X  # prepared before the clock starts
     # A subclass with a `fit` of its own may not take groups.
@@ -39,12 +44,12 @@ def holdout(model: Learner, split: Split) -> Fit:
     start = time.process_time()
     model.fit(train.X, train.y, train.tasks, classes=train.classes, **grouped)
     fitted = time.process_time()
-    outputs = _outputs(model, split)
+    outputs = outputs_of(model, split)
     times = {"fit_seconds": fitted - start, "seconds": time.process_time() - start}
     return Fit(outputs, times)
 
 
-def sample_stream(model: Learner, split: Split) -> Fit:
+def sample_stream(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fit:
     """One pass over the shuffled examples, each predicted before it is learned."""
     fit = holdout(model, split)
     if (predictions := getattr(model, "round_predictions_", None)) is not None:
@@ -57,18 +62,23 @@ def sample_stream(model: Learner, split: Split) -> Fit:
     return fit
 
 
-def task_sequence(model: Learner, split: Split) -> Fit:
+def task_sequence(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fit:
     """Tasks arrive one by one, and all those seen so far are scored after each.
 
-    A batch learner is refitted on all tasks so far. Transfer is the drop in a task's loss:
+    A batch learner is refitted on all tasks so far. Transfer is the gain in a task's score:
     forward, from learning it alone to learning it in turn; backward, from then to the end.
     """
-    train, blank = split.train, clone(model)
-    loss = "error" if train.problem == "classification" else "relative_rmse"
-    shape = (split.test_X.shape[0], split.n_tasks)[: train.y.ndim]
-    outputs, outputs_alone = np.zeros(shape), np.zeros(shape)
-    history, aucs, seconds, converged = [], [], 0.0, True
-    for place in range(split.n_trained):
+    train, blank, answers, n = split.train, clone(model), split.answers, split.n_trained
+    usual = ["relative_rmse"] if answers.is_regression else ["error", "auc"]
+    measures = [*map(Measure.built_in, usual), *scoring.measures]
+    lead = scoring.lead or measures[0]
+    measures = list({each.name: each for each in measures if each.can_score(model)}.values())
+    kinds = {each.needs_probabilities for each in measures}
+    outputs, outputs_alone = ({kind: np.zeros(answers.shape) for kind in kinds} for _ in range(2))
+    matrices = {each.name: np.full((n, n), np.nan) for each in measures}
+    curves = {each.name: Curve(each.name, "task_position", [], []) for each in measures}
+    seconds, converged = 0.0, True
+    for place in range(n):
         newcomer = _examples(train, place, place + 1)
         start = time.process_time()
         if hasattr(model, "partial_fit"):
@@ -77,30 +87,32 @@ def task_sequence(model: Learner, split: Split) -> Fit:
             model.fit(*_examples(train, 0, place + 1), classes=train.classes)
         seconds += time.process_time() - start
         converged &= model.converged_
-        _write_outputs(model, split, 0, place + 1, outputs)
-        scored = score_tasks(model, split, split.answers.pick(outputs))
-        history.append(scored[loss][: place + 1])
-        if "auc" in scored:
-            aucs.append(mean_of_defined(scored["auc"][: place + 1]))
         alone = clone(blank).fit(*newcomer, classes=train.classes)
-        _write_outputs(alone, split, place, place + 1, outputs_alone)
+        n_scored = n if scoring.keeps_matrix and model.scores_unseen_tasks else place + 1
+        for kind in kinds:
+            _write_outputs(model, split, 0, place + 1, outputs[kind], kind)
+            _write_unseen(model, split, place + 1, n_scored, outputs[kind], kind)
+            _write_outputs(alone, split, place, place + 1, outputs_alone[kind], kind)
+        scored, seen = answers.first(n_scored), answers.first(place + 1)
+        picked = {kind: scored.pick(outputs[kind]) for kind in kinds}
+        for each in measures:
+            values = each.values(model, answers, picked[each.needs_probabilities])
+            matrices[each.name][place] = by_task = each.by_group(scored, values)[:n]
+            curves[each.name].x.append(place + 1)
+            curves[each.name].values.append(
+                each.overall(seen, values[: len(seen.y)], by_task[: place + 1])
+            )
     model.converged_ = converged
-    if split.n_trained < split.n_tasks:
-        outputs = _outputs(model, split)
-    on_arrival = np.array([losses[-1] for losses in history])
-    when_alone = score_tasks(model, split, split.answers.pick(outputs_alone))[loss][: len(history)]
-    scores = {
-        "fit_seconds": seconds,
-        "forward_transfer": mean_of_defined((when_alone - on_arrival)[1:]),
-        "backward_transfer": mean_of_defined((on_arrival - history[-1])[:-1]),
-    }
-    positions = list(range(1, split.n_trained + 1))
-    curve = Curve(loss, "task_position", positions, [mean_of_defined(each) for each in history])
-    of_auc = [Curve("auc", "task_position", positions, aucs)] if aucs else []
-    return Fit(outputs, scores, [curve, *of_auc])
+    scores = {"fit_seconds": seconds}
+    if lead.can_score(model):
+        values = lead.values(model, answers, answers.pick(outputs_alone[lead.needs_probabilities]))
+        when_alone, sign = lead.by_group(answers, values)[:n], lead.metric.sign
+        scores |= transfers(sign * matrices[lead.name], sign * when_alone)
+    final = outputs[False] if n == split.n_tasks else outputs_of(model, split)
+    return Fit(final, scores, list(curves.values()), matrices)
 
 
-PROTOCOLS: dict[str, Callable[[Learner, Split], Fit]] = {
+PROTOCOLS: dict[str, Callable[[Learner, Split, Scoring], Fit]] = {
     "holdout": holdout,
     "sample-stream": sample_stream,
     "task-sequence": task_sequence,
@@ -113,16 +125,24 @@ def score_tasks(model: Learner, split: Split, picked: FloatArray) -> GroupScores
     return split.answers.classification(picked, model.is_positive(picked))
 
 
-def _outputs(model: Learner, split: Split) -> FloatArray:
+def outputs_of(model: Learner, split: Split, probabilities: bool = False) -> FloatArray:
     """For all test rows. With nothing to say of an unseen task, a learner guesses as `trivial`."""
     train, X, tasks = split.train, split.test_X, split.test_tasks
     if tasks is None or split.n_trained == split.n_tasks or model.scores_unseen_tasks:
-        return model.decision_function(X, tasks)
+        return _answer(model, X, tasks, probabilities)
     warnings.warn(_NO_MODEL, stacklevel=1)
     floor = Trivial(problem=train.problem).fit(train.X, train.y, train.tasks, classes=train.classes)
-    outputs = floor.decision_function(X, tasks)
-    _write_outputs(model, split, 0, split.n_trained, outputs)
+    outputs = _answer(floor, X, tasks, probabilities)
+    _write_outputs(model, split, 0, split.n_trained, outputs, probabilities)
     return outputs
+
+
+def _answer(model: Learner, X: Matrix, tasks: object, probabilities: bool) -> FloatArray:
+    """Its scores, or the positive class's probabilities in the same shape."""
+    if not probabilities:
+        return model.decision_function(X, tasks)
+    found = model.predict_proba(X, tasks)
+    return found if tasks is None else found[:, 1]
 
 
 def _examples(train: TaskData, first: int, stop: int) -> tuple[Matrix, FloatArray, object]:
@@ -133,11 +153,23 @@ def _examples(train: TaskData, first: int, stop: int) -> tuple[Matrix, FloatArra
     return train.X[rows], train.y[rows], train.tasks[rows]
 
 
-def _write_outputs(model: Learner, split: Split, first: int, stop: int, into: FloatArray) -> None:
+def _write_outputs(
+    model: Learner, split: Split, first: int, stop: int, into: FloatArray, probabilities: bool
+) -> None:
     """Write the model's outputs for the tasks in places `first` to `stop`, all that it knows."""
     if split.test_tasks is None:
-        into[:, first:stop] = model.decision_function(split.test_X)
+        into[:, first:stop] = _answer(model, split.test_X, None, probabilities)
         return
     rows = slice(*np.searchsorted(split.test_tasks, [first, stop]))
     if rows.start < rows.stop:
-        into[rows] = model.decision_function(split.test_X[rows], split.test_tasks[rows])
+        into[rows] = _answer(model, split.test_X[rows], split.test_tasks[rows], probabilities)
+
+
+def _write_unseen(
+    model: Learner, split: Split, first: int, stop: int, into: FloatArray, probabilities: bool
+) -> None:
+    """The same for tasks that are yet to come."""
+    if split.test_tasks is not None:
+        _write_outputs(model, split, first, stop, into, probabilities)
+    elif first < stop:
+        into[:, first:stop] = _answer(model, split.test_X, first, probabilities)[:, None]

@@ -2,13 +2,13 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix, as_matrix
+from lmtl.arrays import BoolArray, IndexArray, Matrix, as_matrix
 from lmtl.experiments.evaluate.metrics import Answers
 from lmtl.experiments.evaluate.periods import time_blocks, time_ranks
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_folds, draw_rows
@@ -118,11 +118,9 @@ class Split:
         else:
             y = self._test.y
         tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
-        return Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
-
-    @cached_property
-    def target_spreads(self) -> FloatArray:
-        return target_spreads(self.data)[self.task_order]
+        answers = Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
+        data, order = self.data, self.task_order  # not self, which a cycle would keep in memory
+        return replace(answers, spreads=cache(lambda: target_spreads(data)[order]))
 
     def folds(self, n_folds: int, *, new_tasks: bool = False) -> Folds | None:
         """Folds of the training rows, or None if there are too few to hold any out."""

@@ -2,16 +2,20 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from sklearn.base import clone
 
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.failures import describe_failure
-from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.evaluate.measures import Measure
 from lmtl.experiments.evaluate.metrics import Answers, mean_of_defined
 from lmtl.experiments.evaluate.outcomes import Candidate, Outcome
+from lmtl.experiments.evaluate.spreads import target_spreads
 from lmtl.experiments.spec.schema import Params, Search
 from lmtl.folds import Folds
 from lmtl.learners.base import Grid, Learner
@@ -35,9 +39,11 @@ def params_of(choice: Choice, grid: Grid) -> Params:
     return {name: grid[name][position] for name, position in choice.items()}
 
 
-def search(learner: Learner, grid: Grid, folds: Folds, how: Search, metric: str) -> Outcome:
+def search(
+    learner: Learner, grid: Grid, folds: Folds, how: Search, asked: Measure | None = None
+) -> Outcome:
     """Score the candidates. Among equals the first stays, and the defaults come first."""
-    metric, score = _scorer(learner, folds, metric)
+    measure, score = _scorer(learner, folds, asked)
     tried: list[Candidate] = []
     errors: list[Exception] = []
 
@@ -53,7 +59,7 @@ def search(learner: Learner, grid: Grid, folds: Folds, how: Search, metric: str)
             tried.append(Candidate(choice, None, describe_failure(error)))
 
     def best() -> int:
-        merits = [-math.inf if c.score is None else METRICS[metric].sign * c.score for c in tried]
+        merits = [-math.inf if c.score is None else measure.metric.sign * c.score for c in tried]
         return merits.index(max(merits))
 
     current = learner.get_params()
@@ -71,8 +77,13 @@ def search(learner: Learner, grid: Grid, folds: Folds, how: Search, metric: str)
                     attempt(so_far | {name: position})
     if len(errors) == len(tried):
         raise errors[0]
+    if all(candidate.score is None for candidate in tried):
+        warnings.warn(
+            f"{measure.name} is undefined on the folds, so it chose nothing", stacklevel=1
+        )
+        tried.sort(key=lambda candidate: bool(candidate.failure))
     failed = {_written(params_of(c.choice, grid)): c.failure for c in tried if c.failure}
-    return Outcome(metric=metric, candidates=tried, best=best(), failed_candidates=failed)
+    return Outcome(metric=measure.name, candidates=tried, best=best(), failed_candidates=failed)
 
 
 def _written(params: Params) -> str:
@@ -80,33 +91,52 @@ def _written(params: Params) -> str:
     return ",".join(settings) or "the defaults"
 
 
-def _scorer(learner: Learner, folds: Folds, metric: str) -> tuple[str, Callable[[Learner], float]]:
-    """The metric that will be used, and a function that cross-validates a candidate by it."""
-    answers = folds.shared("answers", lambda: _answers(folds))
-    if answers.is_regression:
-        metric = "rmse"
-    elif metric in ("auto", "log_loss"):
-        metric = "log_loss" if learner.gives_probabilities else "auc"
-    if metric == "auc" and np.isnan(answers.auc(answers.y)).all():
-        metric = "error"  # no fold of any task holds both classes
+def _scorer(
+    learner: Learner, folds: Folds, asked: Measure | None
+) -> tuple[Measure, Callable[[Learner], float | None]]:
+    """The metric that will be used, and a function that cross-validates a candidate by it.
 
-    def score(candidate: Learner) -> float:
-        picked = answers.pick(candidate.cross_validate(folds, probabilities=metric == "log_loss"))
-        if metric == "rmse":
-            return answers.pooled(picked)["rmse"]
-        if metric == "error":
-            positive = candidate.is_positive(picked)
-            return mean_of_defined(answers.classification(picked, positive)["error"])
-        return mean_of_defined((answers.auc if metric == "auc" else answers.log_loss)(picked))
+    It is the first that the learner's outputs allow, and that these folds leave defined.
+    """
+    is_regression = folds.data.problem == "regression"
+    usual = ["rmse"] if is_regression else ["log_loss", "auc", "error"]
+    if asked is not None and asked.name in usual:
+        usual = usual[usual.index(asked.name) :]
+    for measure in filter(None, [asked, *map(Measure.built_in, usual)]):
+        by = _grouping(measure)
+        answers = folds.shared(("answers", by), partial(_answers, folds, *by))
+        if measure.can_score(learner) and _is_defined(measure, answers):
+            break
 
-    return metric, score
+    def score(candidate: Learner) -> float | None:
+        outputs = candidate.cross_validate(folds, probabilities=measure.needs_probabilities)
+        values = measure.values(candidate, answers, answers.pick(outputs))
+        found = mean_of_defined(measure.by_group(answers, values))
+        return None if np.isnan(found) else found
+
+    return measure, score
 
 
-def _answers(folds: Folds) -> Answers:
-    """Grouped by task and fold: scores of different fits are on different scales."""
-    data, fold = folds.data, folds.fold_of_row
-    if data.task_codes is None:
-        groups = np.arange(data.n_tasks) * len(folds) + fold[:, None]
-    else:
-        groups = data.task_codes * len(folds) + fold
-    return Answers.of(data.y, groups, data.n_tasks * len(folds), data.problem == "regression")
+def _grouping(measure: Measure) -> tuple[bool, bool]:
+    """Whether to score each task apart, and each fold.
+
+    Scores of different fits are on different scales, and a mean of losses can be taken in any
+    parts. Other metrics, such as F1, need all the rows that they can get.
+    """
+    is_by_fold = measure.metric.needs == "scores" or measure.name in ("error", "log_loss")
+    return not measure.metric.is_pooled, is_by_fold
+
+
+def _is_defined(measure: Measure, answers: Answers) -> bool:
+    """Not if no group holds both classes, say. The user's might refuse this trial."""
+    return bool(measure.formula) or not np.isnan(measure.by_group(answers, answers.y)).all()
+
+
+def _answers(folds: Folds, by_task: bool, by_fold: bool) -> Answers:
+    data, n_folds = folds.data, len(folds) if by_fold else 1
+    tasks, fold = data.task_codes, folds.fold_of_row * by_fold
+    if tasks is None:
+        tasks, fold = np.arange(data.n_tasks), fold[:, None]
+    groups, n_groups = tasks * by_task * n_folds + fold, (data.n_tasks if by_task else 1) * n_folds
+    answers = Answers.of(data.y, groups, n_groups, data.problem == "regression")
+    return replace(answers, spreads=cache(partial(target_spreads, data)))

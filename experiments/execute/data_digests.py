@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from lmtl.experiments.execute.code_digests import module_digest
+from lmtl.experiments.study.user_code import UserCode
 from lmtl.task_data import TaskData
 
 NUMERIC_LIBRARIES = ("numpy", "scipy", "scikit-learn", "pandas")
@@ -50,6 +51,8 @@ def _feed(value: Any, update: Callable[[Any], None]) -> None:
         parts = list(value.items())
     elif isinstance(value, list | tuple):
         parts = value
+    elif isinstance(value, UserCode):
+        parts = (value.digest,)
     elif hasattr(value, "__dict__"):
         parts = (type(value), vars(value))
     else:

@@ -68,6 +68,8 @@ def _fit_cells(
         info.failures += failed_candidates((*pair, 0), outcome)
         if not outcome.failure:
             choices[pair] = [columns[pair[1]].adopted(once[pair].chosen(outcome))]
+    problems = {label: each.data.problem for label, each in study.datasets.items()}
+    scorings = {each: study.measuring.for_fits(each, export=export) for each in problems.values()}
     for (dataset, column), first in study.searches.items():
         chosen = plain(choices.get((dataset, column), []))
         info.columns.setdefault(dataset, {})[column] = ColumnInfo(
@@ -75,9 +77,11 @@ def _fit_cells(
             chosen=chosen,
             shares=columns[column].shares,
             is_savable=first.factory.is_registered,
+            lacks=study.measuring.beyond(first.factory.build(first.params), problems[dataset]),
         )
     # Times compare only if they were measured side by side, not in different runs.
-    is_about_time = any(METRICS[table.metrics[0]].kind == "time" for table in spec.tables[:1])
+    metrics = METRICS | info.own_metrics
+    is_about_time = any(metrics[table.metrics[0]].kind == "time" for table in spec.tables[:1])
     cells, failed = {}, {}
     for dataset, column, split in study.places():
         pair, first = (dataset, column), study.searches[dataset, column]
@@ -91,6 +95,7 @@ def _fit_cells(
             first.factory,
             first.params | per_split[split % len(per_split)],
             spec.protocol,
+            scorings[problems[dataset]],
             keeps_predictions=export,
             keeps_influences=study.datasets[dataset].info.is_sample,
             search=search,

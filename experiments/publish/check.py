@@ -12,7 +12,6 @@ from lmtl.arrays import FloatArray
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.analysis.lookup import Lookup, summarise
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.execute.executor import Executor, start_executor
 from lmtl.experiments.execute.fits import run_fits
 from lmtl.experiments.publish import index as results_index
@@ -153,7 +152,7 @@ def _compare(recorded: Run, rerun: Run, checked: Checked) -> None:
                 f"compared within {STANDARD_ERRORS} standard errors"
             )
         for learner in [*old.spec.columns, DATA]:
-            for metric in (name for name, each in METRICS.items() if each.kind != "time"):
+            for metric in (name for name, each in old.run.metrics.items() if each.kind != "time"):
                 before, now = (
                     old.values(dataset, learner, metric),
                     new.values(dataset, learner, metric),

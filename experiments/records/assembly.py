@@ -1,14 +1,15 @@
 """Gathers cells' outcomes into a run's records."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lmtl.experiments.evaluate.metric_names import POOLED
 from lmtl.experiments.evaluate.outcomes import Outcome, Structure, Tested
-from lmtl.experiments.records.row_variances import row_variances
+from lmtl.experiments.records.row_variances import TASK_METRICS, row_variances
 from lmtl.experiments.records.run import DATA, FRAME_COLUMNS, Failure, Run, RunInfo
 
 #: Dataset, column and split.
@@ -55,13 +56,14 @@ def assemble(
             pair = info.columns[dataset][column]
             pair.capped += not outcome.converged
             pair.warnings = list(dict.fromkeys(pair.warnings + outcome.warnings))[:3]
+    task_metrics = [*TASK_METRICS, *(POOLED.get(name, name) for name in info.spec.metrics)]
     return Run(
         info,
         pd.DataFrame(scores, columns=FRAME_COLUMNS["scores"]),
         _spread(by_task, FRAME_COLUMNS["task_scores"]),
         _spread(curves, FRAME_COLUMNS["curves"]),
         _pairs(tested, "row_variances"),
-        _pairs(tested if info.spec.sharing else {}, "task_row_variances"),
+        _pairs(tested if info.spec.sharing else {}, "task_row_variances", task_metrics),
         structures,
     )
 
@@ -70,12 +72,14 @@ def failed_candidates(place: Place, outcome: Outcome) -> list[Failure]:
     return [Failure(*place, why, params) for params, why in outcome.failed_candidates.items()]
 
 
-def _pairs(tested: Mapping[str, Mapping[str, list[Tested]]], name: str) -> pd.DataFrame:
+def _pairs(
+    tested: Mapping[str, Mapping[str, list[Tested]]], name: str, task_metrics: Collection[str] = ()
+) -> pd.DataFrame:
     columns = FRAME_COLUMNS[name]
     lines = [
         (dataset, *line)
         for dataset, found in tested.items()
-        for line in row_variances(found, by_task="task" in columns)
+        for line in row_variances(found, task_metrics=task_metrics)
     ]
     return pd.DataFrame(lines, columns=columns)
 

@@ -1,4 +1,4 @@
-"""Splits, task orders and predictions as CSV files, for use in other tools."""
+"""Splits, task orders, predictions and a sequence's scores as CSV files, for use in other tools."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,6 +25,8 @@ def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path)
                     frames.append(
                         ("predictions", _predictions(split, column, *outcome.predictions))
                     )
+                if outcome is not None and outcome.matrices:
+                    frames.append(("task_matrix", _matrix(split, column, outcome.matrices)))
             for name, frame in frames:
                 if dataset.row_numbers is not None and "row" in frame:
                     frame["row"] = dataset.row_numbers[frame["row"]]
@@ -42,6 +44,16 @@ def _rows(split: Split) -> pd.DataFrame:
 def _task_order(split: Split) -> pd.DataFrame:
     names = split.task_names[: split.n_trained]
     return pd.DataFrame({"position": np.arange(len(names)) + 1, "task": names})
+
+
+def _matrix(split: Split, learner: str, matrices: Mapping[str, bytes]) -> pd.DataFrame:
+    """Each task's score at each moment of a task sequence, where it has one."""
+    order = _task_order(split)
+    moments = pd.MultiIndex.from_product(
+        [[learner], matrices, order["position"]], names=["learner", "metric", "tasks_learned"]
+    )
+    frame = moments.to_frame(index=False).merge(order, how="cross")
+    return frame.assign(value=np.frombuffer(b"".join(matrices.values()))).dropna(subset="value")
 
 
 def _predictions(split: Split, learner: str, scores: bytes, positive: bytes) -> pd.DataFrame:

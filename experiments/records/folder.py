@@ -20,7 +20,7 @@ from lmtl.experiments.records.run import Run, RunInfo
 _OUR_NAMES = re.compile(
     r"(run|structures)\.json|report\.html|table\.(md|tex|csv)|chosen-params\.toml"
     r"|(figure(-\d+)?|differences)\.(png|pdf)|(task_)?row_variances\.csv(\.gz)?|differences\.csv"
-    r"|(scores|task_scores|curves|task_gains|splits|task_orders|predictions)\.csv(\.gz)?"
+    r"|(scores|task_scores|curves|task_gains|splits|task_orders|task_matrix|predictions)\.csv(\.gz)?"
 )
 
 

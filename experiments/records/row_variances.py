@@ -4,22 +4,48 @@ For each unit (a row, a group, a task or a period), add up over all splits how f
 pull the difference from its mean. The variance is the sum of the squares of those pulls.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+from msgspec.structs import replace
 
 from lmtl.arrays import FloatArray, IndexArray
+from lmtl.experiments.evaluate.influence import blocks
 from lmtl.experiments.evaluate.outcomes import Tested
 
-#: The metrics that a task's gain from sharing can be given in.
+#: The metrics that a task's gain from sharing is given in, unless the spec names one.
 TASK_METRICS = ("auc", "accuracy", "scaled_rmse")
 
 
 def row_variances(
-    tested: Mapping[str, Sequence[Tested]], *, by_task: bool = False
+    tested: Mapping[str, Sequence[Tested]], *, task_metrics: Collection[str] = ()
 ) -> Iterator[tuple[object, ...]]:
-    """From each learner's splits: learner, rival, metric, variance, df and perhaps task."""
+    """From each learner's splits: learner, rival, metric, variance, df and perhaps task.
+
+    With `task_metrics`, those alone, for each task.
+    """
+    is_by_block = {
+        metric: influence.is_by_block
+        for found in tested.values()
+        for metric, influence in found[0].influences.items()
+        if metric in task_metrics or not task_metrics
+    }
+    for kind in sorted(set(is_by_block.values())):
+        of_kind = {
+            name: list(map(_in_blocks, each)) if kind else each for name, each in tested.items()
+        }
+        metrics = [metric for metric in is_by_block if is_by_block[metric] == kind]
+        yield from _variances(of_kind, metrics, by_task=bool(task_metrics))
+
+
+def _in_blocks(split: Tested) -> Tested:
+    return replace(split, units=blocks(_units(split)).tobytes())
+
+
+def _variances(
+    tested: Mapping[str, Sequence[Tested]], metrics: list[str], *, by_task: bool
+) -> Iterator[tuple[object, ...]]:
     splits = [each for found in tested.values() for each in found]
     scored = {
         name
@@ -41,14 +67,13 @@ def row_variances(
     known = np.unique(np.concatenate(list(keys.values())))
     places = {at: known.searchsorted(each) for at, each in keys.items()}
     tasks = known // stride
-    for metric in splits[0].influences:
-        if by_task and metric not in TASK_METRICS:
-            continue
+    for metric in metrics:
         pulls = {
             learner: _pulls(found, metric, places[_identity(found)], tasks)
             for learner, found in tested.items()
+            if all(metric in each.influences for each in found)
         }
-        for learner, rival in combinations(tested, 2):
+        for learner, rival in combinations(pulls, 2):
             (own, is_scored), (other, _) = pulls[learner], pulls[rival]
             variance, df = _variance(own - other, is_scored, tasks)
             for name, *found in zip(names, variance.tolist(), df.tolist(), strict=True):

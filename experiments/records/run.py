@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 from msgspec import Struct, field
 
+from lmtl.experiments.evaluate.metric_names import METRICS, Metric
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.spec.schema import Params, Spec
 
@@ -68,6 +69,8 @@ class ColumnInfo(Struct, kw_only=True, omit_defaults=True):
     shares: bool = True
     #: Whether its name is enough to make it, as `lmtl fit` does.
     is_savable: bool = True
+    #: The metrics that it cannot have, since it gives no probabilities.
+    lacks: list[str] = []
     #: What tuning chose: one entry for all splits, or one for each.
     chosen: list[Params] = []
     #: The number of fits that stopped at an iteration cap.
@@ -86,6 +89,8 @@ class RunInfo(Struct, kw_only=True):
     datasets: list[DatasetInfo] = field(name="rows")
     #: By dataset and column.
     columns: dict[str, dict[str, ColumnInfo]] = field(default_factory=dict, name="pairs")
+    #: The user's own, so that the folder plots without their code.
+    own_metrics: dict[str, Metric] = {}
     failures: list[Failure] = []
     is_complete: bool = True
     packages: dict[str, str] = {}
@@ -110,6 +115,11 @@ class Run:
     def __repr__(self) -> str:
         info = self.info
         return f"<Run of {info.name}: {len(self.scores)} scores, {len(info.failures)} failed fits>"
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        """The built-in metrics and the user's own, by the names that the records use."""
+        return METRICS | self.info.own_metrics
 
     def dataset_title(self, dataset: DatasetInfo) -> str:
         entry = self.info.spec.datasets[dataset.entry]

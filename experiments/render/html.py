@@ -8,7 +8,6 @@ from jinja2 import Environment, StrictUndefined
 
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render import entry_text, lead_table
 
 
@@ -28,7 +27,7 @@ def document(
         figures=figures,
         encoded=lambda path: b64encode(path.read_bytes()).decode(),
         lead_table=lead_table,
-        metrics=METRICS,
+        metrics=report.lookup.run.metrics,
         ours=entry_text.ours,
         published=entry_text.published,
     )

@@ -100,8 +100,10 @@ def show_candidates(candidates: pd.DataFrame, console: Console) -> None:
     """One table for each search of `lmtl tune`."""
     for (dataset, learner), tried in candidates.groupby(["dataset", "learner"], sort=False):
         names = list(dict.fromkeys(name for params in tried["params"] for name in params))
-        metric = METRICS.get(tried["metric"].iloc[0])
-        table = new_table(["", *names, metric.title if metric else ""], numbers=True)
+        metric = tried["metric"].iloc[0]
+        table = new_table(
+            ["", *names, METRICS[metric].title if metric in METRICS else metric], numbers=True
+        )
         for each in tried.itertuples():
             values = [each.params.get(name, "default") for name in names]
             cells = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]

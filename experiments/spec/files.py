@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.spec.settings import parse
 
 FOLDER = Path(__file__).parents[1] / "specs"
 DEFAULT_PROFILE = "paper"
+#: The tables of entries, and the lists that choose from them.
+_LISTS = {"datasets": ["rows"], "learners": ["columns", "extra_columns"]}
 
 type Document = dict[str, Any]
 
@@ -98,12 +101,41 @@ def merge(base: Document, overrides: Document) -> Document:
     return merged
 
 
-def _anchor_paths(table: Document, folder: Path) -> None:
-    """A data file or a learner's file is named from the folder of the spec that names it."""
+def _define_code(table: Document) -> None:
+    """Give a row or column that is written as `file.py::name` an entry, which can be anchored."""
+    for section, lists in _LISTS.items():
+        if not isinstance(entries := table.get(section, {}), dict):
+            continue
+        listed = [each for key in lists if isinstance(table.get(key), list) for each in table[key]]
+        for label in [*listed, *entries]:
+            if ".py::" in str(label) and isinstance(entries.get(label, {}), dict):
+                name, settings = parse(label)
+                key, title = "options" if section == "datasets" else "params", label.split("::")[-1]
+                implied = {"name": name, "title": title} | ({key: settings} if settings else {})
+                table[section] = entries = entries | {label: merge(implied, entries.get(label, {}))}
+
+
+def _anchor_paths(table: Document, folder: Path, is_metrics: bool = False) -> None:
+    """A file of data or code is named from the folder of the spec that names it."""
+
+    def anchored(text: Any) -> Any:
+        if not (isinstance(text, str) and ".py::" in text):
+            return text
+        place, _, name = text.partition("::")
+        return f"{folder / Path(place).expanduser()}::{name}"
+
+    _define_code(table)
     for key, value in table.items():
         if key == "options" and isinstance(value, dict) and isinstance(value.get("test"), str):
             value["test"] = str(folder / Path(value["test"]).expanduser())
         elif isinstance(value, dict) and key not in ("options", "params", "notes"):
-            _anchor_paths(value, folder)
-        elif isinstance(value, str) and (key == "file" or (key == "name" and ".py::" in value)):
+            _anchor_paths(value, folder, key == "own_metrics")
+        elif isinstance(value, list):
+            for item in value:
+                if isinstance(item, dict):
+                    _anchor_paths(item, folder)
+            table[key] = list(map(anchored, value)) if key == "metrics" else value
+        elif key == "file" and isinstance(value, str):
             table[key] = str(folder / Path(value).expanduser())
+        elif is_metrics or key in ("name", "metric"):
+            table[key] = anchored(value)

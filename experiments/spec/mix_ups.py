@@ -12,6 +12,12 @@ from lmtl.registry import LEARNERS
 def check_places(experiment: str | None, datasets: Sequence[str], file: str | None) -> None:
     if file in DATASETS and not Path(file).exists():
         raise InputError(f"{file} is a built-in dataset, not a file: write --dataset {file}")
+    for name in datasets:
+        if ".py" in name and "::" not in name:
+            place = name.partition(".py")[0]
+            raise InputError(f"name the function in the file too, as {place}.py::function")
+    if file and ".py::" in file:
+        raise InputError(f"{file} is a function, not a file: write --dataset {file}")
     if experiment is None:  # a spec may give its datasets any name
         for name in datasets:
             if name not in DATASETS and Path(name).is_file():

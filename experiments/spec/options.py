@@ -12,9 +12,11 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from lmtl.data_loaders.catalog import DATASETS
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.periods import MOST_PERIODS
 from lmtl.experiments.spec import files
+from lmtl.experiments.spec.metrics import label_own_metrics, lead_with
 from lmtl.experiments.spec.mix_ups import check_places
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
 from lmtl.experiments.spec.settings import parse
@@ -45,6 +47,7 @@ class Options:
     file_options: dict[str, Any] = field(default_factory=dict)
     learners: Sequence[str] = ()
     add_learners: Sequence[str] = ()
+    metric: Sequence[str] = ()
     profile: str = files.DEFAULT_PROFILE
     splits: int | None = None
     seed: int | None = None
@@ -55,7 +58,7 @@ class Options:
     new_tasks: bool = False
     params: str | None = None
     no_verdict: bool = False
-    #: From Python, estimators and TaskData under the names that the fields above use for them.
+    #: From Python, estimators, functions and TaskData under the names that the fields above use.
     objects: dict[str, Any] = field(default_factory=dict, init=False)
     #: From Python, column labels for learners that were given by name.
     labels: dict[str, str] = field(default_factory=dict, init=False)
@@ -68,10 +71,13 @@ class Options:
         known = [*defaults, "target", *signature(read_task_data).parameters]
         data = keywords.pop("data") if isinstance(keywords.get("data"), TaskData) else None
         for name, value in keywords.items():
+            name = "metric" if name == "metrics" else name
             if name not in known:
                 raise unknown_name("option", name, known)
             if name in ("learners", "add_learners"):
                 value = options._name_learners(value)
+            elif name in ("dataset", "metric"):
+                value = [options._name_function(each) for each in _listed(value)]
             elif name == "target" or defaults.get(name) == ():
                 value = _listed(value)
             elif name in _PATHS and value is not None:
@@ -83,7 +89,9 @@ class Options:
             elif value not in (None, (), []):
                 options.file_options["targets" if name == "target" else name] = value
         if not all(isinstance(name, str) for name in options.dataset):
-            raise InputError("dataset takes a built-in dataset's name; pass your own as data=")
+            raise InputError("dataset takes a name or a function; pass your own as data=")
+        if not all(isinstance(name, str) for name in options.metric):
+            raise InputError("metric takes a name, or a function of targets and outputs")
         check_places(options.experiment, options.dataset, options.data)
         if data is not None:
             options.objects["data"], options.dataset = data, [*options.dataset, "data"]
@@ -109,11 +117,18 @@ class Options:
             names.append(label)
         return names
 
+    def _name_function(self, given: Any) -> Any:
+        if not callable(given):
+            return given
+        word = getattr(getattr(given, "func", given), "__name__", type(given).__name__).strip("<>")
+        self.objects[name := f"{len(self.objects)}::{word}"] = given
+        return name
+
     @property
     def name(self) -> str:
         source = self.experiment or self.data
         if source is None:
-            return "+".join(parse(text)[0] for text in self.dataset)
+            return "+".join(parse(text)[0].rpartition("::")[2] for text in self.dataset)
         is_built_in = source == self.experiment and not source.lower().endswith(".toml")
         return source if is_built_in else Path(source.removesuffix(".gz")).stem.lstrip(".")
 
@@ -148,13 +163,17 @@ class Options:
         convert(overrides, Spec)  # first, so that the file is not blamed for them
         try:
             spec = convert(files.merge(document, overrides), Spec)
+            label_own_metrics(spec)
             check_names(spec)
             check_all_used(files.read_toml(path))
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
         spec.title = spec.title or self.name
+        if self.metric:
+            lead_with(spec, self.metric, replaces_tables=not self.experiment)
         # Naming the learners for a built-in dataset asks for a table of just those.
         is_own = self.data or any(isinstance(each, TaskData) for each in self.objects.values())
+        is_own = is_own or any("::" in text for text in self.dataset)
         is_table = self.learners and not (self.experiment or is_own)
         spec.sharing = None if self.no_verdict or is_table else spec.sharing
         spec.datasets = self._datasets(spec)
@@ -164,9 +183,7 @@ class Options:
             self._mark_departures(spec)
         entries = spec.datasets.values()
         if all(entry.options.keys() & {"test", "split_column"} for entry in entries):
-            is_set = self.splits or (self.experiment and "splits" in document)
-            if not (is_set or self.train_size or any(e.train_size or e.sweep for e in entries)):
-                spec.splits = 1  # every split would have the same rows
+            spec.splits = self.splits_of_fixed_rows(spec)
         elif spec.splits > MOST_PERIODS and any(
             e.chronological and not e.new_tasks for e in entries
         ):
@@ -177,6 +194,14 @@ class Options:
         if self.train_size:
             _set_train_sizes(spec, list(self.train_size))
         return spec
+
+    def splits_of_fixed_rows(self, spec: Spec) -> int:
+        """One, unless more were asked for or differ in their training rows."""
+        path = files.find_spec(self.experiment or OWN_DATA)
+        document = files.with_profile(files.read_document(path), self.profile)
+        is_set = self.splits or (self.experiment and "splits" in document)
+        is_drawn = self.train_size or any(e.train_size or e.sweep for e in spec.datasets.values())
+        return spec.splits if is_set or is_drawn else 1
 
     def _mark_departures(self, spec: Spec) -> None:
         """A published figure is no match for a changed dataset or learner, so leave it out."""
@@ -194,7 +219,7 @@ class Options:
         for label in columns & spec.learners.keys():
             spec.learners[label].published_as = "(none)"
         changes = (self.dataset, self.data, self.learners, self.train_size, self.params)
-        if spec.notes and (any(changes) or self.new_tasks):
+        if spec.notes and (any(changes) or self.new_tasks or self.metric):
             caveat = "Options changed this run's data or learners; these notes describe the spec."
             spec.notes = {"departs": caveat, **spec.notes}
 
@@ -204,7 +229,10 @@ class Options:
         for text in self.dataset:
             name, options = parse(text)
             entry = spec.datasets.get(name, own)
-            label = text if name in datasets else name
+            label = name.rpartition("::")[2]
+            if label in datasets or (label != name and label in DATASETS):
+                label = text.rpartition("/")[2] if label != name else text
+            label = text if label in datasets else label
             options = entry.options | options
             datasets[label] = replace(entry, name=entry.name or name, options=options)
         if self.data:
@@ -331,5 +359,6 @@ def _set_train_sizes(spec: Spec, sizes: list[int | float]) -> None:
             spec.datasets[label] = replace(entry, sweep=sweep)
     if len(sizes) > 1:
         metrics = spec.tables[0].metrics if spec.tables else ["auc", "rmse"]
+        metrics = list(dict.fromkeys([*spec.metrics, *metrics]))
         others = [figure for figure in spec.figures if figure.kind != "scores"]
         spec.figures = [FigureSpec(kind="lines", title="Learning curve", metrics=metrics), *others]

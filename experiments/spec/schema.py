@@ -88,7 +88,7 @@ class Tuning(Section):
     when: Literal["never", "once", "each-split"] = "each-split"
     search: Search = "greedy"
     folds: Annotated[int, Meta(ge=2, le=100)] = 5
-    metric: Literal["auto", "log_loss", "auc", "error"] = "auto"
+    metric: str = "auto"
 
 
 class TableSpec(Section):
@@ -167,6 +167,10 @@ class Spec(Section):
     datasets: dict[str, DatasetSpec] = {}
     learners: dict[str, ColumnSpec] = {}
     shared_params: Params = {}
+    #: The first that suits a dataset is what tuning, transfer and the verdict go by there.
+    metrics: list[str] = []
+    #: Each label's `file.py::function`.
+    own_metrics: dict[str, str] = {}
     tuning: Tuning = field(default_factory=Tuning)
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []

@@ -32,8 +32,8 @@ def check_names(spec: Spec) -> None:
     for section in ("tables", "figures", "claims", "ranks"):
         for number, item in enumerate(getattr(spec, section)):
             for metric in item.metrics:
-                if metric not in METRICS:
-                    raise unknown_name(f"{section}[{number}].metrics entry", metric, METRICS)
+                if metric not in (known := [*METRICS, *spec.own_metrics]):
+                    raise unknown_name(f"{section}[{number}].metrics entry", metric, known)
     mentioned = [
         *((f"claims[{i}]", [c.learner, c.to, *c.rivals]) for i, c in enumerate(spec.claims)),
         *(

@@ -6,6 +6,7 @@ from sklearn.base import clone
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.cells import SearchCell
+from lmtl.experiments.evaluate.measures import Measure
 from lmtl.experiments.evaluate.tuning import check_size
 from lmtl.experiments.spec.schema import ColumnSpec, Params, Spec
 from lmtl.experiments.spec.settings import revive
@@ -69,7 +70,7 @@ class Column:
             and dataset.data.n_tasks <= (column.max_tasks or dataset.data.n_tasks)
         )
 
-    def first_search(self, dataset: LoadedDataset) -> SearchCell:
+    def first_search(self, dataset: LoadedDataset, measure: Measure | None) -> SearchCell:
         """Its parameters, and what a search would vary, whether or not the spec asks for one."""
         problem = {self._names["problem"]: dataset.data.problem} if "problem" in self._names else {}
         swept = self.accepted(dataset.learner_params)
@@ -86,7 +87,9 @@ class Column:
         starts = {
             key: values[0] for key, values in self._grid.items() if current[key] not in values
         }
-        return SearchCell(dataset.first_split, self.factory, starts | params, grid, self._tuning)
+        return SearchCell(
+            dataset.first_split, self.factory, starts | params, grid, self._tuning, measure
+        )
 
     def _name(self, key: str) -> str:
         if key not in self._names:

@@ -25,6 +25,7 @@ from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.schema import DatasetSpec, Params, Spec
 from lmtl.experiments.study.given_data import checked
 from lmtl.experiments.study.grouping import with_groups
+from lmtl.experiments.study.own_datasets import own_dataset
 from lmtl.experiments.study.split_digest import split_digest
 from lmtl.experiments.study.split_notes import split_notes
 from lmtl.task_data import TaskData
@@ -45,6 +46,12 @@ class LoadedDataset:
     #: What the sweep sets, on each learner that has the parameter.
     learner_params: Params = field(default_factory=dict)
     planted: Structure | None = None
+
+    @property
+    def has_own_test_rows(self) -> bool:
+        """Whether it is the user's, and would be the same in every split."""
+        data = self.data
+        return self.first_split.dataset == _OWN and data.held_out is not None and not data.redraw
 
 
 class DatasetLoader:
@@ -130,6 +137,9 @@ class DatasetLoader:
                 self._loaded[key] = self._read_file(entry)
             elif isinstance(data := self._objects.get(entry.name), TaskData):
                 self._loaded[key] = _dataset(checked(data), _OWN, entry.grouped is not False)
+            elif "::" in entry.name:
+                data = own_dataset(entry.name, entry.options, self._objects)
+                self._loaded[key] = _dataset(data, _OWN, entry.grouped is not False)
             else:
                 fetch(entry.name, self._reporter.download)
                 data = load(entry.name, **entry.options)

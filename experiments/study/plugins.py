@@ -7,7 +7,8 @@ needs no shared disk, and neither an edit during the run nor a stale .pyc can sl
 import hashlib
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -34,7 +35,7 @@ class Plugin:
         entry = "_lmtl_plugin_" + hashlib.sha256(path.name.encode()).hexdigest()[:8]
 
         def snapshot() -> Plugin:
-            _IMPORTER.unload()
+            _IMPORTER.reset()
             importlib.invalidate_caches()
             found = closure(entry, source, str(path.resolve().parent))
             local = {n: s for n, s in found.items() if s.is_python and n.split(".")[0] != "lmtl"}
@@ -52,26 +53,42 @@ class Plugin:
             path = self.modules[self.entry].path
             raise InputError(f"cannot import {path}: {describe_failure(error)}") from error
 
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Serves this one for a while, in the midst of another's work."""
+        earlier = _IMPORTER.plugin
+        _IMPORTER.serve(self)
+        try:
+            yield
+        finally:
+            _IMPORTER.serve(earlier or self)
+
 
 class _SnapshotImporter(MetaPathFinder, Loader):
     """Serves one plugin's modules at a time, since two plugins may each have a helper.py."""
 
-    plugin: Plugin | None = None
+    def __init__(self) -> None:
+        self.plugin: Plugin | None = None
+        #: The modules of the others, by digest, so that taking turns runs no file again.
+        self._shelved: dict[str, dict[str, ModuleType]] = {}
 
     def serve(self, plugin: Plugin) -> None:
         if self.plugin is not None and self.plugin.digest == plugin.digest:
             return
-        self.unload()
+        if self.plugin is not None:
+            self._shelved[self.plugin.digest] = self._take_modules()
         self.plugin = plugin
-        self._forget_modules()
+        self._take_modules()
+        sys.modules.update(self._shelved.pop(plugin.digest, {}))
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         # For compiled helpers, which a snapshot cannot hold.
         if (folder := str(Path(plugin.modules[plugin.entry].path).parent)) not in sys.path:
             sys.path.append(folder)
 
-    def unload(self) -> None:
-        self._forget_modules()
+    def reset(self) -> None:
+        self._take_modules()
+        self._shelved.clear()
         self.plugin = None
 
     def find_spec(
@@ -90,9 +107,9 @@ class _SnapshotImporter(MetaPathFinder, Loader):
         source = self.plugin.modules[module.__name__]
         exec(compile(source.content, source.path, "exec", dont_inherit=True), vars(module))
 
-    def _forget_modules(self) -> None:
-        for name in self.plugin.modules if self.plugin else ():
-            sys.modules.pop(name, None)
+    def _take_modules(self) -> dict[str, ModuleType]:
+        names = self.plugin.modules if self.plugin else ()
+        return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
 _IMPORTER = _SnapshotImporter()

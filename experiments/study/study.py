@@ -10,6 +10,7 @@ from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.spec.schema import Spec
 from lmtl.experiments.study.columns import Column
 from lmtl.experiments.study.datasets import DatasetLoader, LoadedDataset
+from lmtl.experiments.study.measuring import Measuring
 from lmtl.task_data import TaskData
 
 
@@ -22,6 +23,7 @@ class Study:
     columns: dict[str, Column]
     #: By dataset and column, for each learner that suits the dataset. Its grid may be empty.
     searches: dict[tuple[str, str], SearchCell]
+    measuring: Measuring
 
     @classmethod
     def prepare(cls, spec: Spec, loader: DatasetLoader, objects: Mapping[str, Any]) -> Self:
@@ -33,8 +35,11 @@ class Study:
         datasets = {
             dataset.info.label: dataset for dataset in found if isinstance(dataset, LoadedDataset)
         }
+        measuring = Measuring(spec, objects, {each.data.problem for each in datasets.values()})
         searches = {
-            (dataset.info.label, label): column.first_search(dataset)
+            (dataset.info.label, label): column.first_search(
+                dataset, measuring.for_tuning(dataset.data.problem)
+            )
             for dataset in datasets.values()
             for label, column in columns.items()
             if column.suits(dataset)
@@ -51,7 +56,7 @@ class Study:
                     f"{label} learns {' and '.join(columns[label].problems)} only, "
                     f"which does not suit {', '.join(spec.datasets)}"
                 )
-        return cls(spec, infos, datasets, columns, searches)
+        return cls(spec, infos, datasets, columns, searches, measuring)
 
     def check_settings_are_used(self) -> None:
         """A shared or swept parameter that no learner has is a misspelling."""

@@ -8,7 +8,6 @@ from matplotlib.ticker import MaxNLocator
 from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
 
 _X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
@@ -22,7 +21,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
             metric, values = lookup.series(name, learner, wanted.metrics)
-            name_of_metric = metric and METRICS[metric].title
+            name_of_metric = metric and lookup.run.metrics[metric].title
             if metric and wanted.against:
                 values = (values - lookup.series(name, wanted.against, [metric])[1]).dropna(
                     how="all"

@@ -8,7 +8,6 @@ from matplotlib.ticker import MaxNLocator
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.verdicts import Summary
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
 
 _PUBLISHED = (style.COLOURS[1], "published")
@@ -33,7 +32,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
                 ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid="ours, mean ± std"
             )
             theirs = published.get(lookup.spec.learners[learner].published_as or learner)
-            if theirs is not None and METRICS[metric].kind != "time":
+            if theirs is not None and lookup.run.metrics[metric].kind != "time":
                 mean = theirs[0] if isinstance(theirs, tuple) else theirs
                 colour, name = _ON_OTHER_DATA if dataset.substitute else _PUBLISHED
                 axes.plot(mean, place, "x", color=colour, gid=name)
@@ -42,7 +41,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         axes.set_yticks(range(len(shown)), titles)
         axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
         axes.set_title(style.label(lookup.run.dataset_title(dataset)))
-        axes.set_xlabel(METRICS[metric].title)
+        axes.set_xlabel(lookup.run.metrics[metric].title)
         axes.grid(axis="y", color="0.92")
         axes.set_axisbelow(True)
         if wanted.log_scale:

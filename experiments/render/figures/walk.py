@@ -8,7 +8,6 @@ from matplotlib.ticker import MaxNLocator
 
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
-from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.render.figures import style
 from lmtl.experiments.spec.schema import Published
 
@@ -35,7 +34,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         axes.tick_params(axis="y", length=0, labelleft=number % per_line == 0)
         axes.set_ylim(len(learners) - 0.5, -0.5)
         axes.set_title(style.label(lookup.run.dataset_title(dataset)))
-        axes.set_xlabel(METRICS[metric].title)
+        axes.set_xlabel(lookup.run.metrics[metric].title)
         axes.xaxis.set_major_locator(MaxNLocator(4))
     style.add_legend(figure)
     return figure

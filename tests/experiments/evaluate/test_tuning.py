@@ -33,7 +33,7 @@ class Tabled(Learner):
 
 def searched(grid, how):
     data = TaskData(np.ones((6, 1)), np.zeros(6), np.zeros(6, int), problem="regression")
-    return search(Tabled(), grid, Folds(data, np.arange(6) % 2), how, "auto")
+    return search(Tabled(), grid, Folds(data, np.arange(6) % 2), how)
 
 
 @pytest.mark.parametrize(("how", "best", "count"), [("grid", (2, 2), 9), ("greedy", (1, 0), 5)])
@@ -63,7 +63,6 @@ def test_scores_equal_a_plain_cross_validation():
         {"alpha": [1, 30]},
         Folds(data, fold),
         "grid",
-        "auto",
     )
     for alpha, candidate in zip([1, 30], outcome.candidates, strict=True):
         errors = [

@@ -1,5 +1,6 @@
 """Users' labels to the numbers that learners work on: −1 and +1, class codes, or a real target."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -53,6 +54,12 @@ def find_problem(
             return "regression", None
         _refuse_measurements(distinct)
     return "multiclass", distinct
+
+
+def problem_options(problem: Problem, classes: Sequence[int] | None) -> dict[str, Any]:
+    """The keywords of `fit` that say what y is. The problem is named if the classes hide it."""
+    is_hidden = problem == "count" or (problem == "multiclass" and len(classes or ()) == 2)
+    return {"classes": classes} | ({"problem": problem} if is_hidden else {})
 
 
 def given_classes(classes: Any) -> AnyArray:

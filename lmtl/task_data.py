@@ -10,7 +10,7 @@ import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array
 from lmtl.errors import InputError
-from lmtl.labels import Problem
+from lmtl.labels import Problem, problem_options
 from lmtl.task_ids import TaskId, TaskIndex
 
 
@@ -115,9 +115,9 @@ class TaskData:
 
     @property
     def fit_options(self) -> dict[str, Any]:
-        """The keywords for `fit`: the classes, and the weights if there are any."""
+        """The keywords for `fit`: what y is, and the weights if there are any."""
         weighted = {} if self.weights is None else {"sample_weight": self.weights}
-        return {"classes": self.classes, **weighted}
+        return problem_options(self.problem, self.classes) | weighted
 
     def fit_preprocessor(self, rows: IndexArray) -> Preprocessor:
         assert self.preprocessor is not None

@@ -62,6 +62,7 @@ file_columns = _together(
     single(
         "--group", metavar="COL", help="A column of subjects, whose rows are held out together."
     ),
+    single("--weight", metavar="COL", help="A column of how many times each row counts."),
     click.option("--categorical", multiple=True, metavar="COL", help="A column of categories."),
     click.option("--numeric", multiple=True, metavar="COL", help="A column of numbers."),
     click.option(
@@ -76,7 +77,7 @@ file_columns = _together(
     single("--positive", metavar="LABEL", help="The positive class."),
     click.option(
         "--problem",
-        type=click.Choice(["classification", "regression"]),
+        type=click.Choice(["classification", "multiclass", "regression", "count"]),
         help="What the target is, where its values leave that open.",
     ),
 )

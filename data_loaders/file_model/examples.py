@@ -10,6 +10,7 @@ import pandas as pd
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.data_loaders.user_files import FileLayout, FileRows
 from lmtl.data_loaders.user_files.inputs import RawInputs
+from lmtl.labels import problem_options
 from lmtl.task_data import TaskData
 
 _BY_ROW = ("inputs", "y", "tasks", "time", "groups", "weights")
@@ -28,8 +29,8 @@ class Examples:
 
     @classmethod
     def of(cls, rows: TaskData | FileRows, layout: FileLayout) -> Self:
-        more = (rows.groups, rows.weights) if isinstance(rows, TaskData) else ()
-        return cls(rows.inputs, rows.y, rows.tasks, rows.time, layout, *more)
+        groups = rows.groups if isinstance(rows, TaskData) else None
+        return cls(rows.inputs, rows.y, rows.tasks, rows.time, layout, groups, rows.weights)
 
     @cached_property
     def task_codes(self) -> IndexArray:
@@ -45,11 +46,7 @@ class Examples:
 
     def fit_options(self, rows: IndexArray) -> dict[str, Any]:
         """The keywords of `fit` and `partial_fit`."""
-        options: dict[str, Any] = {}
-        if labels := self.layout.targets[0].labels:
-            options["classes"] = np.arange(
-                len(labels) if self.layout.problem == "multiclass" else 2
-            )
+        options = problem_options(self.layout.problem, self.layout.classes)
         by_row = {"groups": self.groups, "sample_weight": self.weights}
         return options | {name: each[rows] for name, each in by_row.items() if each is not None}
 

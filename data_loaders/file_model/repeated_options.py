@@ -6,6 +6,7 @@ from typing import Any
 from lmtl.data_loaders.user_files import FileLayout
 from lmtl.data_loaders.user_files.cells.spelling import as_names
 from lmtl.errors import InputError, unknown_name
+from lmtl.labels import PLAIN_PROBLEM
 from lmtl.learners.base import Learner
 from lmtl.registry import make_learner
 
@@ -24,7 +25,8 @@ def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
         "task": [layout.task],
         "time": [layout.time],
         "positive": [layout.targets[0].positive],
-        "problem": [layout.problem, "auto"],
+        "problem": [layout.problem, PLAIN_PROBLEM[layout.problem], "auto"]
+        + ["multiclass"] * (layout.form == "one-against-rest"),
         "missing": list(layout.missing),
         "keep_case": list(layout.keep_case),
         "drop": [],

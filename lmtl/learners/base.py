@@ -139,6 +139,7 @@ class Learner(BaseEstimator, ABC):
         classes: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
+        problem: Problem | None = None,
     ) -> Self:
         """Learn from scratch. If the input is refused, an earlier fit stays as it was.
 
@@ -146,11 +147,12 @@ class Learner(BaseEstimator, ABC):
         Wide form, for tasks that share X: `y` is rows by tasks, and `tasks` may name its
         columns. NaN or None in `y` is no label. Pass `classes` if `y` may lack one of them.
         `groups` names each row's subject, for a learner that holds rows out to check itself.
-        `sample_weight` says how many times each row counts.
+        `sample_weight` says how many times each row counts. `problem` says what y is, as the
+        parameter of that name does, which not every learner has.
         """
         earlier = dict(vars(self))
         try:
-            samples = self._begin(X, y, tasks, classes, groups=groups, sample_weight=sample_weight)
+            samples = self._begin(X, y, tasks, classes, groups, sample_weight, problem)
             if self.problem_ == "multiclass" and not self.takes_many_classes:
                 self._reduction_ = OneAgainstRest.fit(self, samples)
                 self.converged_ = self._reduction_.converged
@@ -288,9 +290,9 @@ class Learner(BaseEstimator, ABC):
         y: Any,
         tasks: Any,
         classes: Any,
-        *,
         groups: Any = None,
         sample_weight: Any = None,
+        problem: Problem | None = None,
     ) -> Samples:
         """Forget any earlier fit, and fix the features, the problem and the classes."""
         self.check_params()
@@ -300,7 +302,7 @@ class Learner(BaseEstimator, ABC):
             raise InputError(
                 "y holds no label" + " of weight above 0" * (sample_weight is not None)
             )
-        found = find_problem(known, self.problems, getattr(self, "problem", "auto"), classes)
+        found = find_problem(known, self.problems, self._problem_choice(problem), classes)
         self.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
         self.problem_: Problem = found[0]
         self.classes_: AnyArray | None = found[1]
@@ -310,6 +312,17 @@ class Learner(BaseEstimator, ABC):
         self.is_single_task_ = tasks is None and labels.ndim == 1
         self.converged_ = True
         return self._samples(matrix, y, tasks, groups, sample_weight)
+
+    def _problem_choice(self, asked: Problem | None) -> str:
+        own: str = getattr(self, "problem", "auto")
+        if asked is None:
+            return own
+        if asked not in PLAIN_PROBLEM:
+            raise unknown_name("problem", asked, PLAIN_PROBLEM)
+        if not self.learns(asked) or own not in ("auto", asked, PLAIN_PROBLEM[asked]):
+            kinds = " and ".join(self.problems) if own == "auto" else own
+            raise InputError(f"this {type(self).__name__} learns {kinds} only, not {asked}")
+        return asked
 
     def _samples(self, X: Matrix, y: Any, tasks: Any, groups: Any, sample_weight: Any) -> Samples:
         """Encode the labels and register the tasks."""

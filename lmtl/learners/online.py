@@ -11,7 +11,7 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray, IndexArray, as_array
 from lmtl.errors import InputError
-from lmtl.labels import given_classes, with_new_classes
+from lmtl.labels import PLAIN_PROBLEM, Problem, given_classes, with_new_classes
 from lmtl.learners.base import Learner
 from lmtl.samples import Samples
 from lmtl.weights import counted
@@ -61,15 +61,18 @@ class OnlineLearner(Learner):
         classes: Any = None,
         groups: Any = None,
         sample_weight: Any = None,
+        problem: Problem | None = None,
     ) -> Self:
         """Learn from more rows, in either form of `fit`. A refused call changes nothing.
 
         A model of many classes takes new ones as they come.
         """
         if not self.__sklearn_is_fitted__():
-            more = {"groups": groups, "sample_weight": sample_weight}
+            more = {"groups": groups, "sample_weight": sample_weight, "problem": problem}
             given = {name: value for name, value in more.items() if value is not None}
             return self.fit(X, y, tasks, classes=classes, **given)
+        if problem not in (None, self.problem_, PLAIN_PROBLEM[self.problem_]):
+            raise InputError(f"the first call's problem was {self.problem_}, not {problem}")
         n_tasks, earlier = len(self.task_index_), dict(vars(self))
         self._check_same_parameters()
         try:

@@ -34,6 +34,13 @@ def test_a_stream_finds_the_floor_and_loses_it_to_a_negative_label():
     assert model.partial_fit([[-2.0]], [-0.5]).predict([[-3.0]]) < 0
 
 
+def test_a_learner_with_no_such_parameter_is_told_of_a_count_in_fit():
+    model = make_learner("lasso").fit(X, np.round(50 + 3 * X[:, 0]), problem="count")
+    assert model.predict([[-20.0]]) == 0
+    with pytest.raises(InputError, match="learns classification only, not count"):
+        make_learner("pa").fit(X, SKEWED, problem="count")
+
+
 def test_a_count_stops_at_zero_however_few_its_labels_and_is_never_negative():
     model = make_learner("stl", problem="count", scale=False).fit([[0], [1], [2]], [3, 5, 7])
     assert model.predict([[-50.0]]) == 0

@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.errors import InputError
-from lmtl.labels import PLAIN_PROBLEM, Problem
+from lmtl.labels import PLAIN_PROBLEM, Problem, problem_options
 from lmtl.learners.base import Learner
 from lmtl.learners.linear_model import constant_scores
 from lmtl.learners.one_against_rest import against_rest
@@ -71,10 +71,13 @@ class Separate(Learner):
         if isinstance(prototype, Learner):
             if "problem" in prototype.get_params():  # a task may show only two values
                 prototype.set_params(problem=self.problem_)
-            groups, classes = samples.groups_by_task(), self._codes()
+            groups, options = (
+                samples.groups_by_task(),
+                problem_options(self.problem_, self._codes()),
+            )
             for (task, X, y), weights in parts:
                 more = {} if samples.groups is None else {"groups": next(groups)}
-                model = clone(prototype).fit(X, y, classes=classes, **more, **_weighing(weights))
+                model = clone(prototype).fit(X, y, **options, **more, **_weighing(weights))
                 self.estimators_[task] = model
                 self.converged_ &= model.converged_
             return
@@ -140,8 +143,7 @@ class Separate(Learner):
         if estimator is None:
             return constants
         if isinstance(estimator, Learner):
-            scores = estimator.decision_function(X)
-            return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2
+            return estimator.decision_function(X)
         shares, seen = np.tile(np.exp(constants), (X.shape[0], 1)), estimator.classes_
         shares[:, seen] = estimator.predict_proba(self._copy_for_use(X)) * shares[0, seen].sum()
         return np.log(np.maximum(shares, np.finfo(float).tiny))

@@ -107,10 +107,7 @@ class Intervals:
         by_task, factors = self.by_task.extended(held.tasks, np.abs(errors), len(self.task_sizes))
         known, unseen = _extended(self.known, errors / factors, held.weights), self.unseen
         if held.as_unseen is not None:
-            nobody = np.full(len(held), UNSEEN)
-            errors = _relative_errors(
-                self.by_prediction, self.units, held.y, held.as_unseen, nobody
-            )
+            errors = _unseen_errors(self.by_prediction, self.units, held)
             # These tasks helped to place the shared model, so a new one lies further from it.
             between = 1 - self.by_size.at(0) ** -2
             further = np.sqrt(1 + 2 * between / max(np.count_nonzero(self.task_sizes) - 1, 1))
@@ -130,15 +127,23 @@ def _weighted(held: HeldOut) -> HeldOut:
 
 
 def _learn_shape(held: HeldOut, units: TargetUnits) -> tuple[ByPrediction, BySize]:
+    """Each of the two is learned from what the other leaves."""
     errors = (held.y - held.predicted) / _unit_ratios(units, held.tasks)
-    sizes, distances = held.task_sizes, np.abs(errors)
+    common = _in_common_units(units, held.predicted, held.tasks)
+    by_prediction = ByPrediction.learn(common, np.abs(errors), errors >= 0)
+    sizes = held.task_sizes
+    left = _relative_errors(by_prediction, units, held.y, held.predicted, held.tasks)
     if held.as_unseen is not None:
         sizes = np.append(sizes, np.zeros_like(sizes))
-        distances = np.append(distances, np.abs(held.y - held.as_unseen))
-    by_size = BySize.learn(sizes, distances)
+        left = np.append(left, _unseen_errors(by_prediction, units, held))
+    by_size = BySize.learn(sizes, np.abs(left))
     distances = np.abs(errors) / by_size.at(held.task_sizes)
-    predicted = _in_common_units(units, held.predicted, held.tasks)
-    return ByPrediction.learn(predicted, distances, errors >= 0), by_size
+    return ByPrediction.learn(common, distances, errors >= 0), by_size
+
+
+def _unseen_errors(curves: ByPrediction, units: TargetUnits, held: HeldOut) -> FloatArray:
+    assert held.as_unseen is not None
+    return _relative_errors(curves, units, held.y, held.as_unseen, np.full(len(held), UNSEEN))
 
 
 def _unit_ratios(units: TargetUnits, tasks: IndexArray) -> FloatArray:

@@ -18,9 +18,20 @@ lazy from lmtl_cli.console import note
 @options.single("--data", required=True, type=options.FILE, help="The rows to predict for.")
 @options.file_format
 @click.option("--out", type=options.FILE, help="The CSV file to write.  [default: stdout]")
+@options.single(
+    "--interval",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="SHARE",
+    help="Add lower and upper, which take in this share of the true values, such as 0.9.",
+)
 @click.option("--accept-shift", is_flag=True, help="Go on though a column looks broken.")
 def predict(
-    model: Path, data: Path, out: Path | None, accept_shift: bool, **file_format: str | None
+    model: Path,
+    data: Path,
+    out: Path | None,
+    interval: float | None,
+    accept_shift: bool,
+    **file_format: str | None,
 ) -> None:
     """Predict for each row of a file, in its order. Columns are matched by name.
 
@@ -32,7 +43,7 @@ def predict(
     if out is not None and out.is_file() and not _is_replaceable(out, data):
         raise InputError(f"--out would replace {out}, which is not just predictions; name another")
     loaded = FileModel.load(model, history=False)
-    predictions = loaded.predict(data, accept_shift=accept_shift, **file_format)
+    predictions = loaded.predict(data, interval=interval, accept_shift=accept_shift, **file_format)
     for line in loaded.notes:
         note(line)
     if out is None:
@@ -49,7 +60,7 @@ def _is_replaceable(out: Path, data: Path) -> bool:
         return False
     with out.open(encoding="utf-8", errors="replace") as file:
         header = next(csv.reader([file.readline(csv.field_size_limit())]))
-    ours = ("prediction", "score", "probability")
+    ours = ("prediction", "score", "probability", "lower", "upper")
     return not out.stat().st_size or (
         header[:1] == ["row"]
         and any(name.endswith("prediction") for name in header)

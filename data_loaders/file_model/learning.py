@@ -2,10 +2,12 @@
 
 from copy import deepcopy
 
+from lmtl.arrays import IndexArray, Matrix
 from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.user_files.cells.spelling import counted
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.errors import InputError
+from lmtl.intervals.cross_validation import calibrate_intervals
 from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 
@@ -15,7 +17,10 @@ def learn(learner: Learner, rows: Examples) -> TablePreprocessor:
     preprocessor = TablePreprocessor().fit(rows.inputs)
     X = preprocessor.transform(rows.inputs)
     order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
-    learner.fit(X[order], *rows.labels(order), **rows.fit_options(order))
+    X = X[order]
+    learner.fit(X, *rows.labels(order), **rows.fit_options(order))
+    if _needs_calibrating(learner):
+        _calibrate(learner, X, rows, order)
     return preprocessor
 
 
@@ -35,8 +40,22 @@ def learn_more(
             raise InputError(
                 f"{source} has {new_features(n_new)}, but {error}; fit a new model on all rows"
             ) from None
-    learner.partial_fit(grown.transform(inputs), *rows.labels(order), **rows.fit_options(order))
+    X, before = grown.transform(inputs), deepcopy(learner) if _needs_calibrating(learner) else None
+    learner.partial_fit(X, *rows.labels(order), **rows.fit_options(order))
+    if before is not None:
+        _calibrate(learner, X, rows, order, before)
     return learner, grown
+
+
+def _needs_calibrating(learner: Learner) -> bool:
+    return learner.classes_ is None and not learner.calibrates_intervals
+
+
+def _calibrate(
+    learner: Learner, X: Matrix, rows: Examples, order: IndexArray, before: Learner | None = None
+) -> None:
+    options = rows.fit_options(order) | {"chronological": rows.time is not None}
+    calibrate_intervals(learner, X, *rows.labels(order), before=before, **options)
 
 
 def new_features(number: int) -> str:

@@ -14,6 +14,7 @@ from sklearn.base import clone
 
 from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.file_model.history import FileHistory
+from lmtl.data_loaders.file_model.interval_columns import with_intervals
 from lmtl.data_loaders.file_model.learning import learn, learn_more, new_features
 from lmtl.data_loaders.file_model.predictions import prediction_columns
 from lmtl.data_loaders.file_model.repeated_options import (
@@ -227,15 +228,28 @@ class FileModel:
         self.history_ = FileHistory(replace(rows), history.spare, len(rows.inputs))
 
     def predict(
-        self, path: StrPath, *, accept_shift: bool = False, **file_format: Any
+        self,
+        path: Source,
+        *,
+        interval: float | None = None,
+        accept_shift: bool = False,
+        **file_format: Any,
     ) -> pd.DataFrame:
-        """One line for each of the file's rows, in its order. `warning` says what is odd in it."""
+        """One line for each of the file's rows, in its order. `warning` says what is odd in it.
+
+        With `interval`, `lower` and `upper` take in that share of the true values.
+        """
         read = read_rows(path, self.layout, labelled=False, **file_format)
         findings = self.profile.check(Examples.of(read, read.layout), self.preprocessor)
         if not accept_shift:
-            report.refuse_broken_columns(findings, Path(path).name, "predict all the same")
+            source = Path(read.table.source).name
+            report.refuse_broken_columns(findings, source, "predict all the same")
         X = self.preprocessor.transform(read.inputs)
         columns = prediction_columns(self.learner, self.layout, X, read.tasks)
+        if interval is not None:
+            columns = with_intervals(
+                columns, self.learner.predict_interval(X, read.tasks, interval)
+            )
         self.notes = [*read.notes, *report.notes(findings, read.row_numbers)]
         if unseen := read.layout.task_names[len(self.layout.task_names) :]:
             self.notes.append(f"The shared model scored tasks that it never saw: {show(unseen)}.")

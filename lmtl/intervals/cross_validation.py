@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy, deepcopy
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 from sklearn.base import clone
@@ -54,9 +55,13 @@ def calibrate_intervals(
         known[: len(earlier.task_sizes)] = earlier.task_sizes
     known = np.pad(known, (0, samples.n_tasks - len(known)))
     parts = [HeldOut(*np.empty((2, 0)), *np.empty((2, 0), np.intp))]
-    for is_held in _folds(samples, chronological):
+    for is_learned, is_held in _folds(samples, chronological):
         with suppress(InputError):  # a learner may refuse fewer rows or tasks than it had
-            parts.append(_held_out(model, before, samples, is_held[samples.rows], known))
+            rest = samples.take(is_learned[samples.rows])
+            sizes = known + np.bincount(rest.tasks, minlength=len(known))
+            parts.append(
+                _held_out(_taught(model, before, rest), samples, is_held, sizes, model.tasks_)
+            )
     held = HeldOut.joined(parts[1:] or parts)
     sizes = known + np.bincount(samples.tasks, minlength=samples.n_tasks)
     units = vars(model).get("target_units_") or (
@@ -68,8 +73,8 @@ def calibrate_intervals(
         model.intervals_ = Intervals.calibrate(held, sizes, units, counts=model.problem_ == "count")
 
 
-def _folds(samples: Samples, chronological: bool) -> Iterator[BoolArray]:
-    """The rows of X that each fold holds out."""
+def _folds(samples: Samples, chronological: bool) -> Iterator[tuple[BoolArray, BoolArray]]:
+    """The rows of X that each fold learns from, and those that it holds out."""
     n_rows, rng = samples.X.shape[0], np.random.default_rng(0)
     if chronological:
         # The latest fifth first. The first two have too little past to stand for the whole model.
@@ -83,33 +88,40 @@ def _folds(samples: Samples, chronological: bool) -> Iterator[BoolArray]:
         folds, n_folds = (np.argsort(order) % _N_FOLDS)[groups], _N_FOLDS
     for fold in range(n_folds):
         if np.sum(folds < fold) < _ENOUGH_ROWS and fold in folds:
-            yield folds == fold
+            yield folds > fold if chronological else folds != fold, folds == fold
+
+
+def _taught(model: Learner, before: Learner | None, rest: Samples) -> Learner:
+    """What the model would have been, had it been given only these samples."""
+    ids = np.array(model.tasks_, dtype=object)
+    labels = (rest.label_matrix(np.nan), ids) if rest.shared else (rest.y, ids[rest.tasks])
+    options: dict[str, Any] = {} if rest.groups is None else {"groups": rest.groups}
+    if rest.weights is not None:
+        weights = replace(rest, y=rest.weights)
+        options["sample_weight"] = weights.label_matrix() if rest.shared else rest.weights
+    learner: Any = clone(model) if before is None else deepcopy(before)
+    if before is None:
+        if "problem" in learner.get_params():  # fewer rows may show only two values
+            learner.set_params(problem=model.problem_)
+        learner.fit(rest.X, *labels, **options)
+    elif len(rest.y):
+        learner.partial_fit(rest.X, *labels, **options)
+    return cast(Learner, learner)
 
 
 def _held_out(
-    model: Learner, before: Learner | None, samples: Samples, is_held: BoolArray, known: IndexArray
+    learner: Learner, samples: Samples, is_held: BoolArray, sizes: IndexArray, ids: list[Any]
 ) -> HeldOut:
-    ids, rest = np.array(model.tasks_, dtype=object), samples.take(~is_held)
-    learner: Any = clone(model) if before is None else deepcopy(before)
-    if "problem" in learner.get_params() and before is None:
-        learner.set_params(problem=model.problem_)  # fewer rows may show only two values
-    if before is None or len(rest.y):
-        labels = (rest.label_matrix(np.nan), ids) if rest.shared else (rest.y, ids[rest.tasks])
-        options = {"groups": rest.groups} if before is None else {}
-        if rest.weights is not None:
-            options["sample_weight"] = np.empty(rest.X.shape[0])
-            options["sample_weight"][rest.rows] = rest.weights
-        (learner.fit if before is None else learner.partial_fit)(rest.X, *labels, **options)
-    sizes = (known + np.bincount(rest.tasks, minlength=len(known)))[samples.tasks]
-    at = np.flatnonzero(is_held & ((sizes > 0) | model.scores_unseen_tasks))
+    can_score = (sizes[samples.tasks] > 0) | learner.scores_unseen_tasks
+    at = np.flatnonzero(is_held[samples.rows] & can_score)
     at = np.random.default_rng(0).permutation(at)[:_MOST_ERRORS]
     X, tasks = samples.X[samples.rows[at]], samples.tasks[at]
-    has_unseen = model.scores_unseen_tasks and not samples.shared
+    has_unseen = learner.scores_unseen_tasks and not samples.shared
     return HeldOut(
         samples.y[at],
-        learner.predict(X, ids[tasks]),
+        learner.predict(X, np.array(ids, dtype=object)[tasks]),
         tasks,
-        sizes[at],
+        sizes[tasks],
         learner.predict(X, _UNSEEN_ID) if has_unseen else None,
         None if samples.weights is None else samples.weights[at],
     )

@@ -111,7 +111,8 @@ class Intervals:
             # These tasks helped to place the shared model, so a new one lies further from it.
             between = 1 - self.by_size.at(0) ** -2
             further = np.sqrt(1 + 2 * between / max(np.count_nonzero(self.task_sizes) - 1, 1))
-            unseen = _extended(unseen, errors * further / self.by_size.at(0), held.weights)
+            errors *= further / self.by_size.at(0) / by_task.at(np.array([UNSEEN]))
+            unseen = _extended(unseen, errors, held.weights)
         has_floor = self.has_floor and bool(held.y.min() >= 0)
         return replace(self, by_task=by_task, known=known, unseen=unseen, has_floor=has_floor)
 

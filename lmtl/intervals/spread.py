@@ -76,7 +76,7 @@ class BySize:
 
 @dataclass(frozen=True)
 class ByTask:
-    """Each task's mean error over the usual one, shrunk towards 1 by empirical Bayes."""
+    """Each task's mean error over the usual one, shrunk towards that of all by empirical Bayes."""
 
     counts: FloatArray = field(default_factory=lambda: np.zeros(0))
     totals: FloatArray = field(default_factory=lambda: np.zeros(0))
@@ -107,7 +107,7 @@ class ByTask:
         return type(self)(self.counts, self.totals * factors, self.variance)
 
     def at(self, tasks: IndexArray) -> FloatArray:
-        """The code UNSEEN gives 1."""
+        """The code UNSEEN gives the mean of all."""
         return self._shrunk(np.append(self.totals, 0)[tasks], np.append(self.counts, 0)[tasks])
 
     def _shrunk(self, totals: FloatArray, counts: FloatArray) -> FloatArray:
@@ -118,7 +118,7 @@ class ByTask:
         chance = _CHANCE_ERRORS * (np.sqrt(2 * freedom) + 1)
         # The variance between tasks, over that within one.
         between = excess * (1 - (chance / excess) ** 2) / n.sum() if excess > chance else 0.0
-        return np.asarray((1 + between * totals / mean) / (1 + between * counts))
+        return np.asarray((mean + between * totals) / (1 + between * counts))
 
     def _check_state(self) -> None:
         require_arrays(self, counts=(len(self.counts),), totals=(len(self.counts),))

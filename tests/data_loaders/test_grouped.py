@@ -63,6 +63,8 @@ def test_each_file_comes_from_its_r_package():
         ("vietnam-insurance", "classification", (27_765, 11), 194, 5735),
         ("lending-club", "classification", (9857, 69), 50, None),
         ("canada-election", "classification", (2231, 14), 10, None),
+        ("hpc-jobs", "multiclass", (4331, 12), 14, None),
+        ("cracker-choice", "multiclass", (3292, 12), 136, None),
     ],
 )
 def test_real_tables(name, problem, shape, n_tasks, n_families):

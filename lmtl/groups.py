@@ -34,6 +34,17 @@ def group_codes(groups: Any, n_rows: int) -> IndexArray:
     return np.asarray(pd.factorize(np.where(codes < 0, -1 - np.arange(n_rows), codes))[0])
 
 
+def subject_keys(groups: Any) -> AnyArray:
+    """64 bits for each row's group, the same in every call, and 0 for a row that stands alone."""
+    codes, ids = pd.factorize(as_array(groups, "groups"))
+    names = np.array([str(each).removesuffix(".0") for each in ids.tolist()], object)
+    return np.asarray(np.append(pd.util.hash_array(names), np.uint64(0))[codes])
+
+
+def codes_of_subjects(keys: AnyArray) -> IndexArray:
+    return group_codes(np.where(keys == 0, np.nan, pd.factorize(keys)[0]), len(keys))
+
+
 def joined(first: IndexArray, second: IndexArray) -> IndexArray:
     """Codes of the smallest groups that part no group of either."""
     offset, size = first.max() + 1, first.max() + second.max() + 2

@@ -1,14 +1,15 @@
 """Checked training data, in the one form that every learner receives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise, repeat
 
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.groups import codes_of_subjects
 from lmtl.learners.restored import require_arrays, require_within
 
 
@@ -32,6 +33,8 @@ class Samples:
     groups: IndexArray | None = None
     #: How many times each example counts, always above 0. None if each counts once.
     weights: FloatArray | None = None
+    #: A key for each row's group, by which a later call's rows join it. 0 is no group.
+    subjects: AnyArray | None = None
 
     def _check_state(self) -> None:
         n = len(self.y)
@@ -72,6 +75,9 @@ class Samples:
         weights = None
         if self.weights is not None or later.weights is not None:
             weights = np.append(self.weights_or_ones, later.weights_or_ones)
+        subjects = None
+        if self.subjects is not None or later.subjects is not None:
+            subjects = np.append(self._subjects_or_zeros, later._subjects_or_zeros)
         return Samples(
             np.vstack(parts) if is_dense else sparse.vstack([*map(sparse.csr_array, parts)], "csr"),
             np.append(self.y, later.y),
@@ -79,8 +85,14 @@ class Samples:
             np.append(self.tasks, later.tasks),
             later.n_tasks,
             self.shared or later.shared,
-            weights=weights,
+            None if subjects is None else codes_of_subjects(subjects),
+            weights,
+            subjects,
         )
+
+    @property
+    def _subjects_or_zeros(self) -> AnyArray:
+        return np.zeros(self.X.shape[0], np.uint64) if self.subjects is None else self.subjects
 
     def take(self, is_kept: BoolArray) -> Samples:
         """Some of the examples, without the rows of X that are left with no label."""
@@ -90,7 +102,8 @@ class Samples:
         X, y, tasks = self.X[kept_rows], self.y[is_kept], self.tasks[is_kept]
         groups = None if self.groups is None else self.groups[kept_rows]
         weights = None if self.weights is None else self.weights[is_kept]
-        return replace(self, X=X, y=y, rows=rows, tasks=tasks, groups=groups, weights=weights)
+        subjects = None if self.subjects is None else self.subjects[kept_rows]
+        return Samples(X, y, rows, tasks, self.n_tasks, self.shared, groups, weights, subjects)
 
     def by_task(self) -> Iterator[tuple[int, Matrix, FloatArray]]:
         """The code, rows and labels of each task that has examples, in order of code."""

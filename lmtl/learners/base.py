@@ -14,9 +14,10 @@ from sklearn.exceptions import NotFittedError
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray, Matrix, as_array, as_matrix
 from lmtl.errors import InputError, unknown_name
 from lmtl.folds import Folds
-from lmtl.groups import group_codes
+from lmtl.groups import group_codes, subject_keys
 from lmtl.intervals import Intervals
 from lmtl.labels import PLAIN_PROBLEM, Problem, encode_labels, find_problem
+from lmtl.learners.model_selection import ModelSelectionMixin, refuse_trial_without_tasks
 from lmtl.learners.one_against_rest import OneAgainstRest
 from lmtl.learners.restored import require
 from lmtl.parameters import check_parameters
@@ -28,7 +29,7 @@ from lmtl.weights import counted
 type Grid = Mapping[str, Sequence[Any]]
 
 
-class Learner(BaseEstimator, ABC):
+class Learner(ModelSelectionMixin, BaseEstimator, ABC):
     """A multitask learner. A subclass writes `_fit` and `_scores`, and declares the rest.
 
     Attributes
@@ -153,6 +154,8 @@ class Learner(BaseEstimator, ABC):
         earlier = dict(vars(self))
         try:
             samples = self._begin(X, y, tasks, classes, groups, sample_weight, problem)
+            if samples.n_tasks > 1 and not samples.shared:
+                refuse_trial_without_tasks(self)
             if self.problem_ == "multiclass" and not self.takes_many_classes:
                 self._reduction_ = OneAgainstRest.fit(self, samples)
                 self.converged_ = self._reduction_.converged
@@ -307,7 +310,9 @@ class Learner(BaseEstimator, ABC):
         self.problem_: Problem = found[0]
         self.classes_: AnyArray | None = found[1]
         self.n_features_in_: int = matrix.shape[1]
-        self.feature_names_in_ = _column_names(X)
+        self._column_names_ = _column_names(X)
+        if self._column_names_ and all(isinstance(name, str) for name in X.columns):
+            self.feature_names_in_ = np.array(self._column_names_, object)
         self.task_index_ = TaskIndex()
         self.is_single_task_ = tasks is None and labels.ndim == 1
         self.converged_ = True
@@ -352,9 +357,12 @@ class Learner(BaseEstimator, ABC):
         self.is_single_task_ = self.is_single_task_ and len(self.task_index_) == 1
         if len(targets) < labels.size and not has_label.all():
             X = X[np.flatnonzero(has_label)]
-        subjects = None if groups is None else group_codes(groups, n_rows)[has_label]
+        subjects = by_subject = None
+        if groups is not None:
+            by_subject = group_codes(groups, n_rows)[has_label]
+            subjects = subject_keys(groups)[has_label]
         n_tasks, is_shared = len(self.task_index_), labels.ndim == 2
-        return Samples(X, targets, rows, codes, n_tasks, is_shared, subjects, weights)
+        return Samples(X, targets, rows, codes, n_tasks, is_shared, by_subject, weights, subjects)
 
     def _column_tasks(self, y: Any, tasks: Any, n_columns: int) -> AnyArray:
         """The task of each column of a wide y: as given, else its header, else its position."""
@@ -376,7 +384,7 @@ class Learner(BaseEstimator, ABC):
 
     def _same_features(self, X: Any) -> Matrix:
         """X, checked against the features that the model learned from."""
-        matrix, names, learned = self._matrix(X), _column_names(X), self.feature_names_in_
+        matrix, names, learned = self._matrix(X), _column_names(X), self._column_names_
         if matrix.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {matrix.shape[1]} features, but the model has {self.n_features_in_}"

@@ -103,7 +103,8 @@ class OnlineLearner(Learner):
             for model in self._reduction_.all_models:
                 model.add_features(n_features)
         self.n_features_in_ += int(n_features)
-        self.feature_names_in_ = None
+        self._column_names_ = None
+        vars(self).pop("feature_names_in_", None)
         if self._early_ is not None:
             X = sparse.csr_array(self._early_.X, copy=True)
             X.resize(X.shape[0], self.n_features_in_)

@@ -54,7 +54,7 @@ def test_labels_task_ids_and_column_names_keep_their_types(path, labels):
     assert loaded.tasks_ == [7, 2**70, "007", "7"]
     assert repr(loaded.predict(table)) == repr(model.predict(table))
     assert repr(loaded) == repr(model)
-    assert loaded.feature_names_in_ == ["a", "b"]
+    assert loaded.feature_names_in_.tolist() == ["a", "b"]
 
 
 @pytest.mark.parametrize(

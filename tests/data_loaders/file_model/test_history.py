@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
+from lmtl import InputError
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.experiments.file_model import FileModel
 from lmtl.learners.history import History, kept_rows
@@ -109,3 +110,18 @@ def test_svmlight_features_beyond_the_last_are_learned(workspace):
     model, whole = (FileModel.fit(Rereader(), read_task_data(name)) for name in ("first", "all"))
     model.update("later")
     pd.testing.assert_frame_equal(model.predict("all"), whole.predict("all"))
+
+
+@pytest.mark.parametrize("options", [{"group": "who"}, {}])
+def test_a_subject_is_one_group_in_all_files(fit, file, table, options):
+    """Also where each file has a subject just once, and nobody named the column."""
+    people = [f"p{number}" for number in range(200)]
+    files = [table(len(part), who=part) for part in (people, people[:9], ["new", *people[5:20]])]
+    model = fit(files[0], **options)
+    for each in files[1:]:
+        model.update(file(each), **options)
+    every, samples = pd.concat(files).sort_values("y"), model.learner.history_.samples
+    found = samples.groups[np.argsort(samples.y)]
+    assert pd.factorize(found)[0].tolist() == pd.factorize(every["who"])[0].tolist()
+    with pytest.raises(InputError, match="without --group x"):
+        model.update(file(files[1]), group="x")

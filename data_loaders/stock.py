@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 lazy import rdata
 
 from lmtl.data_loaders.fetching import digests, fetch
+from lmtl.data_loaders.lag_windows import lag_windows
 from lmtl.data_loaders.parse_cache import Arrays, parse_once
 from lmtl.task_data import TaskData
 
@@ -26,11 +26,10 @@ def stock() -> TaskData:
     chosen = by_name[np.isfinite(closes[:, by_name]).all(axis=0)][:N_COMPANIES]
     weeks = (days - np.datetime64("1970-01-05")).astype(np.int64) // 7  # from a Monday
     ends_week = np.append(weeks[1:] != weeks[:-1], True)
-    windows = sliding_window_view(closes[ends_week][:, chosen].T, N_LAGS + 1, axis=1)
-    rows = windows.reshape(-1, N_LAGS + 1)
+    windows, later = (each[:, :-1] for each in lag_windows(closes[ends_week][:, chosen].T, N_LAGS))
     return TaskData(
-        rows[:, :-1].copy(),
-        rows[:, -1].copy(),
+        windows.reshape(-1, N_LAGS).copy(),
+        later.flatten(),
         np.repeat(daily["companies"][chosen], windows.shape[1]),
         problem="regression",
         time=np.tile(days[ends_week][N_LAGS:], len(chosen)),

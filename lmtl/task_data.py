@@ -52,6 +52,9 @@ class TaskData:
     class_names: tuple[Any, ...] = ()
     #: A sortable value for each row, for chronological splits.
     time: AnyArray | None = None
+    #: How many steps of `time` pass until a row's label is known. Training ends that long before
+    #: a chronological split's first test row.
+    horizon: int = 1
     #: Draws the dataset afresh from a seed; each split then has its own. Must pickle.
     redraw: Callable[[int], TaskData] | None = None
     #: What was planted, in the order of `task_names`: "coef", "groups" or "relations".

@@ -16,6 +16,7 @@ from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.file_model.history import FileHistory
 from lmtl.data_loaders.file_model.interval_columns import with_intervals
 from lmtl.data_loaders.file_model.learning import learn, learn_more, new_features
+from lmtl.data_loaders.file_model.output import output_frame
 from lmtl.data_loaders.file_model.predictions import prediction_columns
 from lmtl.data_loaders.file_model.repeated_options import (
     check_same_columns,
@@ -40,7 +41,7 @@ from lmtl.task_ids import sort_key
 type StrPath = str | os.PathLike[str]
 
 #: The options that each further file may set for itself.
-_FILE_FORMAT = ("decimal", "date_order", "sheet", "encoding")
+_FILE_FORMAT = ("decimal", "date_order", "sheet", "encoding", "header")
 _EXTRAS = ("layout", "preprocessor", "profile", "updates")
 _HISTORY = ("history_", "_absent_history_")
 
@@ -214,7 +215,7 @@ class FileModel:
                 self.profile.extended(rows, preprocessor),
             )
         self.updates += (digest,)
-        self.notes = [f"{learned}.", *read.notes, *report.notes(findings, read.row_numbers)]
+        self.notes = [f"{learned}.", *read.notes, *report.notes(findings, read.table.places)]
 
     def _start_again(self, history: FileHistory) -> None:
         """As one fit on all the rows: word weights, medians and fences from few rows go stale."""
@@ -232,14 +233,16 @@ class FileModel:
         path: Source,
         *,
         interval: float | None = None,
+        keep: Sequence[str] = (),
         accept_shift: bool = False,
         **file_format: Any,
     ) -> pd.DataFrame:
         """One line for each of the file's rows, in its order. `warning` says what is odd in it.
 
-        With `interval`, `lower` and `upper` take in that share of the true values.
+        With `interval`, `lower` and `upper` take in that share of the true values. The columns in
+        `keep` are carried over. A model with lags gives a forecast from each row, for each series.
         """
-        read = read_rows(path, self.layout, labelled=False, **file_format)
+        read = read_rows(path, self.layout, labelled=False, keep=keep, **file_format)
         findings = self.profile.check(Examples.of(read, read.layout), self.preprocessor)
         if not accept_shift:
             source = Path(read.table.source).name
@@ -250,8 +253,8 @@ class FileModel:
             columns = with_intervals(
                 columns, self.learner.predict_interval(X, read.tasks, interval)
             )
-        self.notes = [*read.notes, *report.notes(findings, read.row_numbers)]
+        self.notes = [*read.notes, *report.notes(findings, read.table.places)]
         if unseen := read.layout.task_names[len(self.layout.task_names) :]:
             self.notes.append(f"The shared model scored tasks that it never saw: {show(unseen)}.")
         warnings = report.row_warnings(findings, len(read.inputs))
-        return pd.DataFrame({"row": read.row_numbers, **columns, "warning": warnings})
+        return output_frame(path, read, keep, {**columns, "warning": warnings})

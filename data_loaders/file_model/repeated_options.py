@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lmtl.data_loaders.user_files import FileLayout
-from lmtl.data_loaders.user_files.cells.spelling import as_names
+from lmtl.data_loaders.user_files.cells.spelling import as_names, matching
 from lmtl.errors import InputError, unknown_name
 from lmtl.labels import PLAIN_PROBLEM
 from lmtl.learners.base import Learner
@@ -21,9 +21,13 @@ def check_same_learner(saved: Learner, name: str | None, params: Mapping[str, An
 
 
 def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
+    has_trend = not layout.features.keys().isdisjoint([layout.time, f"{layout.time} (trend)"])
     fixed: dict[str, list[object]] = {
         "task": [layout.task],
         "time": [layout.time],
+        "trend": [has_trend],
+        "lags": [layout.lags and layout.lags.n_lags],
+        "horizon": [layout.lags and layout.lags.horizon],
         "positive": [layout.targets[0].positive],
         "problem": [layout.problem, PLAIN_PROBLEM[layout.problem], "auto"]
         + ["multiclass"] * (layout.form == "one-against-rest"),
@@ -33,13 +37,15 @@ def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
     }
     for option, role in _ROLES.items():
         fixed[option] = [column for column, each in layout.features.items() if each == role]
-    used = {name.casefold() for name in layout.features}
+    used = {name.casefold() for name in layout.used_columns}
     for option, given in options.items():
         if option not in fixed:
             raise unknown_name("option", option, fixed)
         known = {str(each).casefold() for each in fixed[option]}
         for value in as_names(str(given) if isinstance(given, int) else given):
             word = value.strip().casefold()
+            if option in _ROLES and word not in known and matching(word, known):
+                continue
             if word in used if option == "drop" else word not in known:
                 flag = f"--{option.replace('_', '-')} {value}"
                 raise InputError(f"the model was fitted without {flag}; --update cannot change it")

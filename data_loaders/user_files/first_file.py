@@ -8,15 +8,24 @@ from scipy import sparse
 
 from lmtl.arrays import FloatArray
 from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_case_sensitive
-from lmtl.data_loaders.user_files.cells.date_cells import find_date_order, read_times
+from lmtl.data_loaders.user_files.cells.date_cells import (
+    find_date_order,
+    holds_dates,
+    is_mostly_dates,
+    read_times,
+)
 from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers
 from lmtl.data_loaders.user_files.cells.spelling import as_name, as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.date_features import find_date_style, with_date_features
+from lmtl.data_loaders.user_files.file_tasks import find_file_tasks, with_file_tasks
+from lmtl.data_loaders.user_files.formats.expected import Expected
 from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
 from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.further_file import read_rows, with_test_rows
 from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
-from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout, Role, Target
+from lmtl.data_loaders.user_files.layout import DateOrder, DateStyle, FileLayout, Lags, Role, Target
+from lmtl.data_loaders.user_files.patterns import flags_by_column
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.data_loaders.user_files.roles import INDEX_NAME, find_role, only_value
 from lmtl.data_loaders.user_files.row_weights import weighted_rows
@@ -26,6 +35,7 @@ from lmtl.data_loaders.user_files.rows import (
     read_labels,
     read_tasks,
 )
+from lmtl.data_loaders.user_files.series import SERIES, STEP, VALUE, as_forecasts, find_styles
 from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.data_loaders.user_files.splitting import (
     find_groups,
@@ -37,10 +47,11 @@ from lmtl.data_loaders.user_files.splitting import (
 from lmtl.data_loaders.user_files.targets import classes_as_tasks, find_targets, problem_of
 from lmtl.data_loaders.user_files.user_data import UserData
 from lmtl.errors import InputError
-from lmtl.parameters import ProblemChoice, check_parameters
+from lmtl.parameters import Count, ProblemChoice, check_parameters
 from lmtl.task_data import TaskData
 
 _ROLES: dict[str, Role] = {"--text": "text", "--categorical": "category", "--numeric": "number"}
+_TASKS_TWICE = "several --target columns are each a task, so leave out --task"
 
 
 def read_task_data(
@@ -65,28 +76,55 @@ def read_task_data(
     date_order: DateOrder | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
+    trend: bool = False,
+    lags: Count | None = None,
+    horizon: Count | None = None,
 ) -> UserData:
-    """Read a frame, a table, an svmlight file or MATLAB cell arrays. See docs/data-formats.md.
+    """Read a frame, or files: a path, a glob, a folder or a list. See docs/data-formats.md.
 
     Each keyword is the command-line flag of the same name, by which messages call it.
     """
     check_parameters(read_task_data, locals())
     if test is not None and split_column is not None:
         raise InputError("--test and --split-column each choose the test rows; give one")
+    if trend and time is None:
+        raise InputError("--trend makes a feature of the --time column, so name one")
+    if horizon and not lags:
+        raise InputError("--horizon needs --lags, the number of past values to forecast from")
+    if lags and split_column is not None:
+        raise InputError("with --lags, test rows would be among training's lags; use --test FILE")
     flags = {"--task": task, "--target": targets, "--text": text, "--drop": drop, "--time": time}
     flags |= {"--categorical": categorical, "--numeric": numeric, "--split-column": split_column}
     flags["--weight"] = weight
     named = {flag: as_names(names) for flag, names in flags.items()}
     wanted = [name for names in named.values() for name in names]
-    table, sources = open_table(path, wanted, sheet, encoding)
+    formats: dict[str, Any] = {"sheet": sheet, "encoding": encoding}
+    table, sources = open_table(
+        path, Expected([*wanted, *as_names(group)], header=header, **formats)
+    )
     table = replace(table, decimal=decimal).with_gaps(as_names(missing))
+    own_columns = tuple(table.columns)
     given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
-    columns = {flag: [name for name in given if given[name] == flag] for flag in named}
+    optional = _optional_columns(table, given)
+    task_from = None
+    needs_tasks = "--task" not in given.values() and len(_named(given, "--target")) == 1
+    if needs_tasks and (file_tasks := find_file_tasks(table)):
+        given[file_tasks[0]], task_from = "--task", file_tasks[1]
+        table = with_file_tasks(table, *file_tasks)
+    table.check_saved(table.columns.keys() - _named(given, "--drop"))
+    asked_order = date_order
+    for name in _named(given, "--time"):
+        date_order = date_order or find_date_order(table, name)
+    series = None if lags is None else _series(table, given, lags, horizon or 1)
+    if series:
+        table = as_forecasts(table, series, date_order, labelled=True)
+        given = _forecast_flags(given, series)
+    columns = {flag: _named(given, flag) for flag in named}
     if group is not None:
         group = as_name(group)  # it may have another role too
         given.setdefault(table.find(group), "--group")
     cased = [*map(table.find, as_names(keep_case)), *table.binary]
-    table.check_saved(table.columns.keys() - columns["--drop"])
 
     label = None if positive is None else str(positive)
     for name in columns["--target"]:
@@ -98,13 +136,26 @@ def read_task_data(
     cased += [name for name in worded if is_case_sensitive(table, name)]
     found = _targets(table, columns["--target"], bool(columns["--task"]), problem, label, cased)
     numbers: dict[str, FloatArray] = {}
-    features = _features(table, given, numbers)
+    times = next((read_times(table, name, date_order) for name in columns["--time"]), None)
+    features, dates = _features(table, given, numbers, asked_order)
+    for name in columns["--time"]:
+        if name in map(table.look_up, named["--drop"]) and not trend:
+            continue  # it only orders the rows
+        if holds_dates(table, name):
+            dates[name] = find_date_style(table, name, date_order, has_trend=trend)
+            optional += [] if trend or series else [name]
+        elif trend:
+            features[name] = "number"
     categories = [name for name, role in features.items() if role == "category"]
     cased += [name for name in categories if is_case_sensitive(table, name)]
-    skipped = (name for name in table.columns if name not in features and name not in given)
+    dates = {name: style for name, style in dates.items() if style.parts}
+    for name, style in dates.items():
+        features |= style.features(name)
+    if not features and table.matrix is None:
+        raise InputError(" ".join([f"{table.source} has no column to learn from.", *table.notes]))
+    used = {*features, *dates, *given}
+    skipped = (name for name in table.columns if name not in used)
     idle = {name: word for name in skipped if (word := only_value(table, name)) is not None}
-    for name in columns["--time"]:
-        date_order = date_order or find_date_order(table, name)
     for name in (*columns["--task"], *(each.name for each in found if each.labels), *categories):
         if name not in cased:
             note_merged_cases(table, name)
@@ -116,6 +167,7 @@ def read_task_data(
         targets=found,
         task_names=(),
         features=features,
+        dates=dates,
         matrix_columns=_matrix_columns(table),
         keep_case=tuple(cased),
         missing=as_names(missing),
@@ -124,7 +176,13 @@ def read_task_data(
         date_order=date_order,
         idle=idle,
         weight=weight,
+        columns=own_columns,
+        header=header,
+        optional=tuple(optional),
+        task_from=task_from,
+        lags=series,
     )
+    table = with_date_features(table, layout)
     tasks, layout = read_tasks(table, learn_spellings(table, layout, numbers))
     data = TaskData(
         read_inputs(table, layout, numbers),
@@ -135,13 +193,14 @@ def read_task_data(
         weights=weights,
         class_names=() if found[0].positive else found[0].labels,
         preprocessor=TablePreprocessor(),
-        time=None if layout.time is None else read_times(table, layout.time, date_order),
+        time=times,
+        horizon=horizon or 1,
         sources=sources,
     )
     tables = [table]
     if test is not None:
-        formats: dict[str, Any] = {"decimal": decimal, "sheet": sheet, "encoding": encoding}
-        rows = read_rows(test, replace(layout, idle={}), labelled=True, **formats)
+        formats |= {"decimal": decimal, "date_order": asked_order}
+        rows = read_rows(test, layout, labelled=True, is_test=True, **formats)
         data = with_test_rows(data, rows)
         tables.append(rows.table)
         table.notes.extend(
@@ -149,19 +208,59 @@ def read_task_data(
         )
     for name in columns["--split-column"]:
         data = replace(data, held_out=read_held_out(table, name))
-    skipped_ids = _id_columns(table, given, features)
+    skipped_ids = _id_columns(table, given, [*layout.features, *dates])
     spare = SpareColumns.of(tables, skipped_ids, [*given, *as_names(drop)], group)
     if group is None:
         groups, grouped_by = find_groups(tables, skipped_ids, data)
     else:
         groups, grouped_by = read_groups(tables, group), (table.find(group),)
     row_numbers = tuple(number for each in tables for number in each.row_numbers)
-    return UserData(
-        replace(data, groups=groups), layout, row_numbers, tuple(table.notes), grouped_by, spare
-    )
+    has_files = any(each.files is not None for each in tables)
+    files = tuple(file for each in tables for file in each.row_files) if has_files else None
+    data = replace(data, groups=groups)
+    return UserData(data, layout, row_numbers, tuple(table.notes), grouped_by, spare, files)
 
 
-def _id_columns(table: CellTable, given: dict[str, str], features: dict[str, Role]) -> list[str]:
+def _named(given: dict[str, str], flag: str) -> list[str]:
+    return [name for name in given if given[name] == flag]
+
+
+def _optional_columns(table: CellTable, given: dict[str, str]) -> list[str]:
+    """Those that only some of the files have. One of several targets may be such a column."""
+    is_wide = len(_named(given, "--target")) > 1
+    free = (*_ROLES, "--drop", *["--target"] * is_wide)
+    table.check_present(name for name, flag in given.items() if flag not in free)
+    optional = [name for name in table.absent if given.get(name) != "--drop"]
+    if optional:
+        table.notes.append(
+            f"Only some files have {show(optional)}; the others' rows are blank there."
+        )
+    return optional
+
+
+def _series(table: CellTable, given: dict[str, str], n_lags: int, horizon: int) -> Lags:
+    task, time = (next(iter(_named(given, flag)), None) for flag in ("--task", "--time"))
+    names = _named(given, "--target")
+    if table.matrix is not None:
+        raise InputError(f"{table.source} has no named columns, so --lags does not apply")
+    if task is not None and len(names) > 1:
+        raise InputError(_TASKS_TWICE)
+    for name in table.columns if time is None else ():
+        if given.get(name) != "--drop" and is_mostly_dates(table.sample(name)):
+            raise InputError(f"--lags needs the rows' order: pass --time {name}, or --drop it")
+    return Lags(n_lags, horizon, find_styles(table, names), task, time)
+
+
+def _forecast_flags(given: dict[str, str], lags: Lags) -> dict[str, str]:
+    """The same for the table of forecasts."""
+    given = given | dict.fromkeys(lags.features, "--numeric") | {lags.time or STEP: "--time"}
+    if lags.task is not None:
+        return given
+    others = {name: flag for name, flag in given.items() if flag != "--target"}
+    return others | {SERIES: "--task", VALUE: "--target"}
+
+
+def _id_columns(table: CellTable, given: dict[str, str], features: list[str]) -> list[str]:
     """The columns that were skipped and may name subjects, and the ids that were dropped."""
     return [
         name
@@ -175,12 +274,9 @@ def _flags_by_column(table: CellTable, named: dict[str, tuple[str, ...]]) -> dic
     if not named["--target"]:
         found = show(table.columns, 12)
         raise InputError(f"name the column to predict with --target; {table.source} has {found}")
-    given: dict[str, str] = {}
-    for flag, names in named.items():
-        for column in map(table.find, names):
-            if given.setdefault(column, flag) != flag:
-                raise InputError(f"the column {column!r} is both {given[column]} and {flag}")
-    return given
+    times = set(map(table.find, named["--time"]))
+    dropped = tuple(name for name in named["--drop"] if table.look_up(name) not in times)
+    return flags_by_column(table, named | {"--drop": dropped})
 
 
 def _matrix_flags(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
@@ -202,7 +298,7 @@ def _targets(
     keep_case: list[str],
 ) -> tuple[Target, ...]:
     if has_task and len(names) > 1:
-        raise InputError("several --target columns are each a task, so leave out --task")
+        raise InputError(_TASKS_TWICE)
     if has_task or len(names) > 1:
         return find_targets(table, names, problem=problem, positive=positive, keep_case=keep_case)
     if positive is None and (target := classes_as_tasks(table, names[0], problem, keep_case)):
@@ -216,16 +312,16 @@ def _targets(
 
 
 def _features(
-    table: CellTable, given: dict[str, str], numbers: dict[str, FloatArray]
-) -> dict[str, Role]:
+    table: CellTable, given: dict[str, str], numbers: dict[str, FloatArray], order: DateOrder | None
+) -> tuple[dict[str, Role], dict[str, DateStyle]]:
     roles = {
-        name: _ROLES.get(given[name]) if name in given else find_role(table, name, numbers)
+        name: _ROLES.get(given[name]) if name in given else find_role(table, name, numbers, order)
         for name in table.columns
     }
-    features = {name: role for name, role in roles.items() if role}
-    if not features and table.matrix is None:
-        raise InputError(" ".join([f"{table.source} has no column to learn from.", *table.notes]))
-    return features
+    return (
+        {name: role for name, role in roles.items() if isinstance(role, str)},
+        {name: style for name, style in roles.items() if isinstance(style, DateStyle)},
+    )
 
 
 def _matrix_columns(table: CellTable) -> tuple[int, int] | None:

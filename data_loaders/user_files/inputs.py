@@ -15,6 +15,7 @@ from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
 from lmtl.data_loaders.user_files.cells.number_style import find_style, read_in_style
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.cells.words import count_words
+from lmtl.data_loaders.user_files.date_features import with_date_features
 from lmtl.data_loaders.user_files.layout import FileLayout
 from lmtl.errors import InputError
 
@@ -69,6 +70,7 @@ def learn_spellings(
 
     The numbers that this has to read go into `parsed`.
     """
+    table = with_date_features(table, layout)
     styles, categories = dict(layout.number_styles), dict(layout.categories)
     measured = {each.name: "number" for each in layout.targets if not each.labels}
     for name, role in {**layout.features, **measured}.items():
@@ -98,6 +100,7 @@ def read_inputs(
     """The layout's features, found by name. `parsed` holds number columns already read."""
     if layout.matrix_columns is not None:
         return RawInputs(_matrix_features(table, *layout.matrix_columns))
+    table = with_date_features(table, layout)
     numbers, categories, words = [], [], []
     for name, role in layout.features.items():
         column = table.find(name)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from lmtl.data_loaders.user_files.cells.number_style import NumberStyle
 from lmtl.data_loaders.user_files.cells.words import TOKENS, Tokens
+from lmtl.data_loaders.user_files.formats.finding import PathPart
 from lmtl.labels import Problem
 from lmtl.task_ids import TaskId
 
@@ -26,6 +27,42 @@ class Target:
         assert self.positive is not None
         others = [label for label in self.labels if label != self.positive]
         return others[0] if len(others) == 1 else f"not {self.positive}", self.positive
+
+
+@dataclass(frozen=True)
+class DateStyle:
+    order: DateOrder | None
+    #: Those of trend, season, weekday, hour and half-day that the column shows.
+    parts: tuple[str, ...]
+    #: The first and the last that have been learned from, in days since 1970.
+    days: tuple[float, float]
+
+    def features(self, column: str) -> dict[str, Role]:
+        """A cycle other than the week is a sine and a cosine."""
+        return {
+            f"{column} ({part}{wave})": "category" if part == "weekday" else "number"
+            for part in self.parts
+            for wave in ([""] if part in ("trend", "weekday") else [" sin", " cos"])
+        }
+
+
+@dataclass(frozen=True)
+class Lags:
+    """How a file of time series becomes rows to learn from. The names are the file's own."""
+
+    n_lags: int
+    horizon: int
+    #: The columns of values, and how each was written.
+    series: dict[str, NumberStyle]
+    #: None if each series has a column of its own.
+    task: str | None
+    #: None if the rows are in time order.
+    time: str | None
+
+    @property
+    def features(self) -> list[str]:
+        """The first is the latest value."""
+        return [f"lag {number}" for number in range(1, self.n_lags + 1)]
 
 
 @dataclass(frozen=True)
@@ -59,6 +96,28 @@ class FileLayout:
     tokens: Tokens = TOKENS
     #: The column that says how many times each row counts.
     weight: str | None = None
+    #: All the first file's columns, in order, and the user's word on whether a row named them.
+    columns: tuple[str, ...] = ()
+    header: bool | None = None
+    #: Columns that a further file may lack.
+    optional: tuple[str, ...] = ()
+    #: What in a file's path names its task, if the first files had no column for that.
+    task_from: PathPart | None = None
+    #: The columns of dates. What they give is among `features`.
+    dates: dict[str, DateStyle] = field(default_factory=dict)
+    lags: Lags | None = None
+
+    @property
+    def used_columns(self) -> list[str]:
+        """The user's columns that give features."""
+        return list(dict.fromkeys(map(self.column_of, self.features)))
+
+    def column_of(self, feature: str) -> str:
+        """The user's column that a feature comes from: "seen" for "seen (weekday)"."""
+        name = feature.rpartition(" (")[0]
+        return (
+            name if name in self.dates and feature in self.dates[name].features(name) else feature
+        )
 
     @property
     def classes(self) -> tuple[int, ...] | None:

@@ -1,4 +1,4 @@
-"""Which of a table's other columns are numbers, categories or text, and which are no features."""
+"""Which other columns are numbers, categories, text or dates, and which are no features."""
 
 import re
 from collections import Counter
@@ -15,9 +15,11 @@ from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.cells.words import split_words
+from lmtl.data_loaders.user_files.date_features import find_date_style
 from lmtl.data_loaders.user_files.formats.grid import UNNAMED
-from lmtl.data_loaders.user_files.layout import Role
+from lmtl.data_loaders.user_files.layout import DateOrder, DateStyle, Role
 from lmtl.data_loaders.user_files.splitting import marks_parts, names_subjects
+from lmtl.errors import InputError
 
 #: What pandas, R and Spark call an index that was saved, read back, and perhaps saved again.
 INDEX_NAME = re.compile(
@@ -34,8 +36,13 @@ _NOTABLE = 0.05
 
 
 def find_role(
-    table: CellTable, name: str, numbers: dict[str, FloatArray], *, has_changed: bool = False
-) -> Role | None:
+    table: CellTable,
+    name: str,
+    numbers: dict[str, FloatArray],
+    order: DateOrder | None = None,
+    *,
+    has_changed: bool = False,
+) -> Role | DateStyle | None:
     """None, with a note, for a column to skip. A number column's values go into `numbers`.
 
     A column that `has_changed` since an earlier file says something even if it holds one word.
@@ -52,7 +59,12 @@ def find_role(
     elif names_subjects(table, name) or INDEX_NAME.fullmatch(name):
         skip("which is named like an id; to use it, pass --categorical or --numeric")
     elif is_mostly_dates(sample):
-        skip("which holds dates; to split by them, pass --time")
+        try:
+            if (style := find_date_style(table, name, order)).parts:
+                return style
+            skip(f"which is always {show(sample[:1])}")
+        except InputError as error:
+            skip(f"whose dates cannot all be read ({error})")
     elif is_mostly_numbers(table, name) and not _are_codes(table, name, sample):
         found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
         if not _counts_rows(table, name, found):

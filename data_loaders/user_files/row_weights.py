@@ -27,6 +27,6 @@ def weighted_rows(table: CellTable, name: str | None) -> tuple[CellTable, FloatA
         return table, weights
     if not is_kept.any():
         raise InputError(f"{table.source}: every labelled row has the weight 0 in {column!r}")
-    skipped = np.array(table.row_numbers)[~is_kept].tolist()
+    skipped = np.array(table.places)[~is_kept].tolist()
     table.notes.append(f"Skipped {counted(len(skipped), 'row')} of weight 0: {show(skipped)}.")
     return table.keep_rows(is_kept), weights[is_kept]

@@ -31,7 +31,7 @@ def labelled_rows(table: CellTable, targets: Sequence[str]) -> CellTable:
         return table
     if not has_label.any():
         raise InputError(f"{table.source}: no row has a label in {show(targets)}")
-    skipped = np.array(table.row_numbers)[~has_label].tolist()
+    skipped = np.array(table.places)[~has_label].tolist()
     table.notes.append(f"Skipped {counted(len(skipped), 'row')} with no label: {show(skipped)}.")
     return table.keep_rows(has_label)
 

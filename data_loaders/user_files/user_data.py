@@ -10,6 +10,7 @@ from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.task_data import TaskData
 
 _MOST_NAMED = 30
+_TREND = "; --trend makes its trend a feature too"
 _NONE = SpareColumns()
 
 
@@ -24,13 +25,13 @@ class UserData:
     #: The columns that `data.groups` comes from.
     grouped_by: tuple[str, ...] = ()
     spare: SpareColumns = _NONE
+    #: Each row's file, if there were several.
+    row_files: tuple[str, ...] | None = None
 
     def describe(self) -> list[str]:
         """Lines of plain text, in which the file's own words are quoted and escaped."""
         data = self.data
         size = f"{counted(data.n_rows, 'row')}, {counted(data.n_tasks, 'task')}, {data.problem}."
-        column = self.layout.time
-        time = [] if column is None else [f"Time: {column!r}, which orders the rows."]
         weights = []
         if data.weights is not None:
             span = f"{data.weights.min():g} to {data.weights.max():g}"
@@ -40,7 +41,7 @@ class UserData:
             self._tasks(),
             *self._targets(),
             *self._features(),
-            *time,
+            *self._time(),
             *weights,
             *self.notes,
         ]
@@ -51,7 +52,12 @@ class UserData:
             sizes = np.bincount(self.data.task_codes)
             span = f"{sizes.min():,} to " if np.ptp(sizes) else ""
             each = f"{span}{counted(int(sizes.max()), 'row')} each"
-            return f"Tasks: the column {layout.task!r} ({names}), with {each}."
+            source = f"the column {layout.task!r}"
+            if layout.task_from:
+                source = f"each {layout.task_from}'s name"
+            elif layout.lags and layout.lags.task is None:
+                source = "one for each series"
+            return f"Tasks: {source} ({names}), with {each}."
         if layout.form == "wide":
             n_gaps = int(np.isnan(self.data.y).sum())
             return f"Tasks: one for each target, with {counted(n_gaps, 'label')} missing."
@@ -90,23 +96,44 @@ class UserData:
             f"{shares.min():.1%} to {shares.max():.1%} of labels each."
         )
 
+    def _time(self) -> list[str]:
+        layout, lines = self.layout, []
+        if column := layout.lags.time if layout.lags else layout.time:
+            trend = (
+                ""
+                if column not in layout.dates or "trend" in layout.dates[column].parts
+                else _TREND
+            )
+            lines.append(f"Time: {column!r}, which orders the rows{trend}.")
+        if lags := layout.lags:
+            lines.append(
+                f"Forecasts: each series {counted(lags.horizon, 'row')} ahead, from its last "
+                f"{counted(lags.n_lags, 'value')}{'' if lags.time else ' in row order'}."
+            )
+        return lines
+
     def _features(self) -> list[str]:
-        inputs = self.data.inputs
+        inputs, layout = self.data.inputs, self.layout
         names = {
             role: [name for name, each in self.layout.features.items() if each == role]
             for role in ("number", "category", "text")
         }
         lines = []
-        if n_columns := inputs.numbers.shape[1]:
+        numbers = [name for name in names["number"] if layout.column_of(name) == name]
+        if numbers or layout.matrix_columns:
             values = (
                 inputs.numbers if isinstance(inputs.numbers, np.ndarray) else inputs.numbers.data
             )
             n_gaps = int(np.isnan(values).sum())
             gaps = f"; {counted(n_gaps, 'gap')} to fill" if n_gaps else ""
-            listed = show(names["number"], _MOST_NAMED) or counted(n_columns, "feature")
+            listed = show(numbers, _MOST_NAMED) or counted(inputs.numbers.shape[1], "feature")
             lines.append(f"Numbers, scaled: {listed}{gaps}.")
         for name, cells in zip(names["category"], inputs.categories, strict=True):
-            lines.append(f"Categories, one-hot coded: {name!r} ({show(sorted(set(cells)))}).")
+            if layout.column_of(name) == name:
+                lines.append(f"Categories, one-hot coded: {name!r} ({show(sorted(set(cells)))}).")
+        for name, style in layout.dates.items():
+            parts = ", ".join(part for part in style.parts if part != "half-day")
+            lines.append(f"Dates: {name!r}, as {parts}.")
         if names["text"]:
             lines.append(f"Text, as words and word pairs: {show(names['text'], _MOST_NAMED)}.")
         return lines

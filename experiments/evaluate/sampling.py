@@ -37,7 +37,8 @@ def draw_rows(
     if rule.n_periods:
         ranks = time_ranks(data)
         is_test = period(ranks, size, index, rule.n_periods)
-        is_train, is_test = _apart(groups, ranks < ranks[is_test].min(), is_test, ranks, rng)
+        is_known = ranks + data.horizon <= ranks[is_test].min()
+        is_train, is_test = _apart(groups, is_known, is_test, ranks, rng)
         is_train = _first(
             tasks, is_train, priority - ranks, size if isinstance(size, int) else None
         )
@@ -74,6 +75,8 @@ def draw_folds(data: TaskData, n_folds: int, chronological: bool, rng: Generator
 
 
 def _why_no_split(data: TaskData) -> str:
+    if data.horizon > 1 and data.held_out is None:
+        return f"too few rows to train on, {data.horizon} steps before the first test row"
     if data.groups is None:
         return "no task has rows both to train on and to test on"
     if data.held_out is not None:

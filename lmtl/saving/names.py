@@ -79,6 +79,8 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.Model": "data_loaders.file_model.model:FileModel",
     "files.LogTfIdf": "data_loaders.tf_idf:LogTfIdf",
     "files.RawInputs": "data_loaders.user_files.inputs:RawInputs",
+    "files.DateStyle": "data_loaders.user_files.layout:DateStyle",
+    "files.Lags": "data_loaders.user_files.layout:Lags",
     "files.Layout": "data_loaders.user_files.layout:FileLayout",
     "files.NumberStyle": "data_loaders.user_files.cells.number_style:NumberStyle",
     "files.SpareColumns": "data_loaders.user_files.spare:SpareColumns",

@@ -10,6 +10,8 @@ from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray
 from lmtl.data_loaders.file_model.shift.by_task import combined, for_rows, totals
 from lmtl.data_loaders.file_model.shift.finding import Finding, are_most
 
+BLANK = "a blank"
+
 _RARE = 0.01
 _FEWEST_ROWS = 5
 #: Blanks come in runs if this share of them follow another.
@@ -57,7 +59,7 @@ class BlankProfile:
                     f"is blank in {blanks.sum():,} of {len(blanks):,} rows, where the model "
                     "expects values"
                 )
-                yield Finding(names[column], blanks, "a blank", breakage)
+                yield Finding(names[column], blanks, BLANK, breakage)
             elif overall < _RARE:
                 is_rare = for_rows(shares, overall, tasks) < 10 * _RARE
-                yield Finding(names[column], blanks & is_rare, "a blank")
+                yield Finding(names[column], blanks & is_rare, BLANK)

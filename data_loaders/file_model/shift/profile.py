@@ -9,7 +9,7 @@ from scipy import sparse
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.data_loaders.file_model.examples import Examples
-from lmtl.data_loaders.file_model.shift.blanks import BlankProfile
+from lmtl.data_loaders.file_model.shift.blanks import BLANK, BlankProfile
 from lmtl.data_loaders.file_model.shift.finding import Finding
 from lmtl.data_loaders.file_model.shift.numbers import OUT_OF_RANGE, NumberProfile
 from lmtl.data_loaders.file_model.shift.terms import CategoryProfile, TextProfile
@@ -82,14 +82,17 @@ class Profile:
         numbers = {i: names[i] for i, column in enumerate(columns) if is_used[column]}
         terms = list(self._check_terms(rows, coder))
         used = {*numbers.values(), *(each.column for each in terms)}
+        used -= {name for name in used if rows.layout.column_of(name) in rows.layout.optional}
         every = {i: name for i, name in enumerate(rows.layout.features) if name in used}
         findings = [
             *_with_tamed_cells(self.numbers.check(X, rows.task_codes, numbers), rows, coder),
             *terms,
-            *self.blanks.check(_blanks(rows, X), rows.task_codes, every or numbers),
+            *self.blanks.check(
+                _blanks(rows, X), rows.task_codes, every if rows.layout.features else numbers
+            ),
             *self._check_targets(rows),
         ]
-        return [each for each in findings if each.is_odd.any()]
+        return _by_users_column([each for each in findings if each.is_odd.any()], rows.layout)
 
     def _check_terms(self, rows: Examples, coder: TablePreprocessor) -> Iterator[Finding]:
         inputs, layout, is_known_task = rows.inputs, rows.layout, self._is_known_task(rows)
@@ -127,6 +130,16 @@ def _with_tamed_cells(
         finding = found.get(name, Finding(name, is_tamed, OUT_OF_RANGE))
         found[name] = replace(finding, is_odd=finding.is_odd | is_tamed)
     return found.values()
+
+
+def _by_users_column(findings: list[Finding], layout: FileLayout) -> list[Finding]:
+    """Dates move on, so only their blanks are odd. A date's features are blank together."""
+    kept = {}
+    for finding in findings:
+        column = layout.column_of(finding.column)
+        if column == finding.column or finding.oddity == BLANK:
+            kept[column, finding.oddity] = replace(finding, column=column)
+    return list(kept.values())
 
 
 def _columns(layout: FileLayout, role: Role) -> list[str]:

@@ -32,10 +32,10 @@ def row_warnings(findings: Sequence[Finding], n_rows: int) -> AnyArray:
     return warnings
 
 
-def notes(findings: Sequence[Finding], row_numbers: Sequence[int]) -> list[str]:
+def notes(findings: Sequence[Finding], places: Sequence[int] | Sequence[str]) -> list[str]:
     lines = []
     for finding in findings[:_MOST_TOLD]:
-        rows = np.compress(finding.is_odd, row_numbers).tolist()
+        rows = np.compress(finding.is_odd, places).tolist()
         lines.append(f"Found {_told(finding)}, in {counted(len(rows), 'row')}: {show(rows)}.")
     if others := [finding.column for finding in findings[_MOST_TOLD:]]:
         lines.append(f"Found odd cells in {show(dict.fromkeys(others))} too.")

@@ -1,7 +1,8 @@
-"""Dates as people write them, for putting rows in order."""
+"""Dates as people write them, for putting rows in order and for their features."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ _DATE = re.compile(
     r"(?:[ t]\d\d?:\d\d[-+−:.,\d a-z]{0,28}(?:\([^()]*\))?)?",
     re.IGNORECASE,
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?", re.ASCII)
 _NAMED_OFFSET = re.compile(r" ?(?:utc|gmt) ?(?:([-+]) ?(\d\d?):?(\d\d)?)?(?: \(.*\))?$", re.I)
 _CLOCK = re.compile(
     r"[ t]\d\d?(?::\d\d)+(?:[.,]\d+)?(?: ?[ap]\.?m\.?)? ?(?P<zone>z|[-+][\d:]+)?$", re.I
@@ -41,22 +43,45 @@ def read_times(table: CellTable, name: str, order: DateOrder | None) -> AnyArray
     for row in np.flatnonzero(~table.is_filled(name))[:1].tolist():
         gap = table.columns[name][row]
         raise table.error_at(name, gap, "gives no time, but --time needs one in every row")
+    if holds_dates(table, name):
+        return read_dates(table, name, order or find_date_order(table, name))
+    return read_numbers(table, name, "; --time takes numbers, or dates such as 2024-01-31")
+
+
+def holds_dates(table: CellTable, name: str) -> bool:
+    """Whether a column of times has dates, months or quarters, and not numbers."""
+    cells = table.columns[name]
+    are_periods = (all(map(each.fullmatch, cells)) for each in (_MONTH_AND_YEAR, _QUARTER))
+    return is_mostly_dates(cells) or any(are_periods)
+
+
+def read_dates(
+    table: CellTable, name: str, order: DateOrder | None, *, local: bool = False
+) -> AnyArray:
+    """NaT for a gap. Times with a zone are put in UTC, or if `local`, are as their clock shows."""
     values = table.values(name)
+    times = np.append(_parsed(table, name, values, order, local), np.datetime64("NaT", "us"))
+    return times[table.mapped(name, {value: at for at, value in enumerate(values)}, -1, np.intp)]
+
+
+def _parsed(
+    table: CellTable, name: str, values: Sequence[str], order: DateOrder | None, local: bool
+) -> AnyArray:
+    if all(map(_ISO.fullmatch, values)):
+        with suppress(ValueError):  # the slower way finds the row
+            return np.array(values, "M8[us]")
     if all(map(_MONTH_AND_YEAR.fullmatch, values)):
         texts = [_MONTH_AND_YEAR.sub(r"\2-\1-1", value) for value in values]
     elif all(map(_QUARTER.fullmatch, values)):
         texts = [f"{value[:4]}-{3 * int(value[-1]) - 2}-1" for value in values]
-    elif is_mostly_dates(values):
-        texts = _year_first(table, name, values, order or find_date_order(table, name))
-        texts = _with_offsets(table, name, values, texts)
     else:
-        return read_numbers(table, name, "; --time takes numbers, or dates such as 2024-01-31")
+        texts = _with_offsets(table, name, values, _year_first(table, name, values, order))
+        texts = list(map(_without_zone, texts)) if local else texts
     times = pd.to_datetime(texts, format="mixed", utc=True, errors="coerce")
     for value, text, is_bad in zip(values, texts, times.isna(), strict=True):
         if is_bad or not _DATE.fullmatch(text):
             raise table.error_at(name, value, "is not a date like the column's others")
-    positions = table.mapped(name, {value: at for at, value in enumerate(values)}, 0, np.intp)
-    return np.asarray(times.tz_localize(None), "M8[us]")[positions]
+    return np.asarray(times.tz_localize(None), "M8[us]")
 
 
 def find_date_order(
@@ -101,6 +126,11 @@ def _with_offsets(
     if len(examples) > 1:
         raise table.error_at(name, examples[False], "has no time zone, unlike the column's others")
     return texts
+
+
+def _without_zone(text: str) -> str:
+    clock = _CLOCK.search(text)
+    return text[: clock.start("zone")].rstrip() if clock and clock["zone"] else text
 
 
 def _year_first(

@@ -1,5 +1,6 @@
 """When two spellings are the same name, label, category or task."""
 
+import fnmatch
 import re
 import unicodedata
 from collections import Counter
@@ -15,6 +16,7 @@ _INVISIBLE = re.compile("[\0\u200b\u200e\u200f\u2060\ufeff]")
 # A leading zero marks a code ("007"), and ",000" may be thousands.
 _WHOLE = re.compile(r"([-+]?(?:0|[1-9][0-9]{0,17}))(?:\.0+|,(?!000$)0+)?")
 _EXPONENT = re.compile(r"[-+]?[0-9][.,][0-9]+e[-+][0-9]+")
+_WILDCARD = re.compile(r"[*?]|\[.+\]")
 _TRUE_AND_FALSE = (
     "true false, t f, yes no, y n, 1 0, positive negative, pos neg, on off, ja nein, ja nee, "
     "wahr falsch, oui non, vrai faux, sí no, si no, verdadero falso, vero falso, sim não"
@@ -76,6 +78,16 @@ def as_typed(text: str, *, keep_case: bool = False) -> str:
 def fold(text: str, *, keep_case: bool = False) -> str:
     """The same, and equal for 3 and 3.0 too."""
     return str(as_task_id(as_typed(text, keep_case=keep_case)))
+
+
+def is_pattern(name: str) -> bool:
+    return bool(_WILDCARD.search(name))
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """The names that fit a pattern with *, ? or [a-c], in any letter case."""
+    fits = re.compile(fnmatch.translate(clean(pattern)), re.IGNORECASE).match
+    return list(filter(fits, names))
 
 
 def truth(text: str) -> bool | None:

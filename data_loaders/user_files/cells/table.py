@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from lmtl.arrays import AnyArray, BoolArray, Matrix
+from lmtl.arrays import AnyArray, BoolArray, IndexArray, Matrix
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.errors import InputError, unknown_name
@@ -48,6 +47,12 @@ class CellTable:
     categorical: tuple[str, ...] = ()
     #: For some of a workbook's columns, a formula whose value the file does not hold.
     unsaved: Mapping[str, str] = field(default_factory=dict)
+    #: Each row's file, where a list, a glob or a folder was read.
+    files: AnyArray | None = None
+    #: For some columns, the files that lack them.
+    absent: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: Columns that were worked out and not read, so that no word or number marks a gap in them.
+    derived: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -56,6 +61,22 @@ class CellTable:
     def usual_decimal(self) -> str:
         """Spreadsheets separate cells with semicolons just where the decimal mark is a comma."""
         return "," if self.separator == ";" else "."
+
+    @property
+    def places(self) -> Sequence[int] | Sequence[str]:
+        """The rows' numbers, as a note lists them: with their files, if there are several."""
+        if self.files is None:
+            return self.row_numbers
+        return [f"{file}:{row}" for file, row in zip(self.files, self.row_numbers, strict=True)]
+
+    @property
+    def row_files(self) -> list[str]:
+        return [self.source] * len(self) if self.files is None else self.files.tolist()
+
+    def place(self, row: int) -> str:
+        """The file and row at this position, as an error names them."""
+        file = self.source if self.files is None else self.files[row]
+        return f"{file}, row {self.row_numbers[row]}"
 
     def look_up(self, name: str) -> str | None:
         """The column of this name, or failing that of this name spelled another way."""
@@ -75,6 +96,8 @@ class CellTable:
 
     def gaps(self, name: str) -> frozenset[str]:
         """The cells that mean no value in this column, in lower case."""
+        if name in self.derived:
+            return frozenset({""})
         return (GAPS - self.codes.get(name, frozenset())) | self.missing
 
     def values(self, name: str) -> list[str]:
@@ -98,7 +121,7 @@ class CellTable:
     def is_filled(self, name: str) -> BoolArray:
         """False for each gap in a column."""
         if isinstance(cells := self.columns[name], NumberColumn):
-            return self._is_number(cells)
+            return self._is_number(name, cells)
         is_gap = map(self.gaps(name).__contains__, map(str.lower, cells))
         return ~np.fromiter(is_gap, bool, len(self))
 
@@ -107,16 +130,30 @@ class CellTable:
         return np.array([meanings.get(cell, gap) for cell in self.columns[name]], dtype)
 
     def keep_rows(self, keep: BoolArray) -> Self:
-        flags = keep.tolist()
+        return self.take(np.flatnonzero(keep))
+
+    def take(self, rows: IndexArray) -> Self:
+        listed = rows.tolist()
+
+        def taken(cells: Any) -> Any:
+            return cells[rows] if isinstance(cells, NumberColumn) else [cells[at] for at in listed]
+
         return replace(
             self,
-            columns={
-                name: cells[keep] if isinstance(cells, NumberColumn) else [*compress(cells, flags)]
-                for name, cells in self.columns.items()
-            },
-            row_numbers=list(compress(self.row_numbers, flags)),
-            matrix=None if self.matrix is None else self.matrix[keep],
+            columns={name: taken(cells) for name, cells in self.columns.items()},
+            row_numbers=taken(self.row_numbers),
+            matrix=None if self.matrix is None else self.matrix[rows],
+            files=None if self.files is None else self.files[rows],
         )
+
+    def with_derived(self, columns: Mapping[str, Sequence[str]]) -> Self:
+        derived = self.derived.union(columns)
+        return replace(self, columns={**self.columns, **columns}, derived=derived)
+
+    def check_present(self, names: Iterable[str | None]) -> None:
+        """Refuse to go without these columns in some of the files."""
+        for name in filter(set(names).__contains__, self.absent):
+            raise InputError(f"{self.absent[name][0]} has no column {name!r}, as other files have")
 
     def with_gaps(self, words: Iterable[str]) -> Self:
         gaps = {word.strip().lower() for word in words}
@@ -140,20 +177,20 @@ class CellTable:
 
     def error_at(self, name: str, cell: str, cause: str) -> InputError:
         """The error for the first row that has this cell in this column."""
-        row = self.row_numbers[self.columns[name].index(cell)]
+        place = self.place(self.columns[name].index(cell))
         found = show([cell]) if cell else "a blank"
-        return InputError(f"{self.source}, row {row}, column {name!r}: {found} {cause}")
+        return InputError(f"{place}, column {name!r}: {found} {cause}")
 
-    def _is_number(self, cells: NumberColumn) -> BoolArray:
+    def _is_number(self, name: str, cells: NumberColumn) -> BoolArray:
         is_number = ~np.isnan(cells.numbers)
-        for word in self.missing:
+        for word in self.missing & self.gaps(name):
             with suppress(ValueError):
                 is_number &= cells.numbers != float(word)
         return is_number
 
     def _filled(self, name: str, cells: Sequence[str]) -> Sequence[str]:
         if isinstance(cells, NumberColumn):
-            return NumberColumn(cells.numbers[self._is_number(cells)])
+            return NumberColumn(cells.numbers[self._is_number(name, cells)])
         return self._without_gaps(name, cells)
 
     def _without_gaps(self, name: str, cells: Iterable[str]) -> list[str]:

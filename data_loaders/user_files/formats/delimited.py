@@ -2,13 +2,14 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
 from lmtl.data_loaders.user_files.cells.spelling import clean
 from lmtl.data_loaders.user_files.cells.table import CellTable
-from lmtl.data_loaders.user_files.formats.footer import Known
+from lmtl.data_loaders.user_files.formats.expected import Expected
 from lmtl.data_loaders.user_files.formats.grid import (
     HEADER_WITHIN,
     Grid,
@@ -21,14 +22,10 @@ from lmtl.errors import InputError
 SEPARATORS = "\t;,|"
 
 
-def read_delimited(source: str, text: str, wanted: Sequence[str], known: Known) -> CellTable:
+def read_delimited(source: str, text: str, expected: Expected) -> CellTable:
     csv.field_size_limit(2**31 - 1)  # a document can be longer than the default
-    fits = {each: _fit(text, each, wanted) for each in SEPARATORS}
-    separator = max(fits, key=fits.__getitem__)
-    # Any text has spaces, so they separate only if that alone makes sense of the header.
-    n_named, n_cells = fits[separator]
-    if not n_named and _fit(text, " ", wanted)[0] > (len(set(wanted)) / 2 if n_cells > 1 else 0):
-        separator = " "
+    separator = _by_header(text, expected.wanted) if expected.header is not False else None
+    separator = separator or _by_rows(text)
     # The strict reader, which notices an unclosed quote, allows no space after a closing one.
     if separator == " ":
         text = re.sub(r"(?<! ) +(?=[\r\n]|$)", "", text)
@@ -37,7 +34,34 @@ def read_delimited(source: str, text: str, wanted: Sequence[str], known: Known) 
     grid = _any_grid(source, text, separator)
     # A row also gains a cell from a decimal comma. R, which names rows, puts the name in quotes.
     may_name_rows = separator != "," or len(re.findall(r'[\r\n]"', text)) >= len(grid) - 1
-    return to_table(source, grid, wanted, known, separator, may_name_rows=may_name_rows)
+    return to_table(source, grid, expected, separator, may_name_rows=may_name_rows)
+
+
+def _by_header(text: str, wanted: Sequence[str]) -> str | None:
+    """None if no separator gives a header with any of the names."""
+    fits = {each: _fit(text, each, wanted) for each in SEPARATORS}
+    separator = max(fits, key=fits.__getitem__)
+    # Any text has spaces, so they separate only if that alone makes sense of the header.
+    n_named, n_cells = fits[separator]
+    if not n_named and _fit(text, " ", wanted)[0] > (len(set(wanted)) / 2 if n_cells > 1 else 0):
+        return " "
+    return separator if n_named else None
+
+
+def _by_rows(text: str) -> str:
+    """The first separator that cuts the most rows into the same number of cells, two or more."""
+
+    def n_alike(separator: str) -> int:
+        # Row by row, so that a stray quote spoils only its own.
+        rows = (
+            next(csv.reader([line.strip(" \r\n")], delimiter=separator, skipinitialspace=True))
+            for line in islice(_lines(text), HEADER_WITHIN)
+        )
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        return max(widths.values(), default=0)
+
+    best = max(SEPARATORS, key=n_alike)
+    return " " if n_alike(" ") > 2 * n_alike(best) else best
 
 
 def _any_grid(source: str, text: str, separator: str) -> Grid:

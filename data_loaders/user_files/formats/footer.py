@@ -1,16 +1,15 @@
 """Tells the notes and totals below a table from its last rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
 
 from lmtl.data_loaders.user_files.cells.number_cells import possible_marks, shown_mark, to_number
 from lmtl.data_loaders.user_files.cells.spelling import fold
+from lmtl.data_loaders.user_files.formats.expected import Known
 
-#: For some columns, the values that a model has learned from. A row with one is no footer.
-type Known = Mapping[str, Sequence[object]]
 type _Rows = Sequence[tuple[int, tuple[str, ...]]]
 
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?")

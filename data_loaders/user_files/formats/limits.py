@@ -14,6 +14,10 @@ _MEMORY_PER_BYTE = 12
 _MEMORY_PER_CELL = 100
 
 
+class NoRows(InputError):
+    """A file that has no data, as one among several may."""
+
+
 def check_bytes(source: str, n_bytes: int) -> None:
     if n_bytes > MOST_BYTES:
         found = f"holds at least {n_bytes / 1e9:.1f} GB"

@@ -15,9 +15,9 @@ lazy from pyarrow import parquet, types
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import StoredShare, as_cell, clean, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
-from lmtl.data_loaders.user_files.formats.footer import Known
+from lmtl.data_loaders.user_files.formats.expected import Expected
 from lmtl.data_loaders.user_files.formats.grid import Grid, add_row, find_header, to_table
-from lmtl.data_loaders.user_files.formats.limits import check_bytes, check_cells, reading
+from lmtl.data_loaders.user_files.formats.limits import NoRows, check_bytes, check_cells, reading
 from lmtl.errors import InputError, unknown_name
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
@@ -30,21 +30,22 @@ class _Unsaved(str):
     __slots__ = ()
 
 
-def read_workbook(
-    source: str, content: bytes, wanted: Sequence[str], known: Known, sheet: str | None
-) -> CellTable:
+def read_workbook(source: str, content: bytes, expected: Expected) -> CellTable:
     """The named sheet, or else the one that has the wanted columns."""
+    sheet = expected.sheet
     grids = _sheets(source, content, sheet)
-    n_named = {title: find_header(grid, wanted)[1] for title, grid in grids.items()}
+    n_named = {title: find_header(grid, expected.wanted)[1] for title, grid in grids.items()}
     if not grids:
-        raise InputError(f"{source} is empty")
+        raise NoRows(f"{source} is empty")
     best = [title for title in grids if n_named[title] == max(n_named.values())]
+    if expected.header is False and len(grids) > 1:
+        raise InputError(f"{source} has the sheets {show(grids)}; choose one with --sheet")
     if len(best) > 1 and n_named[best[0]]:
         raise InputError(
             f"{source}: the sheets {show(best)} all have these columns; choose one with --sheet"
         )
     where = source if len(grids) == 1 and sheet is None else f"{source}, sheet {best[0]!r}"
-    table = to_table(where, grids[best[0]], wanted, known)
+    table = to_table(where, grids[best[0]], expected)
     if len(grids) > 1:
         table.notes.append(f"Read only the sheet {best[0]!r}, which has the named columns.")
     columns = table.columns.items()
@@ -66,7 +67,7 @@ def read_parquet(source: str, content: bytes) -> CellTable:
             for name, column in zip(names, file.read(names).columns, strict=True)
         }
     if not n_rows:
-        raise InputError(f"{source} has no rows")
+        raise NoRows(f"{source} has no rows")
     notes = [f"Skipped the columns of lists or records: {show(nested)}."] if nested else []
     binary = tuple(
         clean(each.name)

@@ -7,6 +7,8 @@ def upgrade(saved: Saved) -> None:
     if saved.name == "files.Layout":
         saved.state |= {"number_styles": {}, "categories": {}, "idle": {}, "tokens": "letters"}
         saved.state["weight"] = None
+        saved.state |= {"columns": (), "header": None, "optional": (), "task_from": None}
+        saved.state |= {"dates": {}, "lags": None}
     elif saved.name == "extras":
         match saved.state:
             case {

@@ -93,7 +93,6 @@ def test_a_stray_word_is_found_deep_in_a_long_column(read_columns):
         ("Patient ID", lambda row: f"P{row % 5}", None, "named like an id"),
         ("userId", lambda row: row * row, None, "named like an id"),
         ("", lambda row: row * row, None, "named like an id"),
-        ("x", lambda row: f"2024-01-{row % 3 + 10}", None, "holds dates"),
         ("x", lambda row: "", None, "is empty"),
         ("x", lambda row: "ok", None, "is always 'ok'"),
     ],

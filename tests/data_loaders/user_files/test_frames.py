@@ -108,7 +108,7 @@ def test_the_digest_follows_the_content(frame):
         (lambda frame: frame.rename(columns={"dose": "ward"}), "two columns named 'ward'"),
         (lambda frame: frame[:0], "the frame has no rows"),
         (lambda frame: frame.assign(dose=[1.5, np.inf] * 30, cured=[0, 1] * 30), "row 1, column"),
-        (lambda frame: frame.to_numpy(), "a pandas or Polars frame"),
+        (lambda frame: frame.to_numpy(), "one pandas or Polars frame"),
     ],
 )
 def test_refusals(frame, change, message):

@@ -21,6 +21,7 @@ def run(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
+    debug: bool = False,
     out: StrPath | None = None,
     export: bool = False,
     **inputs: Any,
@@ -28,12 +29,14 @@ def run(
     """`lmtl run`, with its options as keywords. No folder is written without `out`.
 
     A fit that fails is listed in `.info.failures` and has no scores. A tuning candidate that
-    fails is listed there too.
+    fails is listed there too. With `debug`, the first failure is raised instead.
     """
     if export and out is None:
         raise InputError("export=True needs out=, the folder to write to")
     options = Options.of(experiment=experiment, **inputs)
-    with start_executor(Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force) as executor:
+    with start_executor(
+        Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force, debug=debug
+    ) as executor:
         return run_experiment(options, executor, None if out is None else Path(out), export=export)
 
 
@@ -43,10 +46,13 @@ def tune(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
+    debug: bool = False,
     out: StrPath | None = None,
     **inputs: Any,
 ) -> Tuned:
     """`lmtl tune`, with its options as keywords. With `out`, params.toml is written there."""
     options = Options.of(experiment=experiment, **inputs)
-    with start_executor(Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force) as executor:
+    with start_executor(
+        Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force, debug=debug
+    ) as executor:
         return tune_experiment(options, executor, None if out is None else Path(out))

@@ -50,6 +50,7 @@ def run_experiment(
         spec=study.spec,
         datasets=study.infos,
         own_metrics=study.measuring.own,
+        metric_digests=study.measuring.digests,
         packages=provenance.packages(),
         hardware=provenance.hardware(),
     )

@@ -53,7 +53,7 @@ class _TerminalReporter(Reporter):
 
 
 @contextmanager
-def reporting() -> Iterator[Reporter]:
+def reporting(*, has_bars: bool = True) -> Iterator[Reporter]:
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     columns = (
         TextColumn("{task.description}", markup=False),
@@ -61,6 +61,6 @@ def reporting() -> Iterator[Reporter]:
         TextColumn("{task.fields[amount]}"),
         TimeRemainingColumn(),
     )
-    is_log = not console.is_terminal
+    is_log = not (console.is_terminal and has_bars)
     with Progress(*columns, console=console, transient=True, disable=is_log) as bars:
         yield _TerminalReporter(bars)

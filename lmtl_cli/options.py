@@ -165,5 +165,11 @@ execution = _together(
     jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--force", is_flag=True, help="Compute everything again, reusing nothing."),
+    click.option(
+        "--debug",
+        is_flag=True,
+        help="Run in one process, where breakpoint() works, and stop at the first failure with "
+        "its traceback.",
+    ),
     click.option("--out", type=FOLDER, help="The folder to write to.  [default: runs/NAME]"),
 )

@@ -26,6 +26,7 @@ def run(
     n_jobs: int | None,
     scheduler: str | None,
     force: bool,
+    debug: bool,
     out: Path | None,
     export: bool,
     **inputs: Any,
@@ -35,7 +36,7 @@ def run(
     EXPERIMENT is a name from `lmtl list experiments`, or a TOML spec. Without one, give --dataset
     or --data, and lmtl picks the learners and says whether sharing between tasks helps.
     """
-    with resumable_executor(n_jobs, scheduler, force) as executor:
+    with resumable_executor(n_jobs, scheduler, force, debug) as executor:
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         finished = run_experiment(asked, executor, out, export=export)

@@ -16,14 +16,19 @@ lazy from lmtl_cli.console import note, results_console
 @options.inputs
 @options.execution
 def tune(
-    n_jobs: int | None, scheduler: str | None, force: bool, out: Path | None, **inputs: Any
+    n_jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+    debug: bool,
+    out: Path | None,
+    **inputs: Any,
 ) -> None:
     """Choose parameters by cross-validation, and write params.toml.
 
     It takes the inputs of `lmtl run`, uses the first split's training rows alone, and shows the
     score of every candidate. Pass the file to `lmtl run --params`.
     """
-    with resumable_executor(n_jobs, scheduler, force) as executor:
+    with resumable_executor(n_jobs, scheduler, force, debug) as executor:
         asked = Options.of(**inputs)
         out = out or asked.default_folder
         tuned = tune_experiment(asked, executor, out)

@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 from lmtl.arrays import FloatArray
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate import tuning
-from lmtl.experiments.evaluate.failures import describe_failure
+from lmtl.experiments.evaluate.failures import IS_DEBUGGING, describe_failure
 from lmtl.experiments.evaluate.influence import tested
 from lmtl.experiments.evaluate.measures import Measure, Scoring
 from lmtl.experiments.evaluate.metric_names import POOLED
@@ -46,8 +46,9 @@ class Cell(ABC):
         return hashlib.sha256(repr((code, inputs)).encode()).hexdigest()[:40]
 
     def compute(self, data: TaskData) -> Outcome:
-        """Never raises: a failure is an outcome too."""
-        with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
+        """A failure is an outcome too, unless the run is being debugged."""
+        stdout = sys.stdout if IS_DEBUGGING.get() else sys.stderr  # pdb's prompt needs the real one
+        with warnings.catch_warnings(record=True) as caught, redirect_stdout(stdout):
             warnings.simplefilter("always")
             try:
                 learner = self._learner()

@@ -34,6 +34,11 @@ def digest_of(modules: dict[str, ModuleCode]) -> str:
     return digest.hexdigest()
 
 
+def short_digest(text: str) -> str:
+    """For a run's records."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def is_installed(path: str) -> bool:
     """In this environment, or in another one that is on the import path."""
     is_package = not {"site-packages", "dist-packages"}.isdisjoint(Path(path).parts)

@@ -9,6 +9,7 @@ from typing import Any
 from lmtl.data_loaders.folders import cache_folder
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.cells import Cell
+from lmtl.experiments.evaluate.failures import IS_DEBUGGING
 from lmtl.experiments.evaluate.outcomes import Outcome
 from lmtl.experiments.execute.cluster import DaskWorkers
 from lmtl.experiments.execute.store import Store
@@ -32,7 +33,16 @@ class Executor:
     ) -> dict[Key, Outcome]:
         """Keys start with a dataset and a column. A failure is not stored, so it is tried again."""
         distinct = {cell.key: (place, cell) for place, cell in cells.items()}
-        stored = {key: None if self.force else self.store.get(key) for key in distinct}
+        # A debugged learner goes first, and runs even if it has before.
+        suspects = {
+            key: each
+            for key, each in distinct.items()
+            if IS_DEBUGGING.get() and each[1].factory.code
+        }
+        distinct = suspects | distinct
+        stored = {
+            key: None if self.force or key in suspects else self.store.get(key) for key in distinct
+        }
         found = {key: outcome for key, outcome in stored.items() if outcome is not None}
         self.n_reused += len(found)
         if missing := [cell for key, (_, cell) in distinct.items() if key not in found]:
@@ -57,7 +67,11 @@ def start_executor(
     n_jobs: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
+    debug: bool = False,
     store: Path | None = None,
 ) -> Iterator[Executor]:
-    with closing(DaskWorkers(scheduler) if scheduler else LocalWorkers(n_jobs)) as workers:
+    if debug and scheduler:
+        raise InputError("--debug runs in this process, so it cannot take --scheduler")
+    workers = DaskWorkers(scheduler) if scheduler else LocalWorkers(1 if debug else n_jobs)
+    with closing(workers), IS_DEBUGGING.set(debug):
         yield Executor(workers, Store(store or cache_folder() / "cells"), reporter, force)

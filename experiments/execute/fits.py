@@ -8,6 +8,7 @@ import numpy as np
 from lmtl.experiments.evaluate.cells import FitCell
 from lmtl.experiments.evaluate.metric_names import METRICS
 from lmtl.experiments.evaluate.outcomes import Outcome
+from lmtl.experiments.execute.code_digests import short_digest
 from lmtl.experiments.execute.executor import Executor
 from lmtl.experiments.records.assembly import Place, assemble, failed_candidates
 from lmtl.experiments.records.folder import RunFolder
@@ -76,6 +77,7 @@ def _fit_cells(
             params=plain(first.params),
             chosen=chosen,
             shares=columns[column].shares,
+            code_digest=short_digest(first.factory.digest),
             is_savable=first.factory.is_registered,
             lacks=study.measuring.beyond(first.factory.build(first.params), problems[dataset]),
         )

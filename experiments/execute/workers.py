@@ -42,7 +42,12 @@ class LocalWorkers:
         n_jobs = self._n_jobs or default_worker_count(max(map(_size, datasets.values())))
         if n_jobs == 1:
             for cell in cells:
-                yield cell.key, cell.compute(datasets[cell.split.data_digest])
+                try:
+                    outcome = cell.compute(datasets[cell.split.data_digest])
+                except Exception as error:
+                    error.add_note(f"In {cell.factory.name} on split {cell.split.index}.")
+                    raise
+                yield cell.key, outcome
             return
         waiting = {cell.key: cell for cell in cells}
         needed = {cell.split.data_digest for cell in cells}

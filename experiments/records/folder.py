@@ -77,7 +77,7 @@ class RunFolder:
         self._finish_swap()
 
     def keep_unless_repeated(self, new: RunInfo) -> Path | None:
-        """Copy the folder's run aside, unless `new` asks the same of the same data. Says where."""
+        """Copy the folder's run aside, unless `new` asks the same of the same data and code."""
         old = self.info()
         if old is None or _question(old) == _question(new):
             return None
@@ -119,9 +119,9 @@ class RunFolder:
 
 
 def _question(info: RunInfo) -> str:
-    return run_files.encode(
-        [info.command, info.spec, [dataset.sources for dataset in info.datasets]]
-    )
+    data = [(dataset.sources, dataset.data_digest) for dataset in info.datasets]
+    code = [column.code_digest for columns in info.columns.values() for column in columns.values()]
+    return run_files.encode([info.command, info.spec, data, code, info.metric_digests])
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

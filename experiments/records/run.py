@@ -39,6 +39,8 @@ class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     #: Each task's labelled rows, where there is a verdict on sharing.
     task_sizes: dict[str, int] = {}
     sources: dict[str, str] = {}
+    #: Changes with its content, and with the code that preprocesses or redraws it.
+    data_digest: str = ""
     #: Of the first split's rows and targets. Older runs have none.
     split_digest: str = ""
     substitute: str = ""
@@ -71,6 +73,8 @@ class ColumnInfo(Struct, kw_only=True, omit_defaults=True):
     is_savable: bool = True
     #: The metrics that it cannot have, since it gives no probabilities.
     lacks: list[str] = []
+    #: Changes with the code that the learner runs.
+    code_digest: str = ""
     #: What tuning chose: one entry for all splits, or one for each.
     chosen: list[Params] = []
     #: The number of fits that stopped at an iteration cap.
@@ -91,6 +95,8 @@ class RunInfo(Struct, kw_only=True):
     columns: dict[str, dict[str, ColumnInfo]] = field(default_factory=dict, name="pairs")
     #: The user's own, so that the folder plots without their code.
     own_metrics: dict[str, Metric] = {}
+    #: Each changes with the code of one of those.
+    metric_digests: dict[str, str] = {}
     failures: list[Failure] = []
     is_complete: bool = True
     packages: dict[str, str] = {}

@@ -183,6 +183,7 @@ def _dataset(
         data, about["caveats"] = with_groups(data, subject)
     about |= {"problem": data.problem, "n_tasks": data.n_tasks, "sources": dict(data.sources)}
     first_split = SplitId(data_digest(data), seed_name, SplitRule(), 0, 0, is_stream=False)
+    about["data_digest"] = first_split.data_digest[:16]
     return LoadedDataset(DatasetInfo(label="", entry="", **about), data, first_split)
 
 

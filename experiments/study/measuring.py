@@ -6,6 +6,7 @@ from typing import Any
 from lmtl.errors import InputError
 from lmtl.experiments.evaluate.measures import Measure, Scoring
 from lmtl.experiments.evaluate.metric_names import METRICS, TRANSFERS, Metric
+from lmtl.experiments.execute.code_digests import short_digest
 from lmtl.experiments.spec.metrics import wanted_metrics
 from lmtl.experiments.spec.schema import Spec
 from lmtl.experiments.study.own_metrics import own_measure
@@ -34,6 +35,12 @@ class Measuring:
     @property
     def own(self) -> dict[str, Metric]:
         return {label: self._measures[label].metric for label in self._spec.own_metrics}
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {
+            label: short_digest(repr(self._measures[label])) for label in self._spec.own_metrics
+        }
 
     def for_tuning(self, problem: str) -> Measure | None:
         names = [self._spec.tuning.metric, *self._spec.metrics]

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from lmtl.arrays import Matrix, as_array
 from lmtl.errors import InputError, unknown_name
-from lmtl.experiments.evaluate.failures import describe_failure
+from lmtl.experiments.evaluate.failures import IS_DEBUGGING, describe_failure
 from lmtl.experiments.execute.data_digests import data_digest
 from lmtl.experiments.spec.schema import Params
 from lmtl.experiments.spec.settings import revive
@@ -33,7 +33,7 @@ def own_dataset(name: str, arguments: Params, objects: Mapping[str, Any]) -> Tas
     arguments = {key: revive(value) for key, value in arguments.items()}
     _check_arguments(short, inspect.signature(function), arguments)
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stdout if IS_DEBUGGING.get() else sys.stderr):
             returned = function(**arguments)
     except (Exception, SystemExit) as error:
         raise InputError(f"{short} failed: {describe_failure(error)}") from error

@@ -16,6 +16,7 @@ from lmtl.experiments.evaluate.failures import describe_failure
 from lmtl.experiments.evaluate.measures import Measure
 from lmtl.experiments.evaluate.metric_names import Metric, Needs
 from lmtl.experiments.evaluate.metrics import Answers
+from lmtl.experiments.execute.code_digests import module_digest
 from lmtl.experiments.spec.schema import Params, Section
 from lmtl.experiments.spec.settings import parse
 from lmtl.experiments.spec.validation import convert
@@ -61,6 +62,8 @@ class OwnFormula:
     label: str = field(repr=False)
     code: UserCode
     arguments: Params
+    #: So that a cell's key covers this file too.
+    caller: str = field(default_factory=lambda: module_digest(__name__))
 
     def __call__(self, answers: Answers, values: FloatArray) -> FloatArray:
         bounds, scores = answers.bounds[::2].tolist(), np.full(len(answers.sizes), np.nan)
@@ -137,7 +140,8 @@ def _probed(formula: OwnFormula, needs: Needs, *, is_regression: bool) -> tuple[
         right, wrong = (np.where(each > 0, high, low).astype(float) for each in (right, wrong))
     try:
         return formula(answers, right)[0], formula(answers, wrong)[0]
-    except InputError as error:
-        if isinstance(error.__cause__, ValueError | LookupError | ArithmeticError):
+    except Exception as error:
+        cause = error.__cause__ if isinstance(error, InputError) else error
+        if isinstance(cause, ValueError | LookupError | ArithmeticError):
             return np.nan, np.nan
         raise

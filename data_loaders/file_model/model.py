@@ -158,13 +158,13 @@ class FileModel:
         other options, the learner's name and its `params` can only repeat what the model has.
         """
         file_format = {name: options.pop(name) for name in _FILE_FORMAT if name in options}
-        group = options.pop("group", None)
+        group, weight = options.pop("group", None), options.pop("weight", None)
         check_same_columns(self.layout, options)
         check_same_learner(self.learner, learner, params or {})
         layout = self.layout_for_update()
         if self.history_:  # other online learners hold no rows out
             check_same_group(self.history_.spare.group, group)
-        read = read_rows(path, layout, labelled=True, targets=targets, **file_format)
+        read = read_rows(path, layout, labelled=True, targets=targets, weight=weight, **file_format)
         rows = Examples.of(read, read.layout)
         self.learn_more(rows, read, as_names(options.get("drop")), accept_shift=accept_shift)
 

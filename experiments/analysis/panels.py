@@ -66,6 +66,10 @@ def tables_of(lookup: Lookup) -> list[TableSpec]:
             shown = {lookup.metric(dataset, table.metrics) for table in tables}
             first |= dict.fromkeys({metric} - shown)
             last |= dict.fromkeys({task_metric(lookup, dataset, metric)} - shown - {metric})
+            # Fits measure it unasked where there are many classes.
+            last |= dict.fromkeys(
+                {lookup.metric(dataset, ["log_loss"]) or metric} - shown - {metric}
+            )
     added = {name: TableSpec(metrics=[name], transpose=True) for name in first | last}
     return [*map(added.pop, first), *tables, *added.values()]
 

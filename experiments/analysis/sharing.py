@@ -13,8 +13,8 @@ from lmtl.experiments.analysis.marks import Statement
 from lmtl.experiments.records.run import DatasetInfo
 
 #: "Nothing was learned" takes an interval that rules out cutting the floor's loss by this share:
-#: an AUC of 0.7, or a tenth off the RMSE.
-_WORTH_HAVING = {"classification": 0.4, "regression": 0.1}
+#: an AUC of 0.7, or a tenth off the RMSE, or off the loss on many classes.
+_WORTH_HAVING = {"classification": 0.4, "multiclass": 0.1, "regression": 0.1, "count": 0.1}
 #: Below this many test rows, a task has so few pairs that its AUC wastes most of the evidence.
 _FEW_TEST_ROWS = 8
 
@@ -77,6 +77,10 @@ def verdict_metric(lookup: Lookup, dataset: DatasetInfo) -> str | None:
 
 def _usual_metric(lookup: Lookup, dataset: DatasetInfo) -> str | None:
     """One in which tasks count equally, unless they are too small for AUCs of their own."""
+    if dataset.problem == "multiclass":
+        scored = [c for c in lookup.spec.columns if lookup.summary(dataset, c, "accuracy")]
+        have_it = all(lookup.summary(dataset, column, "log_loss") for column in scored)
+        return lookup.metric(dataset, ["log_loss" if have_it else "accuracy"])
     sizes = list(dataset.task_sizes.values()) or [0]
     n_tested = np.median(sizes) * dataset.test_share
     is_pooled = 0 < n_tested < _FEW_TEST_ROWS or lookup.auc_coverage(dataset) < 0.5

@@ -163,18 +163,21 @@ class FitCell(Cell):
             structure=learned_structure(learner, split) if self.split.index == 0 else None,
         )
         if self.keeps_influences:
-            outcome.tested = tested(split, picked, learner.is_positive(picked), further)
+            outcome.tested = tested(split, picked, split.answers.decided(learner, picked), further)
         if self.scoring.keeps_matrix:
             outcome.matrices = {name: each.tobytes() for name, each in fit.matrices.items()}
         if self.keeps_predictions:
-            outcome.predictions = picked.tobytes(), learner.is_positive(picked).tobytes()
+            outcome.predictions = picked.tobytes(), split.answers.decided(learner, picked).tobytes()
         return outcome
 
     def _further(
         self, learner: Learner, split: Split, picked: FloatArray
     ) -> list[tuple[Measure, FloatArray]]:
         """Each metric that was asked for and that the learner can have, with what it scores."""
-        measures = [each for each in self.scoring.measures if each.can_score(learner)]
+        asked = {each.name: each for each in self.scoring.measures}
+        if split.answers.has_many_classes:
+            asked.setdefault("log_loss", Measure.built_in("log_loss"))
+        measures = [each for each in asked.values() if each.can_score(learner, split.data.problem)]
         outputs = {False: picked}
         if any(each.needs_probabilities for each in measures):
             outputs[True] = split.answers.pick(outputs_of(learner, split, probabilities=True))

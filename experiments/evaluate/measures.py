@@ -15,12 +15,12 @@ from lmtl.learners.base import Learner
 type Formula = Callable[[Answers, FloatArray], FloatArray]
 
 _FORMULAS: dict[str, Formula] = {
-    "accuracy": lambda answers, labels: answers.counted(labels > 0)["accuracy"],
-    "error": lambda answers, labels: answers.counted(labels > 0)["error"],
-    "f1": lambda answers, labels: answers.counted(labels > 0)["f1"],
-    "balanced_accuracy": Answers.balanced_accuracy,
-    "auc": Answers.auc,
-    "average_precision": Answers.average_precision,
+    "accuracy": lambda answers, labels: answers.counted(labels)["accuracy"],
+    "error": lambda answers, labels: answers.counted(labels)["error"],
+    "f1": lambda answers, labels: answers.counted(labels)["f1"],
+    "balanced_accuracy": lambda answers, labels: answers.balanced_accuracy(labels),
+    "auc": lambda answers, picked: answers.auc(picked),
+    "average_precision": lambda answers, picked: answers.average_precision(picked),
     "log_loss": Answers.log_loss,
     "rmse": Answers.rmse,
     "mae": Answers.mae,
@@ -49,13 +49,15 @@ class Measure:
     def needs_probabilities(self) -> bool:
         return self.metric.needs == "probabilities"
 
-    def can_score(self, learner: Learner) -> bool:
-        return learner.gives_probabilities or not self.needs_probabilities
+    def can_score(self, learner: Learner, problem: str) -> bool:
+        is_many = problem == "multiclass"
+        has_them = learner.gives_class_probabilities if is_many else learner.gives_probabilities
+        return has_them or not self.needs_probabilities
 
     def values(self, learner: Learner, answers: Answers, picked: FloatArray) -> FloatArray:
         """What it is computed from. `picked` are probabilities if it needs those, else scores."""
         if self.metric.needs == "predictions" and not answers.is_regression:
-            return learner.is_positive(picked).astype(np.float64)
+            return answers.decided(learner, picked).astype(np.float64)
         return picked
 
     def by_group(self, answers: Answers, values: FloatArray) -> FloatArray:

@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -42,7 +43,7 @@ def holdout(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fit:
     takes_groups = train.groups is not None and has_fit_parameter(model, "groups")
     grouped = {"groups": train.groups} if takes_groups else {}
     start = time.process_time()
-    model.fit(train.X, train.y, train.tasks, classes=train.classes, **grouped)
+    model.fit(train.X, train.y, train.tasks, **train.fit_options, **grouped)
     fitted = time.process_time()
     outputs = outputs_of(model, split)
     times = {"fit_seconds": fitted - start, "seconds": time.process_time() - start}
@@ -68,26 +69,32 @@ def task_sequence(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fi
     A batch learner is refitted on all tasks so far. Transfer is the gain in a task's score:
     forward, from learning it alone to learning it in turn; backward, from then to the end.
     """
-    train, blank, answers, n = split.train, clone(model), split.answers, split.n_trained
+    train, blank, n = split.train, clone(model), split.n_trained
+    answers, problem = split.answers.first(split.n_tasks), train.problem
     usual = ["relative_rmse"] if answers.is_regression else ["error", "auc"]
     measures = [*map(Measure.built_in, usual), *scoring.measures]
     lead = scoring.lead or measures[0]
-    measures = list({each.name: each for each in measures if each.can_score(model)}.values())
+    measures = list(
+        {each.name: each for each in measures if each.can_score(model, problem)}.values()
+    )
     kinds = {each.needs_probabilities for each in measures}
-    outputs, outputs_alone = ({kind: np.zeros(answers.shape) for kind in kinds} for _ in range(2))
+    outputs, outputs_alone = (
+        {kind: np.zeros(answers.output_shape) for kind in kinds} for _ in range(2)
+    )
     matrices = {each.name: np.full((n, n), np.nan) for each in measures}
     curves = {each.name: Curve(each.name, "task_position", [], []) for each in measures}
     seconds, converged = 0.0, True
     for place in range(n):
-        newcomer = _examples(train, place, place + 1)
+        newcomer, options = _examples(train, place, place + 1)
         start = time.process_time()
         if hasattr(model, "partial_fit"):
-            model.partial_fit(*newcomer, classes=train.classes)
+            model.partial_fit(*newcomer, **options)
         else:
-            model.fit(*_examples(train, 0, place + 1), classes=train.classes)
+            so_far, their_options = _examples(train, 0, place + 1)
+            model.fit(*so_far, **their_options)
         seconds += time.process_time() - start
         converged &= model.converged_
-        alone = clone(blank).fit(*newcomer, classes=train.classes)
+        alone = clone(blank).fit(*newcomer, **options)
         n_scored = n if scoring.keeps_matrix and model.scores_unseen_tasks else place + 1
         for kind in kinds:
             _write_outputs(model, split, 0, place + 1, outputs[kind], kind)
@@ -104,7 +111,7 @@ def task_sequence(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fi
             )
     model.converged_ = converged
     scores = {"fit_seconds": seconds}
-    if lead.can_score(model):
+    if lead.can_score(model, problem):
         values = lead.values(model, answers, answers.pick(outputs_alone[lead.needs_probabilities]))
         when_alone, sign = lead.by_group(answers, values)[:n], lead.metric.sign
         scores |= transfers(sign * matrices[lead.name], sign * when_alone)
@@ -122,7 +129,7 @@ PROTOCOLS: dict[str, Callable[[Learner, Split, Scoring], Fit]] = {
 def score_tasks(model: Learner, split: Split, picked: FloatArray) -> GroupScores:
     if split.answers.is_regression:
         return split.answers.regression(picked)
-    return split.answers.classification(picked, model.is_positive(picked))
+    return split.answers.classification(picked, split.answers.decided(model, picked))
 
 
 def outputs_of(model: Learner, split: Split, probabilities: bool = False) -> FloatArray:
@@ -131,26 +138,26 @@ def outputs_of(model: Learner, split: Split, probabilities: bool = False) -> Flo
     if tasks is None or split.n_trained == split.n_tasks or model.scores_unseen_tasks:
         return _answer(model, X, tasks, probabilities)
     warnings.warn(_NO_MODEL, stacklevel=1)
-    floor = Trivial(problem=train.problem).fit(train.X, train.y, train.tasks, classes=train.classes)
+    floor = Trivial(problem=train.problem).fit(train.X, train.y, train.tasks, **train.fit_options)
     outputs = _answer(floor, X, tasks, probabilities)
     _write_outputs(model, split, 0, split.n_trained, outputs, probabilities)
     return outputs
 
 
 def _answer(model: Learner, X: Matrix, tasks: object, probabilities: bool) -> FloatArray:
-    """Its scores, or the positive class's probabilities in the same shape."""
+    """Its scores, or its probabilities in the same shape."""
     if not probabilities:
         return model.decision_function(X, tasks)
     found = model.predict_proba(X, tasks)
-    return found if tasks is None else found[:, 1]
+    return found if tasks is None or model.problem_ == "multiclass" else found[:, 1]
 
 
-def _examples(train: TaskData, first: int, stop: int) -> tuple[Matrix, FloatArray, object]:
-    """The arguments of `fit` for the tasks in places `first` to `stop`."""
+def _examples(train: TaskData, first: int, stop: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The arguments and keywords of `fit` for the tasks in places `first` to `stop`."""
     if train.tasks is None:
-        return train.X, train.y[:, first:stop], np.arange(first, stop)
-    rows = np.flatnonzero((train.tasks >= first) & (train.tasks < stop))
-    return train.X[rows], train.y[rows], train.tasks[rows]
+        return (train.X, train.y[:, first:stop], np.arange(first, stop)), train.fit_options
+    part = train.take(np.flatnonzero((train.tasks >= first) & (train.tasks < stop)))
+    return (part.X, part.y, part.tasks), part.fit_options
 
 
 def _write_outputs(

@@ -138,8 +138,11 @@ def _tasks(data: TaskData) -> IndexArray:
 
 def _strata(data: TaskData) -> IndexArray:
     """Each row's class. A shared row goes by its pattern of labels, the rarest label first."""
-    if data.problem == "regression":
+    if data.classes is None:
         return np.zeros(data.n_rows, np.intp)
+    if data.problem == "multiclass":
+        codes = np.nan_to_num(data.y, nan=-1).reshape(data.n_rows, -1)
+        return np.unique(codes, axis=0, return_inverse=True)[1].ravel()
     positive = data.y > 0
     if positive.ndim == 1:
         return positive.astype(np.intp)

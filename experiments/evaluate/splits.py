@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import BoolArray, IndexArray, Matrix, as_matrix
+from lmtl.experiments.evaluate.class_answers import answers_of
 from lmtl.experiments.evaluate.metrics import Answers
 from lmtl.experiments.evaluate.periods import time_blocks, time_ranks
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_folds, draw_rows
@@ -118,7 +119,8 @@ class Split:
         else:
             y = self._test.y
         tasks = np.arange(self.n_tasks) if self.test_tasks is None else self.test_tasks
-        answers = Answers.of(y, tasks, self.n_tasks, self.data.problem == "regression")
+        weights = None if self.data.weights is None else self.data.weights[self.scored_rows]
+        answers = answers_of(self.data, y, tasks, self.n_tasks, weights)
         data, order = self.data, self.task_order  # not self, which a cycle would keep in memory
         return replace(answers, spreads=cache(lambda: target_spreads(data)[order]))
 

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.base import clone
 
 from lmtl.errors import InputError
+from lmtl.experiments.evaluate.class_answers import answers_of
 from lmtl.experiments.evaluate.failures import describe_failure
 from lmtl.experiments.evaluate.measures import Measure
 from lmtl.experiments.evaluate.metrics import Answers, mean_of_defined
@@ -98,18 +99,21 @@ def _scorer(
 
     It is the first that the learner's outputs allow, and that these folds leave defined.
     """
-    is_regression = folds.data.problem == "regression"
-    usual = ["rmse"] if is_regression else ["log_loss", "auc", "error"]
+    data = folds.data
+    # A family's own cross-validation knows of neither many classes nor weights.
+    is_plain = data.problem != "multiclass" and data.weights is None
+    usual = ["rmse"] if data.classes is None else ["log_loss", "auc", "error"]
     if asked is not None and asked.name in usual:
         usual = usual[usual.index(asked.name) :]
     for measure in filter(None, [asked, *map(Measure.built_in, usual)]):
         by = _grouping(measure)
         answers = folds.shared(("answers", by), partial(_answers, folds, *by))
-        if measure.can_score(learner) and _is_defined(measure, answers):
+        if measure.can_score(learner, data.problem) and _is_defined(measure, answers):
             break
 
     def score(candidate: Learner) -> float | None:
-        outputs = candidate.cross_validate(folds, probabilities=measure.needs_probabilities)
+        validate = (type(candidate) if is_plain else Learner).cross_validate
+        outputs = validate(candidate, folds, probabilities=measure.needs_probabilities)
         values = measure.values(candidate, answers, answers.pick(outputs))
         found = mean_of_defined(measure.by_group(answers, values))
         return None if np.isnan(found) else found
@@ -129,7 +133,8 @@ def _grouping(measure: Measure) -> tuple[bool, bool]:
 
 def _is_defined(measure: Measure, answers: Answers) -> bool:
     """Not if no group holds both classes, say. The user's might refuse this trial."""
-    return bool(measure.formula) or not np.isnan(measure.by_group(answers, answers.y)).all()
+    right = answers.y if measure.metric.needs == "predictions" else answers.perfect
+    return bool(measure.formula) or not np.isnan(measure.by_group(answers, right)).all()
 
 
 def _answers(folds: Folds, by_task: bool, by_fold: bool) -> Answers:
@@ -138,5 +143,5 @@ def _answers(folds: Folds, by_task: bool, by_fold: bool) -> Answers:
     if tasks is None:
         tasks, fold = np.arange(data.n_tasks), fold[:, None]
     groups, n_groups = tasks * by_task * n_folds + fold, (data.n_tasks if by_task else 1) * n_folds
-    answers = Answers.of(data.y, groups, n_groups, data.problem == "regression")
+    answers = answers_of(data, data.y, groups, n_groups, data.weights)
     return replace(answers, spreads=cache(partial(target_spreads, data)))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lmtl.arrays import AnyArray
 from lmtl.experiments.evaluate.outcomes import Outcome
 from lmtl.experiments.evaluate.splits import Split
 from lmtl.experiments.records.assembly import Place
@@ -59,15 +60,20 @@ def _matrix(split: Split, learner: str, matrices: Mapping[str, bytes]) -> pd.Dat
 def _predictions(split: Split, learner: str, scores: bytes, positive: bytes) -> pd.DataFrame:
     answers = split.answers
     outputs_per_row = split.n_tasks if split.test_tasks is None else 1
-    score = np.frombuffer(scores)
+    score, target = np.frombuffer(scores), answers.y
+    prediction: AnyArray = score if answers.is_regression else np.frombuffer(positive, np.uint8)
+    if split.data.problem == "multiclass":
+        names, score = np.array(split.data.class_names, object), score.reshape(len(target), -1)
+        target, prediction = names[target.astype(np.intp)], names[score.argmax(axis=1)]
+        score = score.max(axis=1)
     frame = pd.DataFrame(
         {
             "learner": learner,
             "row": split.scored_rows[answers.positions // outputs_per_row],
             "task": np.repeat(np.array(split.task_names, dtype=object), answers.sizes),
-            "target": answers.y,
+            "target": target,
             "score": score,
-            "prediction": score if answers.is_regression else np.frombuffer(positive, np.uint8),
+            "prediction": prediction,
         }
     )
     return frame.sort_values("row", kind="stable")

@@ -15,7 +15,7 @@ from lmtl.experiments.evaluate.influence import blocks
 from lmtl.experiments.evaluate.outcomes import Tested
 
 #: The metrics that a task's gain from sharing is given in, unless the spec names one.
-TASK_METRICS = ("auc", "accuracy", "scaled_rmse")
+TASK_METRICS = ("auc", "accuracy", "log_loss", "scaled_rmse")
 
 
 def row_variances(

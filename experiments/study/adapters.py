@@ -77,9 +77,16 @@ class TakesTasks(Learner):
             return ("classification",) if is_classifier(self.estimator) else ("regression",)
         return ("classification", "regression")
 
+    @property
+    def takes_weights(self) -> bool:  # type: ignore[override]
+        return "sample_weight" in inspect.signature(self.estimator.fit).parameters
+
     def _fit(self, samples: Samples) -> None:
+        weighted = {} if samples.weights is None else {"sample_weight": samples.weights}
         y = samples.y if self.classes_ is None else (samples.y > 0).astype(np.intp)
-        self.estimator_ = clone(self.estimator).fit(samples.X[samples.rows], y, tasks=samples.tasks)
+        self.estimator_ = clone(self.estimator).fit(
+            samples.X[samples.rows], y, tasks=samples.tasks, **weighted
+        )
 
     def _scores(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         if tasks is None:

@@ -13,6 +13,7 @@ from lmtl.experiments.spec.settings import revive
 from lmtl.experiments.study.adapters import changed_parameters, tuning_grid
 from lmtl.experiments.study.datasets import LoadedDataset
 from lmtl.experiments.study.factory import LearnerFactory
+from lmtl.labels import PLAIN_PROBLEM
 
 
 class Column:
@@ -32,6 +33,7 @@ class Column:
         learner = self.factory.build(self._shared | self._params)
         self._set_on_instance = changed_parameters(self.factory.build({}))
         self.problems, self.shares = learner.problems, learner.shares_between_tasks
+        self._takes_weights = learner.takes_weights
         # Learners that never share stay in a test on new tasks, as its controls.
         self._needs_known_task = self.shares and not learner.scores_unseen_tasks
         try:
@@ -60,7 +62,8 @@ class Column:
     def suits(self, dataset: LoadedDataset) -> bool:
         column = self._limits
         return (
-            dataset.data.problem in self.problems
+            PLAIN_PROBLEM[dataset.data.problem] in self.problems
+            and (self._takes_weights or not (column.optional and _is_weighted(dataset)))
             and column.min_features
             <= dataset.n_features
             <= (column.max_features or dataset.n_features)
@@ -96,3 +99,8 @@ class Column:
             written = [name for name in self._names if "estimator__" not in name]
             raise unknown_name(f"{self.label} parameter", key, written)
         return self._names[key]
+
+
+def _is_weighted(dataset: LoadedDataset) -> bool:
+    weights = dataset.data.weights
+    return weights is not None and bool(((weights != 0) & (weights != 1)).any())

@@ -168,7 +168,10 @@ class DatasetLoader:
             read.data, _OWN, entry.grouped is not False, subject, description=description
         )
         if read.layout.form == "one-against-rest":
-            caveat = "Scores are means over tasks that each tell one class from the rest."
+            caveat = (
+                "Each class is a task against the rest. Accuracy, error and log-loss are those of "
+                "choosing among all the classes; other scores are means over the tasks."
+            )
             dataset.info.caveats.append(caveat)
         return replace(dataset, row_numbers=np.array(read.row_numbers))
 
@@ -181,6 +184,9 @@ def _dataset(
         data = replace(data, groups=None)
     elif data.redraw is None:
         data, about["caveats"] = with_groups(data, subject)
+    if data.weights is not None:
+        weighted = "Rows are weighted in fits and scores, so only learners that take weights run."
+        about["caveats"] = [*about.get("caveats", ()), weighted]
     about |= {"problem": data.problem, "n_tasks": data.n_tasks, "sources": dict(data.sources)}
     first_split = SplitId(data_digest(data), seed_name, SplitRule(), 0, 0, is_stream=False)
     about["data_digest"] = first_split.data_digest[:16]

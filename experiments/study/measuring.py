@@ -54,10 +54,8 @@ class Measuring:
 
     def beyond(self, learner: Learner, problem: str) -> list[str]:
         """The metrics that were asked for and that this learner cannot have."""
-        if problem == "multiclass":  # any learner's scores give probabilities there
-            return []
         scoring = self.for_fits(problem)
-        names = [each.name for each in scoring.measures if not each.can_score(learner)]
+        names = [each.name for each in scoring.measures if not each.can_score(learner, problem)]
         return [*names, *TRANSFERS] if scoring.lead and scoring.lead.name in names else names
 
     def _suited(self, names: Iterable[str], problem: str) -> tuple[Measure, ...]:

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from sklearn.base import clone
+
 from lmtl.checks.case import Case
 from lmtl.checks.common import CHECKS
 from lmtl.errors import InputError
+from lmtl.labels import PLAIN_PROBLEM
 from lmtl.learners.base import Learner
 
 
@@ -33,8 +36,10 @@ def check_learner(learner: Learner | type[Learner]) -> None:
 def checks_for(learner: Learner) -> Iterator[tuple[str, Callable[[], None]]]:
     """The name and the call of each check that applies, for each problem of the learner."""
     choice = getattr(learner, "problem", "auto")
+    if choice in ("multiclass", "count"):  # each has a check of its own among its plain problem's
+        learner = clone(learner).set_params(problem=PLAIN_PROBLEM[choice])
     for problem in learner.problems:
-        if choice in ("auto", problem):
+        if PLAIN_PROBLEM.get(choice, problem) == problem:
             for check, applies in CHECKS.items():
                 case = Case.draw(learner, problem)
                 if applies(case):

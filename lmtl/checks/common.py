@@ -231,6 +231,49 @@ def check_probabilities(case: Case) -> None:
     require(agreement >= 0.9, f"only {agreement:.0%} of predictions are the likelier class")
 
 
+@_when(lambda case: case.problem == "classification")
+def check_many_classes(case: Case) -> None:
+    """Three classes are learned though a task lacks one, and an update may bring a fourth."""
+    classes = np.array(["a", "b", "c"])
+    y = classes[np.where(case.y > 0, 0, 1 + (case.X[:, 4] > 0))]
+    case = replace(case, y=y).take((case.tasks > 0) | (y != "c"))
+    model = case.fit()
+    scores, predicted = case.scores(model), model.predict(case.X, case.tasks)
+    require(scores.shape == (len(case.y), 3), f"three classes' scores have shape {scores.shape}")
+    accuracy = np.mean(predicted == case.y)
+    is_learned = accuracy >= 0.7 or not case.learner.learns_from_features
+    require(is_learned, f"accuracy is {accuracy:.2f} on three classes")
+    if model.gives_probabilities:
+        shares = model.predict_proba(case.X, case.tasks)
+        require_same(shares.sum(axis=1), np.ones(len(shares)), "the probabilities' sums", 1e-9)
+    if can_save(model):
+        require_same(case.scores(_reloaded(model)), scores, "a loaded model and its original")
+    if isinstance(model, OnlineLearner):
+        model.partial_fit(case.X[:2], ["d", "a"], case.tasks[:2])
+        require(case.scores(model).shape[1] == 4, "a new class has no scores")
+
+
+@_when(lambda case: case.problem == "regression")
+def check_counts_are_not_negative(case: Case) -> None:
+    counts = np.round(np.exp(case.y))
+    model = clone(case.learner).fit(case.X, counts, case.tasks, problem="count")
+    require(model.predict(3 * case.X).min() >= 0, "a predicted count is negative")
+
+
+@_always
+def check_weights(case: Case) -> None:
+    """Weights are heeded or refused, as the learner declares."""
+    is_wrong = np.arange(len(case.y)) % 3 > 0
+    y, weights = np.where(is_wrong, 1 - case.y, case.y), np.where(is_wrong, 0.01, 2)
+    fit = partial(clone(case.learner).fit, case.X, y, case.tasks, sample_weight=weights)
+    if not case.learner.takes_weights:
+        require_refusal(fit, "a weight")
+    elif case.learner.learns_from_features:
+        weighted, plain = (m.predict(case.X, case.tasks) for m in (fit(), case.fit(y=y)))
+        is_nearer = np.abs(weighted - case.y).mean() < 0.8 * np.abs(plain - case.y).mean()
+        require(is_nearer, "wrong labels of little weight do as much harm as with none")
+
+
 @_if_online
 def check_partial_fit_takes_new_tasks(case: Case) -> None:
     model = clone(case.learner)
@@ -264,9 +307,7 @@ def check_pickle_and_copy(case: Case) -> None:
 def check_save_and_load(case: Case) -> None:
     for X in _layouts(case, case.X):
         model = case.fit(X=X)
-        with TemporaryDirectory() as folder:
-            save(model, path := Path(folder) / "model.lmtl")
-            require_same_future(case, load(path), model, "a loaded model and its original")
+        require_same_future(case, _reloaded(model), model, "a loaded model and its original")
 
 
 @_always
@@ -279,6 +320,12 @@ def check_grid(case: Case) -> None:
         for value in values:
             model = clone(case.learner).set_params(**{name: value}).fit(few.X, few.y, few.tasks)
             require(np.isfinite(few.scores(model)).all(), f"{name}={value!r} is not finite")
+
+
+def _reloaded(model: Any) -> Any:
+    with TemporaryDirectory() as folder:
+        save(model, path := Path(folder) / "model.lmtl")
+        return load(path)
 
 
 def _layouts(case: Case, X: Any) -> list[Any]:

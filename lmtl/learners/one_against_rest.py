@@ -11,7 +11,7 @@ from lmtl.learners.restored import require
 from lmtl.learners.temperature import Temperature
 from lmtl.samples import Samples
 
-_LEAST_PROBABILITY = 1e-12
+LEAST_SHARE = 1e-12
 #: The share of a raw score that orders the classes whose probabilities have rounded to 0 or 1.
 _TIE_BREAK = 1e-9
 
@@ -77,7 +77,7 @@ class OneAgainstRest:
             return scores if self.temperature is None else self.temperature.apply(scores)
         each = np.column_stack([m._probabilities(m._tamed(X), tasks) for m in self.models])
         logs = np.log(class_shares(each))
-        is_rounded = (each <= _LEAST_PROBABILITY) | (each == 1)
+        is_rounded = (each <= LEAST_SHARE) | (each == 1)
         if (rows := np.flatnonzero(is_rounded.sum(axis=1) > 1)).size:
             logs[rows] += _TIE_BREAK * np.arcsinh(self._raw_scores(X[rows], tasks[rows]))
         return logs
@@ -101,7 +101,7 @@ class OneAgainstRest:
 
 def class_shares(each: FloatArray) -> FloatArray:
     """From each class's probability against the rest, as rows by classes, ones that sum to 1."""
-    each = np.maximum(each, _LEAST_PROBABILITY)
+    each = np.maximum(each, LEAST_SHARE)
     return np.asarray(each / each.sum(axis=1, keepdims=True))
 
 

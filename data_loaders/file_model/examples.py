@@ -46,9 +46,12 @@ class Examples:
 
     def fit_options(self, rows: IndexArray) -> dict[str, Any]:
         """The keywords of `fit` and `partial_fit`."""
-        options = problem_options(self.layout.problem, self.layout.classes)
+        return problem_options(self.layout.problem, self.layout.classes) | self.row_options(rows)
+
+    def row_options(self, rows: IndexArray) -> dict[str, Any]:
+        """Those of them that hold a value for each row."""
         by_row = {"groups": self.groups, "sample_weight": self.weights}
-        return options | {name: each[rows] for name, each in by_row.items() if each is not None}
+        return {name: each[rows] for name, each in by_row.items() if each is not None}
 
     def by_task(self) -> Self:
         """Task by task, and each task's rows in time order."""

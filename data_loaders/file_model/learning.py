@@ -54,7 +54,7 @@ def _needs_calibrating(learner: Learner) -> bool:
 def _calibrate(
     learner: Learner, X: Matrix, rows: Examples, order: IndexArray, before: Learner | None = None
 ) -> None:
-    options = rows.fit_options(order) | {"chronological": rows.time is not None}
+    options = rows.row_options(order) | {"chronological": rows.time is not None}
     calibrate_intervals(learner, X, *rows.labels(order), before=before, **options)
 
 

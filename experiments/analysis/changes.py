@@ -12,7 +12,7 @@ from lmtl.experiments.records.run import DatasetInfo, RunInfo
 
 type Kind = Literal["settings", "code", "data"]
 
-_OF_THE_SPEC = ("protocol", "splits", "seed", "tuning", "shared_params")
+_OF_THE_SPEC = ("protocol", "splits", "seed", "tuning", "shared_params", "metrics")
 #: Keys of a dataset or a column that can change no score.
 _FOR_SHOW = (
     "title",
@@ -52,8 +52,10 @@ def _settings(pair: Counterparts) -> Iterator[Change]:
         yield from _differing("settings", f"{name}: ", *map(_deciding, columns))
     # A file of parameters is no part of the spec. What tuning chose is an outcome, and left out.
     if "params" in old.spec.notes | new.spec.notes:
-        for name, *columns in pair.column_infos():
-            yield from _differing("settings", f"{name}: ", *map(parameters_of, columns))
+        for dataset, name, *columns in pair.column_infos():
+            yield from _differing(
+                "settings", f"{name} on {dataset}: ", *map(parameters_of, columns)
+            )
     for what, (gone, added) in pair.unmatched.items():
         yield from (Change("settings", f"{what} {label}", "run", "not run") for label in gone)
         yield from (Change("settings", f"{what} {label}", "not run", "run") for label in added)
@@ -64,12 +66,25 @@ def _code(pair: Counterparts) -> Iterator[Change]:
     yield from _differing("code", "", old.packages, new.packages)
     processors = [{"processor": info.hardware.get("processor")} for info in (old, new)]
     yield from _differing("code", "", *processors)
+    for _, name, before, after in pair.column_infos():
+        yield from _digests("code", f"{name}: its code", before.code_digest, after.code_digest)
+    for name, digest in old.metric_digests.items():
+        yield from _digests("code", f"{name}: its code", digest, new.metric_digests.get(name, ""))
 
 
 def _data(pair: Counterparts) -> Iterator[Change]:
     for before, after in pair.datasets:
         name = joint_label(before.entry, after.entry)
         yield from _differing("data", f"{name}: ", _content(before), _content(after))
+        if sorted(before.sources.values()) == sorted(after.sources.values()):
+            what = f"{name}: its values, or the code that prepares them"
+            yield from _digests("data", what, before.data_digest, after.data_digest)
+
+
+def _digests(kind: Kind, what: str, before: str, after: str) -> Iterator[Change]:
+    """Older runs have none, which is no sign of a change."""
+    if before and after and before != after:
+        yield Change(kind, what, before[:_DIGITS_SHOWN], after[:_DIGITS_SHOWN])
 
 
 def _general(info: RunInfo) -> dict[str, Any]:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.analysis.changes import Change, changes
-from lmtl.experiments.analysis.contest import Contest
 from lmtl.experiments.analysis.counterparts import Counterparts, joint_label
 from lmtl.experiments.analysis.differences import (
     MARGIN,
@@ -117,6 +116,11 @@ def compare(*runs: Run | str | os.PathLike[str], metrics: str | Sequence[str] = 
 def _contrast(pair: Counterparts, first: str, later: str, metrics: Sequence[str]) -> Contrast:
     sides = (first, pair.old), (later, pair.new)
     notes = [f"{name} is partial." for name, side in sides if not side.run.info.is_complete]
+    notes += [
+        f"{name} holds no digest of its learners' code, so an edit to that would not be listed."
+        for name, side in sides
+        if any(not c.code_digest for own in side.run.info.columns.values() for c in own.values())
+    ]
     found = []
     for before, after in pair.datasets:
         label, reason = joint_label(before.label, after.label), pair.why_unpaired(before, after)
@@ -164,7 +168,7 @@ def _movements(
         old, new = pair.old.values(before, label, name), pair.new.values(after, other, name)
         if old is None or new is None:
             continue
-        metric = Contest(pair.old, before, name).metric
+        metric = pair.old.run.metrics[name]
         sign, n = metric.sign or 1, min(len(old), len(new))
         leads = sign * (new[:n] - old[:n])
         leads[np.isclose(new[:n], old[:n], rtol=_ROUNDING, atol=0)] = 0

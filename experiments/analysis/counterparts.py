@@ -40,14 +40,14 @@ class Counterparts:
         replaced = [(gone[0], added[0])] if len(gone) == len(added) == 1 else []
         return [(label, label) for label in old if label in new] + replaced
 
-    def column_infos(self) -> Iterator[tuple[str, ColumnInfo, ColumnInfo]]:
-        """For each learner that both runs have on a dataset: a name, and their records of it."""
+    def column_infos(self) -> Iterator[tuple[str, str, ColumnInfo, ColumnInfo]]:
+        """Each dataset and learner that both runs have, with their records of it."""
         for before, after in self.datasets:
             old = self.old.run.info.columns.get(before.label, {})
             new = self.new.run.info.columns.get(after.label, {})
             for label, other in self.columns:
                 if label in old and other in new:
-                    yield f"{joint_label(label, other)} on {after.label}", old[label], new[other]
+                    yield after.label, joint_label(label, other), old[label], new[other]
 
     @property
     def unmatched(self) -> dict[str, list[list[str]]]:

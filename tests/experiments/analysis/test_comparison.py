@@ -81,9 +81,23 @@ def test_a_lone_new_learner_stands_for_the_one_that_went():
     assert list(lines(found).index) == ["trivial", "pooled → independent"]
 
 
+def test_an_edited_learner_and_edited_features_are_changes_of_code_and_data():
+    data = task_data()
+    old = scored(f"{learner_file()}::Mine", data=data, splits=2)
+    edited = f"{learner_file(score='X[:, 0]')}::Mine"
+    found = compare(old, scored(edited, data=replace(data, inputs=data.X * 2), splits=2))
+    assert found.changes[["kind", "what"]].to_numpy().tolist() == [
+        ["code", "Mine: its code"],
+        ["data", "data: its values, or the code that prepares them"],
+    ]
+    assert found.scores.paired.all()
+
+
 def test_a_failed_learner_is_named_and_not_compared():
     old = scored(f"{learner_file('good.py')}::Mine", data=task_data(), splits=2)
-    new = scored(f"{learner_file('bad.py', fit='raise KeyError')}::Mine", data=task_data(), splits=2)
+    new = scored(
+        f"{learner_file('bad.py', fit='raise KeyError')}::Mine", data=task_data(), splits=2
+    )
     found = compare(old, new)
     assert set(found.scores.learner) == {"trivial"}
     assert "Mine failed 2 of 2 times on data in run 2" in found.contrasts[0].notes[0]
@@ -100,7 +114,7 @@ def test_folders_of_format_1_are_paired_only_where_their_splits_must_be_the_same
     today = run(
         data=FORMAT_1.with_name("rows.csv"), learners=["pooled"], splits=2, n_jobs=1, **options
     )
-    assert "too old to show" in compare(FORMAT_1, today).contrasts[0].notes[0]
+    assert "too old to show" in compare(FORMAT_1, today).contrasts[0].notes[-1]
 
 
 def test_the_command_sets_each_later_run_beside_the_first(lmtl):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lmtl.experiments.analysis import structure_words
+from lmtl.experiments.analysis.look import Look, chosen_columns, chosen_datasets, look_of
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.marks import Marks
 from lmtl.experiments.analysis.panels import tables_of
@@ -12,6 +13,7 @@ from lmtl.experiments.analysis.wording import some
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.records.run import DATA, DatasetInfo
 from lmtl.experiments.spec.schema import FigureSpec
+from lmtl.experiments.spec.titles import Title
 
 _MOST_PANELS = 12
 _CURVES = {"task-sequence": ["error", "relative_rmse"], "sample-stream": ["mistake_rate"]}
@@ -47,6 +49,7 @@ class Exhibit:
 
     wanted: FigureSpec
     learners: list[str]
+    look: Look
     #: With the metric to show.
     datasets: list[tuple[DatasetInfo, str]] = field(default_factory=list)
     series: list[str] = field(default_factory=list)
@@ -56,6 +59,8 @@ class Exhibit:
     words: list[str] = field(default_factory=list)
     #: What was asked for and is left out.
     omissions: list[str] = field(default_factory=list)
+    #: What follows its caption in a paper.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def caption(self) -> str:
@@ -69,12 +74,14 @@ class Exhibit:
 def exhibits(lookup: Lookup, rulings: Sequence[Ruling], marks: Marks) -> Iterator[Exhibit]:
     for wanted in _figures_of(lookup):
         deserving = {r.contest.dataset.label: _did_well(r, marks, wanted) for r in rulings}
-        asked = wanted.learners or lookup.spec.columns
-        exhibit = Exhibit(wanted, [label for label in asked if label in lookup.spec.columns])
+        learners = chosen_columns(lookup, wanted.learners)
+        exhibit = Exhibit(wanted, learners, look_of(lookup.spec, wanted))
         if wanted.kind in _STRUCTURES:
             shown, lack = _add_structures(exhibit, lookup, deserving)
         else:
             shown, lack = _add_scores(exhibit, lookup)
+        if wanted.kind == "lines" and exhibit.look.spread and (n := lookup.spec.splits) > 1:
+            exhibit.notes.append(f"Bands are ± one standard error over {n} splits.")
         name = f'The {wanted.kind} figure "{exhibit.caption}"'
         if not exhibit.is_drawn:
             exhibit.omissions.append(f"{name} is not drawn: {lack}.")
@@ -120,13 +127,14 @@ def _add_scores(exhibit: Exhibit, lookup: Lookup) -> tuple[set[str], str]:
     metrics, shown = exhibit.wanted.metrics, set[str]()
     if (against := exhibit.wanted.against) and against not in lookup.spec.columns:
         return shown, f"the run has no {against} to set its lines against"
+    datasets = chosen_datasets(lookup, exhibit.wanted.rows)
     if exhibit.wanted.kind == "lines":
-        for name in lookup.datasets_of_series():
+        for name in dict.fromkeys(name for each in datasets for name in (each.entry, each.label)):
             if found := [c for c in exhibit.learners if lookup.series(name, c, metrics)[0]]:
                 exhibit.series.append(name)
                 shown.update(found)
         return shown, f"none of its learners has a curve or a sweep of {' or '.join(metrics)}"
-    for dataset in lookup.datasets:
+    for dataset in datasets:
         metric = lookup.metric(dataset, metrics) or ""
         if found := [c for c in exhibit.learners if lookup.summary(dataset, c, metric)]:
             exhibit.datasets.append((dataset, metric))
@@ -139,7 +147,7 @@ def _add_structures(
 ) -> tuple[set[str], str]:
     """What was planted comes first. Returns as `_add_scores` does."""
     (has, in_words, needed), run, shown = _STRUCTURES[exhibit.wanted.kind], lookup.run, set()
-    for dataset in lookup.datasets:
+    for dataset in chosen_datasets(lookup, exhibit.wanted.rows):
         stored = run.structures.get(dataset.label, {})
         labels = [
             label
@@ -153,7 +161,7 @@ def _add_structures(
         for label in labels:
             title = "Planted" if label == DATA else run.column_title(label)
             if len(lookup.datasets) > 1:
-                title = f"{run.dataset_title(dataset)}: {title}"
+                title = Title.joined(run.dataset_title(dataset), ": ", title)
             exhibit.structures.append((title, stored[label]))
             if words := in_words(stored[label]):
                 exhibit.words.append(f"{title}: {words}")

@@ -11,6 +11,7 @@ from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.differences import RowTerm
 from lmtl.experiments.analysis.verdicts import Summary
 from lmtl.experiments.records.run import DatasetInfo, Run
+from lmtl.experiments.spec.titles import Title
 
 
 class Lookup:
@@ -78,12 +79,9 @@ class Lookup:
         }
 
     def series_title(self, name: str, dataset: DatasetInfo) -> str:
-        is_whole = name == dataset.entry
-        return (
-            (self.spec.datasets[name].title or name)
-            if is_whole
-            else self.run.dataset_title(dataset)
-        )
+        if name != dataset.entry:
+            return self.run.dataset_title(dataset)
+        return Title.of(self.spec.datasets[name].title, self.spec.datasets[name].latex, name)
 
     @cached_property
     def _row_variances(self) -> dict[tuple[str, str, frozenset[str]], tuple[float, float]]:

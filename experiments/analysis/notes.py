@@ -1,28 +1,56 @@
 """What a reader must know to take a table the right way."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lmtl.experiments.analysis.differences import MARGIN
+from lmtl.experiments.analysis.look import look_of
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.metric_notes import metric_notes
+from lmtl.experiments.analysis.panels import Panel
+from lmtl.experiments.records.run import DatasetInfo
 
 _MOST_LISTED = 8
+_SCALED_RMSE = (
+    "Scaled RMSE is the mean over tasks of RMSE over the target's standard deviation, so tasks "
+    "count equally whatever their units."
+)
 
 
-def notes(lookup: Lookup, omitted_figures: list[str]) -> list[str]:
+def notes(lookup: Lookup, panels: list[Panel], omitted_figures: list[str]) -> list[str]:
     found = [
         *_state(lookup),
         *_omissions(lookup),
         *omitted_figures,
         *lookup.spec.notes.values(),
-        *_data(lookup),
+        *_data(lookup, lookup.datasets),
         *_coverage(lookup),
         *metric_notes(lookup),
-        *_tuning(lookup),
+        *_tuning(lookup, lookup.spec.columns),
         *_trouble(lookup),
-        *_legend(lookup),
+        *_legend(lookup, panels),
+        *(note for panel in panels for note in panel.notes),
     ]
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def float_notes(lookup: Lookup, panel: Panel) -> list[str]:
+    """Those that bear on one table, for a reader who has nothing else of the report."""
+    entries = [entry for row in panel.entries for entry in row]
+    shown = {entry.key[0] for entry in entries}
+    datasets = [dataset for dataset in lookup.datasets if dataset.label in shown]
+    found = [*_state(lookup), *panel.notes]
+    if datasets:
+        if lookup.spec.protocol != "sizes":
+            found += _marks(lookup, panel.look.spread)
+        if panel.look.show_published and any(entry.published for entry in entries):
+            source = f" ({lookup.spec.source})" if lookup.spec.source else ""
+            found.append(f"After pub. come the published figure{source} and how this one compares.")
+        if any(entry.key[2] == "scaled_rmse" for entry in entries):
+            found.append(_SCALED_RMSE)
+        found += [*lookup.spec.notes.values(), *_data(lookup, datasets), *_coverage(lookup)]
+        found += metric_notes(lookup)
+        found += [*_tuning(lookup, {entry.key[1] for entry in entries}), *_trouble(lookup)]
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -42,9 +70,9 @@ def _omissions(lookup: Lookup) -> Iterator[str]:
             yield f"No dataset here has {' or '.join(metrics)}, so what asks for it is left out."
 
 
-def _data(lookup: Lookup) -> Iterator[str]:
+def _data(lookup: Lookup, datasets: list[DatasetInfo]) -> Iterator[str]:
     has_published = any(table.published for table in lookup.spec.tables)
-    for dataset in lookup.datasets:
+    for dataset in datasets:
         title = lookup.spec.datasets[dataset.entry].title or dataset.entry
         if dataset.unavailable:
             yield f"{title}: {dataset.unavailable}"
@@ -70,10 +98,10 @@ def _coverage(lookup: Lookup) -> Iterator[str]:
             yield f"{title}: AUC needs both classes, which {share:.0%} of tasks' test sets have."
 
 
-def _tuning(lookup: Lookup) -> Iterator[str]:
+def _tuning(lookup: Lookup, shown: Collection[str]) -> Iterator[str]:
     tuning, pairs = lookup.spec.tuning, lookup.run.info.columns
     own = [c for c in lookup.spec.columns if not lookup.spec.learners[c].params_from]
-    tuned = [c for c in own if any(c in r and r[c].chosen for r in pairs.values())]
+    tuned = [c for c in own if c in shown and any(c in r and r[c].chosen for r in pairs.values())]
     if not tuned or "params" in lookup.spec.notes:
         return
     names = ", ".join(map(lookup.run.column_title, tuned))
@@ -117,22 +145,19 @@ def _trouble(lookup: Lookup) -> Iterator[str]:
         yield f"Fits that stopped at an iteration cap: {', '.join(capped)}."
 
 
-def _legend(lookup: Lookup) -> Iterator[str]:
+def _legend(lookup: Lookup, panels: list[Panel]) -> Iterator[str]:
     spec = lookup.spec
     if spec.protocol != "sizes":
-        yield from _marks(lookup)
+        yield from _marks(lookup, not panels or any(panel.look.spread for panel in panels))
         yield from _scope(lookup)
     if spec.sharing and "scaled_rmse" in set(lookup.run.scores["metric"]):
-        yield (
-            "Scaled RMSE is the mean over tasks of RMSE over the target's standard deviation, so "
-            "tasks count equally whatever their units."
-        )
-    if any(table.published for table in spec.tables):
+        yield _SCALED_RMSE
+    if any(table.published and look_of(spec, table).show_published for table in spec.tables):
         source = spec.source or "see the spec"
         yield f"After pub. come the published figure ({source}), our verdict, and where ours lies."
 
 
-def _marks(lookup: Lookup) -> Iterator[str]:
+def _marks(lookup: Lookup, has_spread: bool) -> Iterator[str]:
     spec = lookup.spec
     apart = [
         lookup.run.column_title(label)
@@ -140,8 +165,9 @@ def _marks(lookup: Lookup) -> Iterator[str]:
         if column.reference and not spec.sharing
         if any(label in columns for columns in lookup.run.info.columns.values())
     ]
+    spread = " ± standard deviation" if has_spread else ""
     yield (
-        (f"Mean ± standard deviation over {spec.splits} splits. " if spec.splits > 1 else "")
+        (f"Mean{spread} over {spec.splits} splits. " if spec.splits > 1 else "")
         + "Bold marks the best learner on each dataset and those after it, down to the first that "
         "is clearly beaten."
         + (f" References do not compete for it: {', '.join(apart)}." if apart else "")

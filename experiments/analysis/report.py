@@ -37,15 +37,16 @@ class Report:
         stated = [claim.statement for claim in claims if claim.statement]
         marks = Marks(stated + [ruling.statement for ruling in ruled])
         figures = list(exhibits(lookup, ruled, marks))
+        tables = panels(lookup, marks)
         return cls(
             lookup,
             title,
             [advice(ruling, marks) for ruling in ruled],
             claims,
             list(leads(lookup, ruled, marks)),
-            panels(lookup, marks),
+            tables,
             figures,
-            notes(lookup, [omission for each in figures for omission in each.omissions]),
+            notes(lookup, tables, [omission for each in figures for omission in each.omissions]),
         )
 
     @property

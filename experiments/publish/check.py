@@ -18,7 +18,7 @@ from lmtl.experiments.publish import index as results_index
 from lmtl.experiments.publish.publish import is_as_specified
 from lmtl.experiments.records.folder import read_run
 from lmtl.experiments.records.run import DATA, Run
-from lmtl.experiments.render.files import TABLE_FILES, write_tables
+from lmtl.experiments.render.files import write_tables
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.files import experiment_names
 from lmtl.experiments.study.datasets import DatasetLoader
@@ -87,9 +87,9 @@ def _stale_tables(recorded: Run, folder: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as fresh:
         write_tables(Report.of(recorded), Path(fresh))
         return [
-            f"{name} disagrees with the scores beside it"
-            for name in TABLE_FILES
-            if _text(folder / name) != _text(Path(fresh, name))
+            f"{path.name} disagrees with the scores beside it"
+            for path in sorted(Path(fresh).iterdir())
+            if _text(folder / path.name) != _text(path)
         ]
 
 

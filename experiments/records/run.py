@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from lmtl.experiments.evaluate.metric_names import METRICS, Metric
 from lmtl.experiments.evaluate.outcomes import Structure
 from lmtl.experiments.spec.schema import Params, Spec
+from lmtl.experiments.spec.titles import Title
 
 SCORE_COLUMNS = ["dataset", "learner", "split", "metric", "value"]
 PAIR_COLUMNS = ["dataset", "learner", "rival", "metric", "variance", "df"]
@@ -129,11 +130,12 @@ class Run:
 
     def dataset_title(self, dataset: DatasetInfo) -> str:
         entry = self.info.spec.datasets[dataset.entry]
-        title = entry.title or dataset.entry
+        title = Title.of(entry.title, entry.latex, dataset.entry)
         if entry.sweep is None:
             return title
-        setting = f"{entry.sweep.name}={dataset.x}"
-        return setting if len(self.info.spec.datasets) == 1 else f"{title}, {setting}"
+        setting = Title.joined(Title.of("", entry.sweep.latex, entry.sweep.name), f"={dataset.x}")
+        return setting if len(self.info.spec.datasets) == 1 else Title.joined(title, ", ", setting)
 
     def column_title(self, label: str) -> str:
-        return self.info.spec.learners[label].title or label
+        column = self.info.spec.learners[label]
+        return Title.of(column.title, column.latex, label)

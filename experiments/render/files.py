@@ -8,16 +8,16 @@ from lmtl.experiments.analysis.next_step import parameters_of
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.records.files import write_csv
 from lmtl.experiments.records.run import Run
-from lmtl.experiments.render import html, latex, markdown, spreadsheet
+from lmtl.experiments.render import html, markdown, spreadsheet
+from lmtl.experiments.render.latex.floats import table_files
 from lmtl.experiments.spec import params_file
 lazy from lmtl.experiments.render.figures.files import write_differences, write_figures
-
-TABLE_FILES = ("table.md", "table.tex", "table.csv")
 
 
 def write_tables(report: Report, folder: Path) -> None:
     (folder / "table.md").write_text(markdown.document(report), encoding="utf-8")
-    (folder / "table.tex").write_text(latex.document(report), encoding="utf-8")
+    for name, text in table_files(report).items():
+        (folder / name).write_text(text, encoding="utf-8")
     write_csv(spreadsheet.frame(report), folder / "table.csv")
 
 

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from lmtl.experiments.analysis.look import Look
 from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.render import entry_text, lead_table
@@ -58,10 +59,11 @@ def _bullets(lines: Iterable[str]) -> str:
 def _panel(panel: Panel) -> str:
     header = [escape(title) for title in (panel.corner, *panel.column_titles)]
     rows = zip(panel.row_titles, panel.entries, strict=True)
-    return table(header, ([escape(title), *map(_cell, row)] for title, row in rows), "---:")
+    lines = ([escape(title), *(_cell(entry, panel.look) for entry in row)] for title, row in rows)
+    return table(header, lines, "---:")
 
 
-def _cell(entry: PanelEntry) -> str:
-    ours, published = entry_text.ours(entry), entry_text.published(entry)
+def _cell(entry: PanelEntry, look: Look) -> str:
+    ours, published = entry_text.ours(entry, look), entry_text.published(entry, look)
     ours = f"**{ours}**" if entry.is_among_best else ours
     return f"{ours}<br><sub>{published}</sub>" if published else ours

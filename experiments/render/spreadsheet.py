@@ -13,7 +13,7 @@ def _number(value: float | None) -> float | None:
 
 
 _STATISTICS: dict[str, Callable[[PanelEntry], object]] = {
-    "mean": lambda entry: entry.absence if entry.ours is None else _number(entry.ours.mean),
+    "mean": lambda entry: entry.text or (_number(entry.ours.mean) if entry.ours else entry.absence),
     "std": lambda entry: entry.ours and _number(entry.ours.std),
     "among_best": lambda entry: entry.is_among_best or None,
     "published": lambda entry: entry.published and entry.published.mean,

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lmtl.experiments.analysis.look import Look
 from lmtl.experiments.analysis.panels import Panel, PanelEntry
 from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.evaluate.metric_names import METRICS
@@ -67,7 +68,7 @@ def show(report: Report, console: Console) -> None:
 
 def _tables(panel: Panel, width: int) -> Iterator[Table]:
     """As many columns at a time as fit, so that no figure is ever cut or folded."""
-    cells = [[_cell(entry) for entry in row] for row in panel.entries]
+    cells = [[_cell(entry, panel.look) for entry in row] for row in panel.entries]
     room = width - max(map(cell_len, [panel.corner, *panel.row_titles]))
     groups: list[list[int]] = []
     left = 0
@@ -86,13 +87,9 @@ def _tables(panel: Panel, width: int) -> Iterator[Table]:
         yield table
 
 
-def _cell(entry: PanelEntry) -> Text:
-    cell = (
-        text(f"* {entry_text.ours(entry)}", "bold")
-        if entry.is_among_best
-        else text(entry_text.ours(entry))
-    )
-    published = entry_text.published(entry)
+def _cell(entry: PanelEntry, look: Look) -> Text:
+    ours, published = entry_text.ours(entry, look), entry_text.published(entry, look)
+    cell = text(f"* {ours}", "bold") if entry.is_among_best else text(ours)
     return Text.assemble(cell, "\n", text(published, "dim")) if published else cell
 
 

@@ -13,6 +13,9 @@ type Count = Annotated[int, Meta(ge=1)]
 type Published = float | tuple[float, float]
 #: A row shows the first of these metrics that suits its problem.
 type Metrics = Annotated[list[str], Meta(min_length=1)]
+type Digits = Annotated[int, Meta(ge=0, le=12)]
+type Inches = Annotated[float, Meta(ge=1, le=20)]
+type Label = Annotated[str, Meta(pattern=r"^[A-Za-z0-9:./_+-]*$")]
 type Search = Literal["grid", "greedy"]
 type ProtocolName = Literal["holdout", "task-sequence", "sample-stream", "sizes"]
 
@@ -28,12 +31,14 @@ class Sweep(Section):
     values: Annotated[list[int | float], Meta(min_length=1)]
     of: Literal["learner", "dataset", "split"] = "learner"
     title: str = ""
+    latex: str = ""
 
 
 class DatasetSpec(Section):
     name: str = ""
     file: str = ""
     title: str = ""
+    latex: str = ""
     options: Params = {}
     train_size: Count | Share | None = None
     test_size: Count | None = None
@@ -67,6 +72,7 @@ class Found(Section):
 class ColumnSpec(Section):
     name: str = ""
     title: str = ""
+    latex: str = ""
     params: Params = {}
     grid: dict[str, Annotated[list[Any], Meta(min_length=1)]] = {}
     tune: bool = True
@@ -91,23 +97,51 @@ class Tuning(Section):
     metric: str = "auto"
 
 
-class TableSpec(Section):
-    metrics: Metrics
+class Presentation(Section, kw_only=True):
+    """For all tables and figures, or for one. `analysis.look.Look` holds the defaults."""
+
+    #: Decimal places, for all metrics or by metric.
+    digits: Digits | dict[str, Digits] | None = None
+    arrows: bool | None = None
+    spread: bool | None = None
+    show_published: bool | None = None
+    notes: Literal["inside", "after", "none"] | None = None
+    width: Literal["one-column", "two-column"] | Inches | None = None
+
+
+class FloatSpec(Presentation, kw_only=True):
+    """What tables and figures have in common."""
+
     title: str = ""
+    #: LaTeX.
+    caption: str = ""
+    label: Label = ""
+    #: The datasets to show, in order; by default, all.
+    rows: list[str] = []
+
+
+class TableSpec(FloatSpec, kw_only=True):
+    metrics: Metrics
+    #: The columns to show, in order; by default, all.
+    columns: list[str] = []
+    #: Show each of the metrics, and not the first that a dataset has.
+    all_metrics: bool = False
     transpose: bool = False
     speed_up_over: str = ""
     published: dict[str, dict[str, Published]] = {}
 
 
-class FigureSpec(Section):
+class FigureSpec(FloatSpec, kw_only=True):
     kind: Literal["scores", "lines", "walk", "weights", "groups", "relations", "tree"]
-    title: str = ""
     metrics: list[str] = []
     learners: list[str] = []
     exponential_fit: list[str] = []
     #: Lines then show each learner's score less this column's, split by split.
     against: str = ""
     log_scale: bool = False
+    xlabel: str = ""
+    ylabel: str = ""
+    height: Inches | None = None
     #: Left out, and not reported, if there is nothing to draw.
     optional: bool = False
 
@@ -172,6 +206,7 @@ class Spec(Section):
     #: Each label's `file.py::function`.
     own_metrics: dict[str, str] = {}
     tuning: Tuning = field(default_factory=Tuning)
+    presentation: Presentation | None = None
     tables: list[TableSpec] = []
     figures: list[FigureSpec] = []
     claims: list[Claim] = []

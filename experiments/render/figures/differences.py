@@ -34,7 +34,8 @@ def draw(found: Sequence[Leads]) -> Figure:
         )
         axes.set_ylim(len(leads.lines) - 0.5, -0.5)
         axes.set_title(style.label(leads.dataset))
-        axes.set_xlabel(f"Lead in {leads.contest.metric.title} over {style.label(leads.reference)}")
+        metric, reference = map(style.label, (leads.contest.metric.title, leads.reference))
+        axes.set_xlabel(f"Lead in {metric} over {reference}")
         axes.xaxis.set_major_locator(MaxNLocator(6))
     style.add_legend(figure)
     return figure

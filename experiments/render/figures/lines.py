@@ -9,6 +9,7 @@ from lmtl.arrays import FloatArray
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.render.figures import style
+from lmtl.experiments.spec.titles import Title
 
 _X_TITLES = {"task_position": "Tasks learned so far", "round": "Training examples seen"}
 _MOST_MARKERS = 10
@@ -16,12 +17,13 @@ _MOST_MARKERS = 10
 
 def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
     wanted, learners, names = exhibit.wanted, exhibit.learners, exhibit.series
-    figure, panels = style.panel_grid(len(names), (3.8, 3.0))
+    figure, panels = style.panel_grid(len(names), (3.8, 3.0), keeps_shape=True)
+    names_band = exhibit.look.spread and not exhibit.look.width  # else the caption does
     for axes, name in zip(panels, names, strict=True):
         dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
             metric, values = lookup.series(name, learner, wanted.metrics)
-            name_of_metric = metric and lookup.run.metrics[metric].title
+            name_of_metric = metric and style.label(exhibit.look.heading(lookup.run.metrics[metric]))
             if metric and wanted.against:
                 values = (values - lookup.series(name, wanted.against, [metric])[1]).dropna(
                     how="all"
@@ -34,18 +36,20 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
                 )
                 x, mean = values.columns.to_numpy(float), values.mean().to_numpy()
                 band = values.sem().fillna(0).to_numpy()
-                axes.fill_between(
-                    x, mean - band, mean + band, color=look["color"], alpha=0.15, lw=0
-                )
+                if exhibit.look.spread:
+                    axes.fill_between(
+                        x, mean - band, mean + band, color=look["color"], alpha=0.15, lw=0
+                    )
                 axes.plot(x, mean, markevery=max(1, len(x) // _MOST_MARKERS), gid=title, **look)
                 if learner in wanted.exponential_fit and len(x) > 3:
                     _draw_fit(axes, x, mean, title)
-                axes.set_ylabel(f"{name_of_metric}, ± standard error")
+                axes.set_ylabel(name_of_metric + ", ± standard error" * names_band)
         if wanted.against:
             axes.axhline(0, color="0.5", linewidth=0.8, zorder=0)
         sweep = lookup.spec.datasets[dataset.entry].sweep if name == dataset.entry else None
         x_name = lookup.run.curves.loc[lookup.run.curves["dataset"] == name, "x_name"].iloc[0]
-        axes.set_xlabel(sweep.title or sweep.name if sweep else _X_TITLES[x_name])
+        x_title = Title.of(sweep.title, sweep.latex, sweep.name) if sweep else _X_TITLES[x_name]
+        axes.set_xlabel(style.label(x_title))
         axes.set_title(style.label(lookup.series_title(name, dataset)))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=bool(x.max() > 1), steps=[1, 2, 5, 10]))
         if wanted.log_scale:

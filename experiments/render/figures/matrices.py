@@ -1,5 +1,7 @@
 """Heat maps of what the first split's models learned, beside what was planted."""
 
+import math
+
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -9,8 +11,6 @@ from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.structure_words import correlations
 from lmtl.experiments.render.figures import style
-
-_MOST_NAMES = 40
 
 
 def draw_weights(lookup: Lookup, exhibit: Exhibit) -> Figure:
@@ -73,8 +73,13 @@ def draw_groups(lookup: Lookup, exhibit: Exhibit) -> Figure:
 
 
 def _name_ticks(axis: Axis, names: list[str], rotation: float = 0) -> None:
-    places = range(0, len(names), -(-len(names) // _MOST_NAMES))
-    size = 8 if len(places) <= 16 else 6
+    """As many of the names as have room."""
+    size = 8 if len(names) <= 16 else 7
+    box = axis.axes.get_window_extent()
+    points = 72 / axis.axes.figure.dpi * (box.width if axis is axis.axes.xaxis else box.height)
+    is_across = axis is axis.axes.xaxis and not rotation
+    room = size * (0.7 * max(map(len, names)) + 0.4 if is_across else 1.05)
+    places = range(0, len(names), math.ceil(len(names) / max(1, points // room)))
     axis.set_ticks(
         places, [style.label(names[i]) for i in places], fontsize=size, rotation=rotation
     )

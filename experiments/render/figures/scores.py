@@ -16,20 +16,22 @@ _ON_OTHER_DATA = ("0.55", "published, on other data")
 
 def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
     wanted, learners, drawn = exhibit.wanted, exhibit.learners, exhibit.datasets
+    look = exhibit.look
+    legend = "mean ± standard deviation" if look.spread and lookup.spec.splits > 1 else "mean"
     figure, panels = style.panel_grid(len(drawn), (4.2, 0.9 + 0.22 * len(learners)))
     for axes, (dataset, metric) in zip(panels, drawn, strict=True):
         tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]
-        published = tables[0].published.get(dataset.label, {}) if tables else {}
+        published = tables[0].published.get(dataset.label, {}) if tables and look.show_published else {}
         shown = {c: found for c in learners if (found := lookup.summary(dataset, c, metric))}
         marks = []
         for place, (learner, ours) in enumerate(shown.items()):
-            spread = ours.std or 0
+            spread = (ours.std or 0) * look.spread
             low = (
                 max(ours.mean - spread, ours.mean / 10) if wanted.log_scale else ours.mean - spread
             )
             axes.hlines(place, low, ours.mean + spread, color=style.COLOURS[0], linewidth=1.2)
             axes.plot(
-                ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid="ours, mean ± std"
+                ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid=legend
             )
             theirs = published.get(lookup.spec.learners[learner].published_as or learner)
             if theirs is not None and lookup.run.metrics[metric].kind != "time":
@@ -41,7 +43,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         axes.set_yticks(range(len(shown)), titles)
         axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
         axes.set_title(style.label(lookup.run.dataset_title(dataset)))
-        axes.set_xlabel(lookup.run.metrics[metric].title)
+        axes.set_xlabel(style.label(look.heading(lookup.run.metrics[metric])))
         axes.grid(axis="y", color="0.92")
         axes.set_axisbelow(True)
         if wanted.log_scale:
@@ -76,4 +78,4 @@ def _set_outliers_aside(axes: Axes, scores: list[Summary], published: list[float
             text, x, side = f"{each.mean:.4g} →", high, "right"
             if each.mean < low:
                 text, x, side = f"← {each.mean:.4g}", low, "left"
-            axes.text(x, place, text, ha=side, va="center", color=style.COLOURS[0], fontsize=8)
+            axes.text(x, place, text, ha=side, va="center", color=style.COLOURS[0], fontsize="small")

@@ -12,7 +12,7 @@ from lmtl.experiments.evaluate.outcomes import TreeNode
 from lmtl.experiments.render.figures import style
 
 _MOST_NAMES = 16
-_LINE_WIDTH = 46
+_CHARACTERS_AN_INCH = 11
 
 
 def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
@@ -32,12 +32,13 @@ def _draw_tree(axes: Axes, regions: list[TreeNode]) -> None:
         children[region.parent].append(region)
     lines: list[tuple[int, str]] = []
     colour = style.COLOURS[0]
+    line_width = max(20, int(_CHARACTERS_AN_INCH * axes.bbox.width / axes.figure.dpi))
 
     def place(region: TreeNode, depth: int) -> float | None:
         heights: list[float] = []
         if region.tasks:
             heights.append(len(lines))
-            lines.append((depth, _names(region.tasks)))
+            lines.append((depth, _names(region.tasks, line_width)))
         for child in children[region.id]:
             if (height := place(child, depth + 1)) is not None:
                 axes.plot([depth, depth + 1], [height, height], color=colour, linewidth=1.2)
@@ -62,9 +63,9 @@ def _draw_tree(axes: Axes, regions: list[TreeNode]) -> None:
     axes.spines["bottom"].set_bounds(0, deepest)
 
 
-def _names(tasks: list[str]) -> str:
+def _names(tasks: list[str], line_width: int) -> str:
     ordered = sorted(tasks, key=lambda task: (len(task) if task.isdigit() else 99, task))
     more = f" and {len(tasks) - _MOST_NAMES} more" if len(tasks) > _MOST_NAMES else ""
     names = map(style.label, ordered[:_MOST_NAMES])
     text = ", ".join(name.replace(" ", "\N{NO-BREAK SPACE}") for name in names) + more
-    return textwrap.fill(text, _LINE_WIDTH, max_lines=2, placeholder=f" … ({len(tasks)} in all)")
+    return textwrap.fill(text, line_width, max_lines=2, placeholder=f" … ({len(tasks)} in all)")

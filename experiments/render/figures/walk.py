@@ -20,21 +20,22 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
     per_line = min(len(exhibit.datasets), 4)
     size = (2.9 + 2.4 / per_line, 0.7 + 0.23 * len(learners))
     figure, panels = style.panel_grid(len(exhibit.datasets), size, per_line)
-    for number, (axes, (dataset, metric)) in enumerate(zip(panels, exhibit.datasets, strict=True)):
+    for axes, (dataset, metric) in zip(panels, exhibit.datasets, strict=True):
         tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]
         published = tables[0].published.get(dataset.label, {}) if tables else {}
         for name, walk in groupby(learners, lambda label: columns[label].published_as or label):
             found = {learners.index(c): lookup.summary(dataset, c, metric) for c in walk}
             axes.axhline(min(found) - 0.5, color="0.85", linewidth=0.8)
             _draw_steps(axes, {place: each.mean for place, each in found.items() if each})
-            if name in published:
+            if name in published and exhibit.look.show_published:
                 _draw_published(axes, published[name], min(found) - 0.4, max(found) + 0.4)
         titles = [style.label(lookup.run.column_title(label)) for label in learners]
         axes.set_yticks(range(len(learners)), titles)
-        axes.tick_params(axis="y", length=0, labelleft=number % per_line == 0)
+        place = axes.get_subplotspec()
+        axes.tick_params(axis="y", length=0, labelleft=bool(place and place.is_first_col()))
         axes.set_ylim(len(learners) - 0.5, -0.5)
         axes.set_title(style.label(lookup.run.dataset_title(dataset)))
-        axes.set_xlabel(lookup.run.metrics[metric].title)
+        axes.set_xlabel(style.label(exhibit.look.heading(lookup.run.metrics[metric])))
         axes.xaxis.set_major_locator(MaxNLocator(4))
     style.add_legend(figure)
     return figure
@@ -49,8 +50,8 @@ def _draw_steps(axes: Axes, means: dict[int, float]) -> None:
             digits = 0 if abs(mean) >= 100 else 3
             change = f"{mean - before:+z.{digits}f}".replace("-", "−")
             margin = axes.get_yaxis_transform()
-            axes.text(1.02, place, change, transform=margin, va="center", fontsize=8)
-        axes.plot(mean, place, "o", color=_OURS, markersize=4, gid="our mean, after the change")
+            axes.text(1.02, place, change, transform=margin, va="center", fontsize="small")
+        axes.plot(mean, place, "o", color=_OURS, markersize=4, gid="mean, after the change")
         before = mean
     axes.use_sticky_edges = False
 

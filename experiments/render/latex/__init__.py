@@ -1,0 +1,1 @@
+"""Tables and floats for pdflatex, which need booktabs and graphicx alone."""

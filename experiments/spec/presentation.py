@@ -1,0 +1,66 @@
+"""The part of a spec that says how results are shown. Editing it fits nothing anew."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from lmtl.errors import InputError, unknown_name
+from lmtl.experiments.spec.schema import Spec
+from lmtl.experiments.spec.settings import plain
+from lmtl.experiments.spec.titles import check_latex
+
+_OF_SPEC = (
+    *("title", "source", "published_splits", "counted", "presentation"),
+    *("tables", "figures", "claims", "notes"),
+)
+_OF_DATASET = ("title", "latex")
+_OF_COLUMN = ("title", "latex", "published_as", "reference", "found")
+
+
+def without_presentation(spec: Spec) -> dict[str, Any]:
+    """What a resolved spec asks to be computed. The order of its rows and columns is no part."""
+    asked = _without(plain(msgspec.to_builtins(spec, enc_hook=plain)), _OF_SPEC)
+    asked["rows"], asked["columns"] = sorted(spec.rows), sorted(spec.columns)
+    for section, shown in (("datasets", _OF_DATASET), ("learners", _OF_COLUMN)):
+        entries = asked.get(section, {})
+        asked[section] = {label: _without(entries[label], shown) for label in sorted(entries)}
+    for entry in asked["datasets"].values():
+        if "sweep" in entry:
+            entry["sweep"] = _without(entry["sweep"], _OF_DATASET)
+    return asked
+
+
+def changed_keys(old: Any, new: Any, key: str = "") -> Iterator[str]:
+    """Where two results of `without_presentation` differ."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from changed_keys(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
+    elif old != new:
+        yield key
+
+
+def check_presentation(spec: Spec) -> None:
+    for section, entries in (("datasets", spec.datasets), ("learners", spec.learners)):
+        for label, entry in entries.items():
+            check_latex(entry.latex, f"{section}.{label}.latex")
+    for label, dataset in spec.datasets.items():
+        if dataset.sweep:
+            check_latex(dataset.sweep.latex, f"datasets.{label}.sweep.latex")
+    rows = [*spec.rows, *spec.datasets]
+    floats = {f"tables[{at}]": each for at, each in enumerate(spec.tables)} | {
+        f"figures[{at}]": each for at, each in enumerate(spec.figures)
+    }
+    for key, each in floats.items():
+        check_latex(each.caption, f"{key}.caption")
+        for row in each.rows:
+            if row not in rows and row.partition(":")[0] not in rows:
+                raise unknown_name(f"row in {key}.rows:", row, rows)
+    for label, count in Counter(each.label for each in floats.values() if each.label).items():
+        if count > 1:
+            raise InputError(f"{count} tables or figures have the label {label}; give each its own")
+
+
+def _without(table: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}

@@ -9,14 +9,18 @@ from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records import provenance
 from lmtl.experiments.records.export import write_exports
 from lmtl.experiments.records.folder import RunFolder, read_run
+from lmtl.experiments.records.origin import read_origin
 from lmtl.experiments.records.run import Run, RunInfo
 from lmtl.experiments.records.unfinished import PARTIAL, forget_unfinished, partial_run
 from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.restyle import with_edited_spec, with_spec
 from lmtl.experiments.spec import params_file
 from lmtl.experiments.spec.files import experiment_names
 from lmtl.experiments.spec.options import Options
 from lmtl.experiments.study.datasets import DatasetLoader
+from lmtl.experiments.study.files_read import noting_files
+from lmtl.experiments.study.origin import origin_of, spec_files
 from lmtl.experiments.study.study import Study
 from lmtl.saving.migrations import RUN_FORMAT
 
@@ -33,7 +37,8 @@ def prepare(options: Options, reporter: Reporter) -> Study:
 def run_experiment(
     options: Options, executor: Executor, out: Path | None, *, export: bool = False
 ) -> Run:
-    study = prepare(options, executor.reporter)
+    with noting_files() as read:
+        study = prepare(options, executor.reporter)
     given = (
         params_file.read(Path(options.params), study, executor.reporter) if options.params else {}
     )
@@ -56,6 +61,7 @@ def run_experiment(
     )
     if out is None:
         return run_fits(study, info, executor, given)[0]
+    origin = origin_of(options, spec_files(options), read, out)
     with RunFolder.locked(out) as folder:
         folder.check_free()
         try:
@@ -65,6 +71,7 @@ def run_experiment(
             raise
         with folder.replacing(run.info) as staging:
             run_files.write_records(run, staging)
+            origin.write(staging)
             if export:
                 write_exports(study, outcomes, staging)
             write_renderings(run, staging)
@@ -74,20 +81,32 @@ def run_experiment(
     return run
 
 
-def redraw(path: Path) -> tuple[Run, Path]:
+def redraw(
+    path: Path, spec: Path | None = None, reporter: Reporter | None = None
+) -> tuple[Run, Path]:
     """Render a folder's records again. Returns the run and where its files are.
+
+    They are shown as `spec` says, or else as the run's own spec file now does.
 
     An unfinished run is drawn from its stored cells, in a subfolder: the run may still be going,
     and an earlier finished one stays as it is.
     """
+    reporter = reporter or Reporter()
     if (partial := partial_run(RunFolder(path))) is not None:
+        partial = partial if spec is None else with_spec(partial, spec, reporter)
         with RunFolder.locked(path / PARTIAL) as folder, folder.replacing(partial.info) as staging:
             run_files.write_records(partial, staging)
             write_renderings(partial, staging)
         return partial, path / PARTIAL
-    run = read_run(path)
+    run, origin = read_run(path), read_origin(path)
+    if spec is not None:
+        run = with_spec(run, spec, reporter)
+    elif origin is not None:
+        run, origin = with_edited_spec(run, origin, path, reporter)
     with RunFolder.locked(path) as folder, folder.replacing(run.info) as staging:
-        redrawn = ("figure", "differences", "task_gains")
+        redrawn = ("table", "figure", "ranks", "differences", "task_gains")
         folder.copy_to(staging, [name for name in folder.files() if not name.startswith(redrawn)])
+        if origin is not None:
+            origin.write(staging)
         write_renderings(run, staging)
     return run, path

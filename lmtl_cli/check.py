@@ -26,6 +26,7 @@ def check(
     """Run part of each table again, and fail if a result has moved.
 
     It uses the recorded parameters and no stored cell. Without EXPERIMENTS, it checks them all.
+    Each is a name, or the folder of a published run. The author's code in it is run.
     """
     n_problems = 0
     with reporting() as reporter:
@@ -36,4 +37,4 @@ def check(
                 click.echo(f"  {printable(line)}")
             n_problems += len(checked.problems)
     if n_problems:
-        raise click.ClickException(f"{n_problems} differences from {results}")
+        raise click.ClickException(f"{n_problems} differences from what was published")

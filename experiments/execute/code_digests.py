@@ -66,6 +66,12 @@ def module_digest(name: str) -> str:
     return uuid.uuid4().hex if is_edited else digest_of(found)
 
 
+def local_modules(name: str) -> dict[str, ModuleCode]:
+    """The Python files that importing a module reads, less those of lmtl and installed packages."""
+    found = closure("__main__", ModuleCode("", f"import {name}".encode(), True))
+    return {other: each for other, each in found.items() if each.is_python and not _is_ours(other)}
+
+
 @cache
 def _own_digest(name: str) -> str:
     source = _own_code(name) if _is_ours(name) else None
@@ -152,7 +158,7 @@ def _file_digest(path: Path) -> bytes:
 def _imports(name: str, source: ModuleCode) -> Iterator[str]:
     """Each name that the module may import, parents first. Not all of them are modules."""
     package = name if source.folders is not None else name.rpartition(".")[0]
-    for imported in _import_statements(source.content) if source.is_python else ():
+    for imported in import_statements(source.content) if source.is_python else ():
         if imported.startswith("."):
             try:
                 imported = importlib.util.resolve_name(imported, package)
@@ -163,7 +169,7 @@ def _imports(name: str, source: ModuleCode) -> Iterator[str]:
 
 
 @cache
-def _import_statements(text: bytes) -> list[str]:
+def import_statements(text: bytes) -> list[str]:
     try:
         tree = ast.parse(text)
     except SyntaxError:

@@ -9,14 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from lmtl.arrays import FloatArray
+from lmtl.data_loaders.catalog import DATASETS
+from lmtl.data_loaders.fetching import fetch
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.analysis.lookup import Lookup, summarise
 from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.analysis.wording import some
 from lmtl.experiments.execute.executor import Executor, start_executor
 from lmtl.experiments.execute.fits import run_fits
 from lmtl.experiments.publish import index as results_index
 from lmtl.experiments.publish.publish import is_as_specified
+from lmtl.experiments.publish.sources import FOLDER, Manifest, changed_files, working_in
+from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records.folder import read_run
+from lmtl.experiments.records.origin import sha256_of
 from lmtl.experiments.records.run import DATA, Run
 from lmtl.experiments.render.files import write_tables
 from lmtl.experiments.reporter import Reporter
@@ -47,7 +53,12 @@ def check_results(
     n_jobs: int | None,
     reporter: Reporter,
 ) -> Iterator[Checked]:
-    folders = _chosen(results, experiments, profile)
+    """An experiment is a name in `results`, or the path of a published run or of results."""
+    paths = [Path(each) for each in experiments if _is_published(Path(each), results)]
+    names = [each for each in experiments if Path(each) not in paths]
+    folders = _chosen(results, names, profile) if names or not paths else []
+    for path in paths:
+        folders += [path] if (path / run_files.INFO).exists() else _chosen(path, [], profile)
     loader = DatasetLoader(reporter, {})
     # Tables that share fits share them here too, but only those computed by this check.
     with (
@@ -55,17 +66,30 @@ def check_results(
         start_executor(reporter, n_jobs=n_jobs, store=Path(store)) as executor,
     ):
         for folder in folders:
-            checked = Checked(f"{folder.parent.name}/{folder.name}")
+            checked = Checked("/".join(folder.resolve().parts[-2:]))
             try:
                 recorded = read_run(folder)
                 checked.problems += _stale_tables(recorded, folder) + _stale_spec(recorded)
                 recorded = _checked_part(recorded)
-                _compare(recorded, _rerun(recorded, n_splits, loader, executor), checked)
+                if (manifest := Manifest.read(folder)) is None:
+                    rerun = _rerun(recorded, n_splits, loader, executor)
+                else:
+                    checked.problems += changed_files(folder, manifest)
+                    checked.notes += _data_notes(folder, manifest)
+                    rerun = _rerun_sources(recorded, n_splits, folder, manifest, n_jobs, executor)
+                _compare(recorded, rerun, checked)
             except InputError as error:
                 checked.problems.append(str(error))
             yield checked
     if not experiments and (problems := _stale_pages(results)):
         yield Checked("pages", problems=problems)
+
+
+def _is_published(path: Path, results: Path) -> bool:
+    """A name in `results` comes before a folder of that name."""
+    if any(folder.name == str(path) for folder in results_index.published_folders(results)):
+        return False
+    return (path / run_files.INFO).exists() or bool(results_index.published_folders(path))
 
 
 def _chosen(results: Path, experiments: Sequence[str], profile: str | None) -> list[Path]:
@@ -125,6 +149,39 @@ def _checked_part(recorded: Run) -> Run:
     datasets = [dataset for dataset in info.datasets if dataset.entry in entries]
     spec = replace(info.spec, datasets=entries)
     return replace(recorded, info=replace(info, spec=spec, datasets=datasets))
+
+
+def _data_notes(folder: Path, manifest: Manifest) -> list[str]:
+    paths = {folder / FOLDER / name: digest for name, digest in manifest.data.items()}
+    if missing := [str(path) for path in paths if not path.is_file()]:
+        raise InputError(f"the author's data is not included; supply it as {some(missing)}")
+    return [
+        f"{path} is not the file that the author had"
+        for path, digest in paths.items()
+        if sha256_of(path) != digest
+    ]
+
+
+def _rerun_sources(
+    recorded: Run,
+    n_splits: int,
+    folder: Path,
+    manifest: Manifest,
+    n_jobs: int | None,
+    executor: Executor,
+) -> Run:
+    """With a loader and workers of its own, since its names mean other files in other runs."""
+    reporter, spec = executor.reporter, recorded.info.spec
+    if manifest.has_code:
+        reporter.note(f"Running the author's code, in {folder / FOLDER}.")
+    for entry in spec.datasets.values():  # from here, as a mirror's path may be relative
+        if entry.name in DATASETS and not (entry.file or entry.unavailable):
+            fetch(entry.name, reporter.download)
+    with (
+        working_in(folder, manifest),
+        start_executor(reporter, n_jobs=n_jobs, store=executor.store.folder) as own,
+    ):
+        return _rerun(recorded, n_splits, DatasetLoader(reporter, {}), own)
 
 
 def _rerun(recorded: Run, n_splits: int, loader: DatasetLoader, executor: Executor) -> Run:

@@ -56,6 +56,15 @@ def read_document(path: Path, _extenders: tuple[Path, ...] = ()) -> Document:
     return merge(base, document)
 
 
+def own_files(path: Path) -> dict[Path, bytes]:
+    """A spec and those that it extends, less the built-in ones."""
+    if path.parent == FOLDER:
+        return {}
+    parent = read_toml(path).get("extends")
+    extended = own_files(find_spec(str(parent), path.parent)) if parent else {}
+    return {path: path.read_bytes()} | extended
+
+
 def profile_names(document: Document) -> list[str]:
     if "only_profile" in document:
         return [str(document["only_profile"])]
@@ -89,7 +98,7 @@ def _extended(columns: Document, label: str, _extenders: tuple[str, ...] = ()) -
         raise unknown_name(f"column in learners.{label}.extends:", parent, columns)
     base = _extended(columns, parent, (*_extenders, label))
     own = {key: value for key, value in column.items() if key != "extends"}
-    return merge({"name": parent, "published_as": parent} | base | {"title": ""}, own)
+    return merge({"name": parent, "published_as": parent} | base | {"title": "", "latex": ""}, own)
 
 
 def merge(base: Document, overrides: Document) -> Document:

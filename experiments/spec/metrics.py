@@ -53,7 +53,7 @@ def wanted_metrics(spec: Spec) -> list[str]:
     named = [name for each in _sections(spec) for name in each.metrics]
     is_sequence = spec.protocol == "task-sequence"
     drawn = [n for f in spec.figures if f.kind == "lines" and is_sequence for n in f.metrics]
-    names = [*spec.metrics, *drawn, *(name for name in named if name not in USUAL)]
+    names = [*spec.metrics, *sorted({*drawn, *(name for name in named if name not in USUAL)})]
     return list(dict.fromkeys([*names, *(POOLED[name] for name in names if name in POOLED)]))
 
 

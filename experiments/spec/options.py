@@ -19,7 +19,7 @@ from lmtl.experiments.spec import files
 from lmtl.experiments.spec.metrics import label_own_metrics, lead_with
 from lmtl.experiments.spec.mix_ups import check_places
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
-from lmtl.experiments.spec.settings import parse
+from lmtl.experiments.spec.settings import parse, plain
 from lmtl.experiments.spec.validation import check_all_used, check_names, convert
 from lmtl.task_data import TaskData
 lazy from lmtl.data_loaders.user_files import read_task_data
@@ -149,6 +149,23 @@ class Options:
                     for value in _listed(values):
                         words += [_flag(name)] if given is True else [_flag(name), str(value)]
         return "" if self.objects else shlex.join(words)
+
+    def record(self) -> dict[str, Any]:
+        """All but the Python objects, as a file can hold it."""
+        kept: dict[str, Any] = plain(
+            {
+                name: value
+                for name, value in vars(self).items()
+                if name != "objects" and value != getattr(Options(), name)
+            }
+        )
+        return kept
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        options = cls()
+        vars(options).update(record)
+        return options
 
     def spec(self) -> Spec:
         """The spec with these options applied, holding just the datasets and columns in use."""

@@ -7,13 +7,15 @@ from typing import Any
 import msgspec
 
 from lmtl.errors import InputError, unknown_name
-from lmtl.experiments.spec.schema import Spec
+from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.spec.files import Document
+from lmtl.experiments.spec.schema import FloatSpec, Spec
 from lmtl.experiments.spec.settings import plain
 from lmtl.experiments.spec.titles import check_latex
 
 _OF_SPEC = (
     *("title", "source", "published_splits", "counted", "presentation"),
-    *("tables", "figures", "claims", "notes"),
+    *("tables", "figures", "ranks", "claims", "notes"),
 )
 _OF_DATASET = ("title", "latex")
 _OF_COLUMN = ("title", "latex", "published_as", "reference", "found")
@@ -30,6 +32,22 @@ def without_presentation(spec: Spec) -> dict[str, Any]:
         if "sweep" in entry:
             entry["sweep"] = _without(entry["sweep"], _OF_DATASET)
     return asked
+
+
+def presentation_of(document: Document, spec: Spec) -> Document:
+    """The keys of a spec file that say how the results of `spec` are to be shown."""
+    shown = _only(document, _OF_SPEC)
+    for section, order, keys in (("datasets", "rows", _OF_DATASET), ("learners", "columns", _OF_COLUMN)):
+        labels = getattr(spec, order)
+        named = [label for label in document.get(order, ()) if label in labels]
+        shown[order] = list(dict.fromkeys([*named, *labels]))
+        for label, entry in document.get(section, {}).items():
+            own = _only(entry, keys)
+            if sweep := _only(entry.get("sweep", {}), keys):
+                own["sweep"] = sweep
+            if own and label in labels:
+                shown.setdefault(section, {})[label] = own
+    return shown
 
 
 def changed_keys(old: Any, new: Any, key: str = "") -> Iterator[str]:
@@ -49,9 +67,16 @@ def check_presentation(spec: Spec) -> None:
         if dataset.sweep:
             check_latex(dataset.sweep.latex, f"datasets.{label}.sweep.latex")
     rows = [*spec.rows, *spec.datasets]
-    floats = {f"tables[{at}]": each for at, each in enumerate(spec.tables)} | {
-        f"figures[{at}]": each for at, each in enumerate(spec.figures)
+    floats: dict[str, FloatSpec] = {
+        f"{section}[{at}]": each
+        for section in ("tables", "figures", "ranks")
+        for at, each in enumerate(getattr(spec, section))
     }
+    metrics = [*METRICS, *spec.own_metrics]
+    for key, look in {"presentation": spec.presentation, **floats}.items():
+        for name in look.digits if look and isinstance(look.digits, dict) else ():
+            if name not in metrics:
+                raise unknown_name(f"metric in {key}.digits:", name, metrics)
     for key, each in floats.items():
         check_latex(each.caption, f"{key}.caption")
         for row in each.rows:
@@ -60,6 +85,10 @@ def check_presentation(spec: Spec) -> None:
     for label, count in Counter(each.label for each in floats.values() if each.label).items():
         if count > 1:
             raise InputError(f"{count} tables or figures have the label {label}; give each its own")
+
+
+def _only(table: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key in keys}
 
 
 def _without(table: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

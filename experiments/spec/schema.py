@@ -146,7 +146,7 @@ class FigureSpec(FloatSpec, kw_only=True):
     optional: bool = False
 
 
-class RanksSpec(Section):
+class RanksSpec(FloatSpec, kw_only=True):
     metrics: Metrics
     #: The column that wins and losses are counted against; by default, the first in rank.
     against: str = ""

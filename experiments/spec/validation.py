@@ -8,6 +8,7 @@ import msgspec
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.metric_names import METRICS
+from lmtl.experiments.spec.presentation import check_presentation
 from lmtl.experiments.spec.schema import DatasetSpec, Section, Spec, Sweep
 from lmtl.parameters import unaliased
 
@@ -41,7 +42,7 @@ def check_names(spec: Spec) -> None:
             for i, f in enumerate(spec.figures)
         ),
         *((f"ranks[{i}]", [r.against, *r.subjects]) for i, r in enumerate(spec.ranks)),
-        *((f"tables[{i}]", [t.speed_up_over]) for i, t in enumerate(spec.tables)),
+        *((f"tables[{i}]", [t.speed_up_over, *t.columns]) for i, t in enumerate(spec.tables)),
         *((f"learners.{label}", [c.params_from]) for label, c in spec.learners.items()),
     ]
     if sharing := spec.sharing:
@@ -71,6 +72,7 @@ def check_names(spec: Spec) -> None:
     for number, figure in enumerate(spec.figures):
         if figure.kind in ("scores", "lines", "walk") and not figure.metrics:
             raise InputError(f"figures[{number}].metrics: a {figure.kind} figure needs a metric")
+    check_presentation(spec)
 
 
 def check_all_used(document: dict[str, Any]) -> None:

@@ -14,7 +14,8 @@ import cloudpickle
 
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.failures import describe_failure
-from lmtl.experiments.execute.code_digests import module_digest
+from lmtl.experiments.execute.code_digests import local_modules, module_digest
+from lmtl.experiments.study.files_read import note_code
 from lmtl.experiments.study.plugins import Plugin
 
 type Role = Literal["learner", "metric", "dataset"]
@@ -35,6 +36,7 @@ class UserCode:
             return cls(name, role, pickled=_pickle(instance)[0])
         place = name.rpartition("::")[0]
         plugin = Plugin.read(Path(place).expanduser()) if place.endswith(".py") else None
+        note_code(plugin.modules if plugin else local_modules(place))
         return cls(name, role, plugin)
 
     def holding(self, value: Any) -> UserCode:

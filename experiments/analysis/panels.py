@@ -137,7 +137,9 @@ def _scores(lookup: Lookup, table: TableSpec, marks: Marks) -> Panel:
             entries.append(line)
             titles.append(run.dataset_title(dataset))
             measure = lookup.run.metrics[metric]
-            headings.append(measure.title + look.arrow(SPEED_UP if table.speed_up_over else measure))
+            headings.append(
+                measure.title + look.arrow(SPEED_UP if table.speed_up_over else measure)
+            )
     is_mixed, distinct = len(set(headings)) > 1, list(dict.fromkeys(headings))
     used = [i for i in range(len(columns)) if any(line[i].absence != "n/a" for line in entries)]
     for row, heading in enumerate(headings if is_mixed else ()):

@@ -35,7 +35,8 @@ def publish_runs(
     runs = [read_run(folder) for folder in folders]
     targets = [results / Path(run.info.profile).name / Path(run.info.name).name for run in runs]
     sources = [
-        _publishable(*each, with_data=with_data) for each in zip(folders, runs, targets, strict=True)
+        _publishable(*each, with_data=with_data)
+        for each in zip(folders, runs, targets, strict=True)
     ]
     for run, own, target in zip(runs, sources, targets, strict=True):
         _write(_compact(run if own is None else respelled(run, own.respellings)), own, target)

@@ -24,7 +24,16 @@ MANIFEST = "source.json"
 _PATH_KEYS = ("experiment", "params", "data", "file", "test")
 _WORDS = ("title", "caption", "latex", "text")
 #: In these, "mine.py::Mine" is a label, and the path to follow is in the entry's name.
-_LABELS = ("rows", "columns", "extra_columns", "learners", "learner", "rivals", "datasets", "against")
+_LABELS = (
+    "rows",
+    "columns",
+    "extra_columns",
+    "learners",
+    "learner",
+    "rivals",
+    "datasets",
+    "against",
+)
 
 
 class Manifest(Struct, kw_only=True):

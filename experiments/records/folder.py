@@ -16,9 +16,12 @@ from lmtl.atomic import flush_to_disk
 from lmtl.errors import InputError
 from lmtl.experiments.records import files as run_files
 from lmtl.experiments.records.run import Run, RunInfo
+from lmtl.experiments.spec.metrics import wanted_metrics
+from lmtl.experiments.spec.presentation import without_presentation
 
 _OUR_NAMES = re.compile(
-    r"(run|structures)\.json|report\.html|table\.(md|tex|csv)|chosen-params\.toml"
+    r"(run|structures|origin|source)\.json|report\.html|table\.(md|csv)|chosen-params\.toml"
+    r"|(table|figure)(-\d+)?\.tex|CHECKING\.md"
     r"|(figure(-\d+)?|differences)\.(png|pdf)|(task_)?row_variances\.csv(\.gz)?|differences\.csv"
     r"|(scores|task_scores|curves|task_gains|splits|task_orders|task_matrix|predictions)\.csv(\.gz)?"
 )
@@ -118,10 +121,12 @@ class RunFolder:
         shutil.rmtree(self._ready, ignore_errors=True)
 
 
-def _question(info: RunInfo) -> str:
-    data = [(dataset.sources, dataset.data_digest) for dataset in info.datasets]
-    code = [column.code_digest for columns in info.columns.values() for column in columns.values()]
-    return run_files.encode([info.command, info.spec, data, code, info.metric_digests])
+def _question(info: RunInfo) -> object:
+    """What was computed, however it is shown and in whatever order."""
+    data = {dataset.label: (dataset.sources, dataset.data_digest) for dataset in info.datasets}
+    code = {label: each.code_digest for own in info.columns.values() for label, each in own.items()}
+    asked = without_presentation(info.spec), sorted(wanted_metrics(info.spec))
+    return info.command, asked, data, code, info.metric_digests
 
 
 def read_run(path: str | os.PathLike[str]) -> Run:

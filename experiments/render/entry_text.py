@@ -27,7 +27,9 @@ def published(entry: PanelEntry, look: Look = _PLAIN) -> str:
     return f"pub. {figure}, {judged}" if judged else f"pub. {figure}"
 
 
-def _summary(summary: Summary, metric: Metric, places: int | None, *, as_printed: bool = False) -> str:
+def _summary(
+    summary: Summary, metric: Metric, places: int | None, *, as_printed: bool = False
+) -> str:
     size = abs(summary.mean)
     if metric.kind == "count":
         decimals = int(as_printed and not float(size).is_integer())

@@ -37,7 +37,10 @@ def without_presentation(spec: Spec) -> dict[str, Any]:
 def presentation_of(document: Document, spec: Spec) -> Document:
     """The keys of a spec file that say how the results of `spec` are to be shown."""
     shown = _only(document, _OF_SPEC)
-    for section, order, keys in (("datasets", "rows", _OF_DATASET), ("learners", "columns", _OF_COLUMN)):
+    for section, order, keys in (
+        ("datasets", "rows", _OF_DATASET),
+        ("learners", "columns", _OF_COLUMN),
+    ):
         labels = getattr(spec, order)
         named = [label for label in document.get(order, ()) if label in labels]
         shown[order] = list(dict.fromkeys([*named, *labels]))

@@ -8,7 +8,16 @@ from matplotlib.figure import Figure
 from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.render.figures import differences, lines, matrices, paper, scores, style, tree, walk
+from lmtl.experiments.render.figures import (
+    differences,
+    lines,
+    matrices,
+    paper,
+    scores,
+    style,
+    tree,
+    walk,
+)
 from lmtl.experiments.render.latex.floats import figure_file
 from lmtl.experiments.spec.titles import Title
 

@@ -23,7 +23,9 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         dataset = lookup.datasets_of_series()[name]
         for position, learner in enumerate(learners):
             metric, values = lookup.series(name, learner, wanted.metrics)
-            name_of_metric = metric and style.label(exhibit.look.heading(lookup.run.metrics[metric]))
+            name_of_metric = metric and style.label(
+                exhibit.look.heading(lookup.run.metrics[metric])
+            )
             if metric and wanted.against:
                 values = (values - lookup.series(name, wanted.against, [metric])[1]).dropna(
                     how="all"

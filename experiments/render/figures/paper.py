@@ -49,7 +49,9 @@ def grid(
 def tighten(figure: Figure) -> None:
     """Say once what neighbouring panels share, and break the labels that overrun their panel."""
     panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
-    rows = [(axes.get_ylim(), [each.get_text() for each in axes.get_yticklabels()]) for axes in panels]
+    rows = [
+        (axes.get_ylim(), [each.get_text() for each in axes.get_yticklabels()]) for axes in panels
+    ]
     labels = [axes.get_ylabel() for axes in panels]
     for at, axes in enumerate(panels):
         if (place := axes.get_subplotspec()) and not place.is_first_col():

@@ -21,7 +21,9 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
     figure, panels = style.panel_grid(len(drawn), (4.2, 0.9 + 0.22 * len(learners)))
     for axes, (dataset, metric) in zip(panels, drawn, strict=True):
         tables = [t for t in lookup.spec.tables if metric in t.metrics and not t.speed_up_over]
-        published = tables[0].published.get(dataset.label, {}) if tables and look.show_published else {}
+        published = (
+            tables[0].published.get(dataset.label, {}) if tables and look.show_published else {}
+        )
         shown = {c: found for c in learners if (found := lookup.summary(dataset, c, metric))}
         marks = []
         for place, (learner, ours) in enumerate(shown.items()):
@@ -30,9 +32,7 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
                 max(ours.mean - spread, ours.mean / 10) if wanted.log_scale else ours.mean - spread
             )
             axes.hlines(place, low, ours.mean + spread, color=style.COLOURS[0], linewidth=1.2)
-            axes.plot(
-                ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid=legend
-            )
+            axes.plot(ours.mean, place, "o", color=style.COLOURS[0], markersize=4, gid=legend)
             theirs = published.get(lookup.spec.learners[learner].published_as or learner)
             if theirs is not None and lookup.run.metrics[metric].kind != "time":
                 mean = theirs[0] if isinstance(theirs, tuple) else theirs
@@ -78,4 +78,6 @@ def _set_outliers_aside(axes: Axes, scores: list[Summary], published: list[float
             text, x, side = f"{each.mean:.4g} →", high, "right"
             if each.mean < low:
                 text, x, side = f"← {each.mean:.4g}", low, "left"
-            axes.text(x, place, text, ha=side, va="center", color=style.COLOURS[0], fontsize="small")
+            axes.text(
+                x, place, text, ha=side, va="center", color=style.COLOURS[0], fontsize="small"
+            )

@@ -56,13 +56,17 @@ def _tables(report: Report, panel: Panel) -> Iterator[str]:
     parts = tabulars(panel)
     for number, tabular in enumerate(parts, 1):
         is_continued = number > 1 and look.is_for_paper
-        lines = _caption(f"{caption} (continued)") if is_continued else _caption(caption, look.label)
+        lines = (
+            _caption(f"{caption} (continued)") if is_continued else _caption(caption, look.label)
+        )
         if look.width:
             lines.append(r"\small\setlength{\tabcolsep}{4pt}")
         lines += [_AT_MOST_THE_LINE, tabular + "}"]
         if notes and number == len(parts):
             text = " ".join(map(escape, notes))
-            lines.append(rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {text}}}")
+            lines.append(
+                rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize\raggedright {text}}}"
+            )
         yield _float("table", look, lines)
 
 
@@ -73,7 +77,9 @@ def _caption(source: str, label: str = "") -> list[str]:
 def _float(kind: str, look: Look, lines: list[str]) -> str:
     name = kind + "*" * look.spans_columns
     places = "tbp" if look.width else "!htbp"
-    return "\n".join([rf"\begin{{{name}}}[{places}]", r"\centering", *lines, rf"\end{{{name}}}", ""])
+    return "\n".join(
+        [rf"\begin{{{name}}}[{places}]", r"\centering", *lines, rf"\end{{{name}}}", ""]
+    )
 
 
 def _file(blocks: list[str]) -> str:

@@ -73,7 +73,7 @@ def _fitted(panel: Panel, width: float) -> tuple[list[list[int]], list[float]]:
     if fits([list(columns)], whole, 1):
         return [list(columns)], [*whole, first]
     rooms = [_widest(headings[c], max(figures[c], 0.6 * whole[c])) for c in columns]
-    rooms = list(map(max, rooms, figures))
+    rooms = list(map(max, rooms, figures, strict=True))
     groups = [list(run) for _, run in groupby(columns, lambda c: _group(titles[c]) or c)]
     for runs in (groups, singles):
         for most in range(len(runs), 0, -1):

@@ -21,6 +21,7 @@ from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.spec.files import experiment_names
 from lmtl.experiments.spec.options import Options
+from lmtl.experiments.spec.presentation import in_full
 
 _DIGITS = 6
 
@@ -107,8 +108,7 @@ def _advice(info: RunInfo, sources: Sources | None) -> Iterator[str]:
 def is_as_specified(info: RunInfo) -> bool:
     """Whether a run of a built-in experiment is the whole of it, as its spec is today."""
     options = Options(experiment=info.name, profile=info.profile)
-    now, then = run_files.encode(options.spec()), run_files.encode(info.spec)
-    return info.command == options.command and now == then
+    return info.command == options.command and in_full(options.spec()) == in_full(info.spec)
 
 
 def _drawn_structures(run: Run) -> dict[str, dict[str, Structure]]:

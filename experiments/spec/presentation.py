@@ -21,15 +21,24 @@ _OF_DATASET = ("title", "latex")
 _OF_COLUMN = ("title", "latex", "published_as", "reference", "found")
 
 
+def in_full(value: Any) -> Any:
+    """As plain values, with defaults too: whether a file spells one out must make no difference."""
+    if isinstance(value, msgspec.Struct):
+        value = msgspec.structs.asdict(value)
+    if isinstance(value, dict):
+        return {key: in_full(each) for key, each in value.items()}
+    return list(map(in_full, value)) if isinstance(value, list | tuple) else plain(value)
+
+
 def without_presentation(spec: Spec) -> dict[str, Any]:
     """What a resolved spec asks to be computed. The order of its rows and columns is no part."""
-    asked = _without(plain(msgspec.to_builtins(spec, enc_hook=plain)), _OF_SPEC)
+    asked = _without(in_full(spec), _OF_SPEC)
     asked["rows"], asked["columns"] = sorted(spec.rows), sorted(spec.columns)
     for section, shown in (("datasets", _OF_DATASET), ("learners", _OF_COLUMN)):
-        entries = asked.get(section, {})
+        entries = asked[section]
         asked[section] = {label: _without(entries[label], shown) for label in sorted(entries)}
     for entry in asked["datasets"].values():
-        if "sweep" in entry:
+        if isinstance(entry["sweep"], dict):
             entry["sweep"] = _without(entry["sweep"], _OF_DATASET)
     return asked
 

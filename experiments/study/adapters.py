@@ -81,6 +81,16 @@ class TakesTasks(Learner):
     def takes_weights(self) -> bool:  # type: ignore[override]
         return "sample_weight" in inspect.signature(self.estimator.fit).parameters
 
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba")
+
+    def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
+        if tasks is None:
+            codes = (np.full(X.shape[0], code) for code in range(len(self.task_index_)))
+            return np.column_stack([self._probabilities(X, each) for each in codes])
+        return np.ravel(self.estimator_.predict_proba(X, tasks=tasks)[:, 1])
+
     def _fit(self, samples: Samples) -> None:
         weighted = {} if samples.weights is None else {"sample_weight": samples.weights}
         y = samples.y if self.classes_ is None else (samples.y > 0).astype(np.intp)
@@ -96,6 +106,6 @@ class TakesTasks(Learner):
             return np.ravel(self.estimator_.predict(X, tasks=tasks))
         if hasattr(self.estimator_, "decision_function"):
             return np.asarray(self.estimator_.decision_function(X, tasks=tasks))
-        if hasattr(self.estimator_, "predict_proba"):
-            return np.ravel(self.estimator_.predict_proba(X, tasks=tasks)[:, 1] - 0.5)
+        if self.gives_probabilities:
+            return self._probabilities(X, tasks) - 0.5
         return np.ravel(self.estimator_.predict(X, tasks=tasks) - 0.5)

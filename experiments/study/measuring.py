@@ -1,6 +1,6 @@
 """Which metrics each dataset's fits compute, and which one its tuning goes by."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from lmtl.errors import InputError
@@ -11,15 +11,18 @@ from lmtl.experiments.spec.metrics import wanted_metrics
 from lmtl.experiments.spec.schema import Spec
 from lmtl.experiments.study.own_metrics import own_measure
 from lmtl.learners.base import Learner
+from lmtl.task_data import TaskData
 
 
 class Measuring:
     """Making it loads the user's own metrics, and refuses one that no dataset could have."""
 
-    def __init__(self, spec: Spec, objects: Mapping[str, Any], problems: set[str]) -> None:
-        self._spec = spec
+    def __init__(
+        self, spec: Spec, objects: Mapping[str, Any], datasets: Sequence[TaskData]
+    ) -> None:
+        self._spec, problems = spec, {data.problem for data in datasets}
         self._measures = {name: Measure.built_in(name) for name in METRICS} | {
-            label: own_measure(label, text, objects, problems)
+            label: own_measure(label, text, objects, datasets)
             for label, text in spec.own_metrics.items()
         }
         for name in spec.metrics if problems else ():

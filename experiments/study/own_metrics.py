@@ -3,12 +3,14 @@
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
+from scipy.special import logit
 
 from lmtl.arrays import FloatArray
 from lmtl.errors import InputError
@@ -21,7 +23,7 @@ from lmtl.experiments.spec.schema import Params, Section
 from lmtl.experiments.spec.settings import parse
 from lmtl.experiments.spec.validation import convert
 from lmtl.experiments.study.user_code import UserCode
-from lmtl.labels import PLAIN_PROBLEM
+from lmtl.task_data import TaskData
 
 _MARK = "lmtl_metric"
 
@@ -72,12 +74,16 @@ class OwnFormula:
             for group, (start, stop) in enumerate(pairwise(bounds)):
                 if start < stop:
                     rows = start + np.argsort(answers.positions[start:stop])
-                    scores[group] = self._score(function, answers, answers.y[rows], values[rows])
+                    weights = None if answers.weights is None else answers.weights[rows]
+                    scores[group] = self.score(function, answers.y[rows], values[rows], weights)
         return scores
 
-    def _score(self, function: Any, answers: Answers, y: FloatArray, values: FloatArray) -> float:
+    def score(
+        self, function: Any, y: FloatArray, values: FloatArray, weights: FloatArray | None = None
+    ) -> float:
+        weighted = {} if weights is None else {"sample_weight": weights}
         try:
-            score = function(y, values, **self.arguments)
+            score = function(y, values, **weighted, **self.arguments)
         except Exception as error:
             # Many metrics are undefined on one row or one class, and say so by raising.
             if isinstance(error, ValueError | ArithmeticError) and np.ptp(y) == 0:
@@ -89,15 +95,17 @@ class OwnFormula:
         return np.nan if np.isinf(score) and np.ptp(y) == 0 else float(score)
 
 
-def own_measure(label: str, text: str, objects: Mapping[str, Any], problems: set[str]) -> Measure:
+def own_measure(
+    label: str, text: str, objects: Mapping[str, Any], datasets: Sequence[TaskData]
+) -> Measure:
     """From `file.py::function:key=value`, where a key that `Stated` lacks is the function's."""
     name, settings = parse(text)
     code = UserCode.of(name, "metric", objects.get(name))
     if not callable(function := code.load()) or isinstance(function, type):
         raise InputError(f"the metric {name} must be a function of targets and outputs")
-    arguments = {k: v for k, v in settings.items() if k not in Stated.__struct_fields__}
+    said = {key: settings[key] for key in settings if key in Stated.__struct_fields__}
+    arguments = {key: settings[key] for key in settings if key not in said}
     try:
-        said = {key: settings[key] for key in settings.keys() - arguments.keys()}
         stated = convert(getattr(function, _MARK, {}) | said, Stated)
         signature = inspect.signature(function)
         signature.bind("y", "outputs", **arguments)
@@ -105,19 +113,21 @@ def own_measure(label: str, text: str, objects: Mapping[str, Any], problems: set
         raise InputError(f"the metric {label}, called as {label}(y, outputs): {error}") from None
     needs = _needs([*signature.parameters, ""][1]) if stated.needs == "auto" else stated.needs
     problem = "classification" if needs == "probabilities" else stated.problem
-    formula = OwnFormula(label, code, arguments)
     about = Metric(stated.title or label, 0, "score", 0, needs, problem, stated.pooled)
-    suited = {PLAIN_PROBLEM[each] == "regression" for each in problems if about.suits(each)}
-    perfect, poor = _probed(formula, needs, is_regression=suited == {True})
-    if stated.better == "auto" and not (perfect < poor or perfect > poor):
+    suited = [data for data in datasets if about.suits(data.problem)]
+    is_weighted = any(data.weights is not None for data in suited)
+    if is_weighted and "sample_weight" not in signature.parameters:
+        raise InputError(f"the rows have weights, so the metric {label} must take sample_weight")
+    formula = OwnFormula(label, code, arguments)
+    n_classes = min((len(data.classes or ()) for data in suited), default=2)
+    is_many = {data.problem for data in suited} == {"multiclass"}
+    perfect, sign = _probed(formula, function, _trials(needs, n_classes, is_many))
+    if not (sign := {"higher": 1, "lower": -1, "auto": sign}[stated.better]):
         raise InputError(
             f"which way is the metric {label} better? Write {text}{',' if settings else ':'}"
             "better=higher, or lower"
         )
-    sign = 1 if stated.better == "higher" or (stated.better == "auto" and perfect > poor) else -1
-    perfect = round(perfect, 4) if np.isfinite(perfect) else 0.0
-    about = Metric(about.title, sign, "score", perfect, needs, problem, stated.pooled)
-    return Measure(label, about, formula)
+    return Measure(label, replace(about, sign=sign, perfect=perfect), formula)
 
 
 def _needs(argument: str) -> Needs:
@@ -128,20 +138,30 @@ def _needs(argument: str) -> Needs:
     return "scores" if is_score else "predictions"
 
 
-def _probed(formula: OwnFormula, needs: Needs, *, is_regression: bool) -> tuple[float, float]:
-    """Its values for right outputs and for mostly wrong ones, or NaN if it refuses such data."""
+def _trials(needs: Needs, n_classes: int, is_many: bool) -> list[tuple[FloatArray, FloatArray]]:
+    """Targets with perfect outputs, then with outputs that are often too low, and too high."""
     rng = np.random.default_rng(0)
-    y = rng.uniform(1, 9, 200) if is_regression else np.arange(200) % 2.0
-    answers = Answers.of(y, np.zeros(1, np.intp), 1, is_regression)
-    right = answers.y
-    wrong = np.where(rng.random(200) < 0.7, right.min() + right.max() - right, right)
-    if not is_regression and needs != "predictions":
-        low, high = (-20, 20) if needs == "scores" else (1e-9, 1 - 1e-9)
-        right, wrong = (np.where(each > 0, high, low).astype(float) for each in (right, wrong))
+    y = np.arange(200.0) % n_classes if n_classes else rng.uniform(2, 9, 200)
+    errors = (rng.random(200) < 0.7) * (1 if n_classes else rng.random(200))
+    outputs = [np.clip(y + side * errors, 0, (n_classes or np.inf) - 1) for side in (0, -1, 1)]
+    if n_classes and needs != "predictions":
+        sure = np.where(np.eye(n_classes) > 0, 1 - 1e-9 * (n_classes - 1), 1e-9)
+        sure = sure if needs == "probabilities" else logit(sure)
+        outputs = [(sure if is_many else sure[:, 1])[each.astype(int)] for each in outputs]
+    return [(y.copy(), each) for each in outputs]
+
+
+def _probed(
+    formula: OwnFormula, function: Any, trials: list[tuple[FloatArray, FloatArray]]
+) -> tuple[float, int]:
+    """Its value for perfect outputs, and its direction, or 0 if errors move it both ways."""
     try:
-        return formula(answers, right)[0], formula(answers, wrong)[0]
+        with warnings.catch_warnings(action="ignore"):
+            perfect, *others = (round(formula.score(function, *trial), 9) for trial in trials)
     except Exception as error:
         cause = error.__cause__ if isinstance(error, InputError) else error
         if isinstance(cause, ValueError | LookupError | ArithmeticError):
-            return np.nan, np.nan
+            return 0.0, 0  # it may suit the user's data alone
         raise
+    signs = {(perfect > other) - (perfect < other) for other in others} - {0}
+    return round(perfect, 4) if np.isfinite(perfect) else 0.0, sum(signs)

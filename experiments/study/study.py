@@ -35,7 +35,7 @@ class Study:
         datasets = {
             dataset.info.label: dataset for dataset in found if isinstance(dataset, LoadedDataset)
         }
-        measuring = Measuring(spec, objects, {each.data.problem for each in datasets.values()})
+        measuring = Measuring(spec, objects, [each.data for each in datasets.values()])
         searches = {
             (dataset.info.label, label): column.first_search(
                 dataset, measuring.for_tuning(dataset.data.problem)

@@ -3,9 +3,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import brier_score_loss
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import brier_score_loss, log_loss
 
-from lmtl import InputError
+from lmtl import InputError, TaskData
 from lmtl.experiments import metric, read_run, run, tune
 from lmtl.experiments.analysis.report import Report
 from tests.experiments.samples import frame_of, task_data, write
@@ -29,6 +30,7 @@ METRICS = """
         return np.mean(np.log(np.where(y > 0, said, 1 - said)))
 
     def flat(y, predicted): return 1
+    def bias(y, predicted): return np.mean(predicted - y)
     def vector(y, predicted): return y - predicted
     def broken(y, predicted): return y.nothing
     def lonely(y): return 0
@@ -53,6 +55,32 @@ def test_a_function_gets_what_it_needs_and_its_direction_is_found():
     assert [each.sign for each in done.info.own_metrics.values()] == [-1, -1, 1, -1]
     titles = [panel.title for panel in Report.of(done).panels]
     assert titles == ["cost", "brier", "Likelihood", "Pooled log-loss", "brier_score_loss"]
+
+
+def test_a_function_gets_many_classes_and_weights():
+    def loss(y, probabilities, sample_weight=None):
+        return log_loss(y, probabilities, sample_weight=sample_weight, labels=[0, 1, 2])
+
+    y, weights = np.digitize(DATA.X[:, 0], [-0.5, 0.5]), np.arange(120) % 3 + 1
+    data = TaskData(DATA.X, y, DATA.tasks, problem="multiclass", weights=weights)
+    given = QUICK | {"data": data, "learners": "pooled:alpha=1"}
+    done = run(metric=[loss, "log_loss"], **given)
+    assert values(done, "loss") == pytest.approx(values(done, "log_loss"))
+    assert done.metrics["loss"].sign == -1
+    with pytest.raises(InputError, match="cost must take sample_weight"):
+        run(metric="mine.py::cost", **given)
+
+
+def test_an_estimator_that_takes_tasks_has_its_probabilities_scored():
+    class Half(ClassifierMixin, BaseEstimator):
+        def fit(self, X, y, tasks):
+            return self
+
+        def predict_proba(self, X, tasks):
+            return np.full((len(X), 2), 0.5)
+
+    done = run(metric="log_loss", **QUICK | {"learners": Half()})
+    assert values(done, "log_loss") == pytest.approx(np.log(2))
 
 
 def test_an_edit_or_an_argument_is_never_answered_from_the_cache(file):
@@ -101,7 +129,7 @@ def test_transfer_and_the_exported_matrix_are_in_the_spec_s_metric(wide, monkeyp
     monkeypatch.setattr("lmtl.experiments.runner.write_renderings", lambda *_: None)
     write("sub/mine.py", METRICS.replace("def brier", "def far"))
     write("sub/s.toml", "protocol = 'task-sequence'\nmetrics = ['mine.py::far']")
-    data = type(DATA)(DATA.X[:40], DATA.y.reshape(3, 40).T) if wide else DATA
+    data = TaskData(DATA.X[:40], DATA.y.reshape(3, 40).T) if wide else DATA
     given = QUICK | {"data": data, "learners": "pooled:alpha=1", "splits": 1}
     done = run("sub/s.toml", out="out", export=True, **given)
     found = pd.read_csv("out/task_matrix.csv").query("metric == 'far'")
@@ -123,6 +151,7 @@ def test_transfer_and_the_exported_matrix_are_in_the_spec_s_metric(wide, monkeyp
         ("mine.py", "as mine.py::function"),
         ("mine.py::bier", "did you mean 'brier'"),
         ("mine.py::flat", "Write mine.py::flat:better=higher"),
+        ("mine.py::bias", "which way is the metric bias better"),
         ("mine.py::cost:better=less", "Choose from: higher, lower"),
         ("mine.py::cost:mis=2", "unexpected keyword argument 'mis'"),
         ("mine.py::vector", "must return one number"),

@@ -1,5 +1,8 @@
 """Lifelong multitask learning. Importing this package loads no numerical library."""
 
+from typing import Any
+lazy from importlib import import_module
+
 from lmtl.errors import InputError
 from lmtl.registry import make_learner
 lazy from lmtl.checks import check_learner
@@ -16,6 +19,8 @@ __all__ = [
     "UNSEEN",
     "InputError",
     "Learner",
+    "MultitaskClassifier",
+    "MultitaskRegressor",
     "OnlineLearner",
     "Samples",
     "TaskData",
@@ -26,3 +31,14 @@ __all__ = [
     "make_learner",
     "save",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators read tables, so they live a layer above this package's own modules."""
+    if name not in ("MultitaskClassifier", "MultitaskRegressor"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("lmtl.data_loaders.estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

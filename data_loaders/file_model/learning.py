@@ -12,20 +12,25 @@ from lmtl.learners.base import Learner
 from lmtl.learners.online import OnlineLearner
 
 
-def learn(learner: Learner, rows: Examples) -> TablePreprocessor:
+def learn(learner: Learner, rows: Examples, *, intervals: bool) -> TablePreprocessor:
     """Fit the learner, on the features that the returned preprocessor makes."""
     preprocessor = TablePreprocessor().fit(rows.inputs)
     X = preprocessor.transform(rows.inputs)
     order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
     X = X[order]
     learner.fit(X, *rows.labels(order), **rows.fit_options(order))
-    if _needs_calibrating(learner):
+    if intervals and _needs_calibrating(learner):
         _calibrate(learner, X, rows, order)
     return preprocessor
 
 
 def learn_more(
-    learner: OnlineLearner, preprocessor: TablePreprocessor, rows: Examples, source: str
+    learner: OnlineLearner,
+    preprocessor: TablePreprocessor,
+    rows: Examples,
+    source: str,
+    *,
+    intervals: bool,
 ) -> tuple[OnlineLearner, TablePreprocessor]:
     """Both after these rows too. A refusal changes nothing."""
     grown = preprocessor.grown(rows.inputs)
@@ -40,7 +45,8 @@ def learn_more(
             raise InputError(
                 f"{source} has {new_features(n_new)}, but {error}; fit a new model on all rows"
             ) from None
-    X, before = grown.transform(inputs), deepcopy(learner) if _needs_calibrating(learner) else None
+    X = grown.transform(inputs)
+    before = deepcopy(learner) if intervals and _needs_calibrating(learner) else None
     learner.partial_fit(X, *rows.labels(order), **rows.fit_options(order))
     if before is not None:
         _calibrate(learner, X, rows, order, before)

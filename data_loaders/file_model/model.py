@@ -57,12 +57,14 @@ class FileModel:
     updates: tuple[str, ...] = ()
     #: What the latest call skipped or assumed.
     notes: list[str] = field(default_factory=list)
+    #: Whether a regression model is made ready for intervals, at the cost of a few more fits.
+    intervals: bool = True
     #: Kept if the learner keeps its rows too.
     history_: FileHistory | None = field(default=None, repr=False)
     _absent_history_: AbsentRows | None = field(default=None, repr=False)
 
     @classmethod
-    def fit(cls, learner: Learner, read: UserData) -> Self:
+    def fit(cls, learner: Learner, read: UserData, *, intervals: bool = True) -> Self:
         data = read.data
         if not learner.learns(data.problem):
             kinds = " and ".join(learner.problems)
@@ -72,8 +74,9 @@ class FileModel:
         if problem is not None:
             learner.set_params(problem=data.problem)
         rows = Examples.of(data, read.layout)
-        preprocessor = learn(learner, rows)
-        model = cls(learner, read.layout, preprocessor, Profile.learn(rows, preprocessor))
+        preprocessor = learn(learner, rows, intervals=intervals)
+        profile = Profile.learn(rows, preprocessor)
+        model = cls(learner, read.layout, preprocessor, profile, intervals=intervals)
         if model.keeps_rows:
             model.history_ = FileHistory(deepcopy(replace(rows)), read.spare, data.n_rows)
         return model
@@ -85,7 +88,12 @@ class FileModel:
     @classmethod
     def load(cls, path: StrPath, *, history: bool = True) -> Self:
         """With `history=False`, the training rows are not read: predicting does not need them."""
-        learner, extras = model_file.load_with_extras(path, history=history)
+        return cls._of_saved(path, *model_file.load_with_extras(path, history=history))
+
+    @classmethod
+    def _of_saved(cls, path: StrPath, learner: Any, extras: dict[str, Any]) -> Self:
+        if isinstance(inner := getattr(learner, "model_", None), cls):  # a saved estimator
+            return inner
         if "n_updates" in extras:  # format 1 only counted them, so the file stands for its updates
             extras["updates"] = (joblib.hash(Path(path).read_bytes()),) * extras["n_updates"]
         if not extras.keys() >= set(_EXTRAS):
@@ -97,7 +105,13 @@ class FileModel:
     def updating(cls, path: StrPath) -> Iterator[Self]:
         """The saved model, which is saved again if the block ends well. Other writers wait."""
         with locked(Path(path)):
-            model = cls.load(path)
+            saved, extras = model_file.load_with_extras(path)
+            if not isinstance(saved, Learner):
+                raise InputError(
+                    f"{path} holds a {type(saved).__name__}; update it with lmtl.load, "
+                    "partial_fit and lmtl.save"
+                )
+            model = cls._of_saved(path, saved, extras)
             yield model
             model.save(path, force=True)
 
@@ -206,7 +220,9 @@ class FileModel:
         else:
             if history:  # which knows the returning subjects
                 rows = history.rows.take(slice(-len(rows.inputs), None))
-            learner, preprocessor = learn_more(self.learner, self.preprocessor, rows, source)
+            learner, preprocessor = learn_more(
+                self.learner, self.preprocessor, rows, source, intervals=self.intervals
+            )
             if n_new := preprocessor.n_features - self.preprocessor.n_features:
                 learned += f", with {new_features(n_new)}"
             self.learner, self.layout, self.history_ = learner, rows.layout, history
@@ -223,7 +239,7 @@ class FileModel:
         if layout.task is not None:
             layout = replace(layout, task_names=tuple(sorted(layout.task_names, key=sort_key)))
         learner, rows = clone(self.learner), replace(history.rows, layout=layout)
-        preprocessor = learn(learner, rows)
+        preprocessor = learn(learner, rows, intervals=self.intervals)
         self.learner, self.layout = learner, layout
         self.preprocessor, self.profile = preprocessor, Profile.learn(rows, preprocessor)
         self.history_ = FileHistory(replace(rows), history.spare, len(rows.inputs))

@@ -12,13 +12,17 @@ from lmtl.errors import InputError
 _MOST_TOLD = 3
 
 
-def refuse_broken_columns(findings: Sequence[Finding], source: str, going_on: str) -> None:
+def broken_columns(findings: Sequence[Finding]) -> str:
     broken = [f"the column {show([f.column])} {f.breakage}" for f in findings if f.breakage]
     if len(broken) > _MOST_TOLD:
         broken[_MOST_TOLD:] = [f"so on for {counted(len(broken) - _MOST_TOLD, 'more column')}"]
-    if broken:
+    return "; ".join(broken)
+
+
+def refuse_broken_columns(findings: Sequence[Finding], source: str, going_on: str) -> None:
+    if broken := broken_columns(findings):
         raise InputError(
-            f"{source}: {'; '.join(broken)}. Correct the file, or pass --accept-shift "
+            f"{source}: {broken}. Correct the file, or pass --accept-shift "
             f"(accept_shift=True) to {going_on}"
         )
 

@@ -8,6 +8,7 @@ from lmtl import InputError, __version__
 from lmtl.terminal_text import printable
 from lmtl_cli.check import check
 from lmtl_cli.compare import compare
+from lmtl_cli.explain import explain
 from lmtl_cli.fetch import fetch
 from lmtl_cli.fit import fit
 from lmtl_cli.list import list_names
@@ -21,7 +22,7 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 @click.group(
-    commands=[list_names, fetch, run, tune, plot, compare, fit, predict, check, publish],
+    commands=[list_names, fetch, run, tune, plot, compare, fit, predict, explain, check, publish],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="lmtl")

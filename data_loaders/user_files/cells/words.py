@@ -43,7 +43,24 @@ def split_words(text: str) -> list[str]:
 
 
 def count_words(texts: Iterable[str], tokens: Tokens) -> Matrix:
-    vectorizer = HashingVectorizer(
+    return sparse.csr_array(_vectorizer(tokens).transform(texts))
+
+
+def terms_by_hash(texts: Iterable[str], tokens: Tokens) -> dict[int, str]:
+    """The words and word pairs of these texts, under their columns in `count_words`."""
+    vectorizer = _vectorizer(tokens)
+    split = vectorizer.build_analyzer()
+    terms = list({term: None for text in texts for term in split(text)})
+    columns = (
+        vectorizer.set_params(analyzer=list, tokenizer=None, ngram_range=(1, 1))
+        .transform([[term] for term in terms] or [[]])
+        .indices
+    )
+    return dict(zip(columns.tolist(), terms, strict=True))
+
+
+def _vectorizer(tokens: Tokens) -> HashingVectorizer:
+    return HashingVectorizer(
         tokenizer=split_words if tokens == TOKENS else _LETTERS.findall,
         lowercase=tokens != TOKENS,
         token_pattern=None,
@@ -52,7 +69,6 @@ def count_words(texts: Iterable[str], tokens: Tokens) -> Matrix:
         alternate_sign=False,
         norm=None,
     )
-    return sparse.csr_array(vectorizer.transform(texts))
 
 
 @cache

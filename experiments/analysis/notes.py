@@ -25,8 +25,8 @@ def notes(lookup: Lookup, panels: list[Panel], omitted_figures: list[str]) -> li
         *lookup.spec.notes.values(),
         *_data(lookup, lookup.datasets),
         *_coverage(lookup),
-        *metric_notes(lookup),
-        *_tuning(lookup, lookup.spec.columns),
+        *metric_notes(lookup, lookup.run.metrics),
+        *_tuning(lookup),
         *_trouble(lookup),
         *_legend(lookup, panels),
         *(note for panel in panels for note in panel.notes),
@@ -49,7 +49,7 @@ def float_notes(lookup: Lookup, panel: Panel) -> list[str]:
         if any(entry.key[2] == "scaled_rmse" for entry in entries):
             found.append(_SCALED_RMSE)
         found += [*lookup.spec.notes.values(), *_data(lookup, datasets), *_coverage(lookup)]
-        found += metric_notes(lookup)
+        found += metric_notes(lookup, {entry.key[2] for entry in entries})
         found += [*_tuning(lookup, {entry.key[1] for entry in entries}), *_trouble(lookup)]
     return list(dict.fromkeys(filter(None, found)))
 
@@ -98,13 +98,16 @@ def _coverage(lookup: Lookup) -> Iterator[str]:
             yield f"{title}: AUC needs both classes, which {share:.0%} of tasks' test sets have."
 
 
-def _tuning(lookup: Lookup, shown: Collection[str]) -> Iterator[str]:
+def _tuning(lookup: Lookup, shown: Collection[str] = ()) -> Iterator[str]:
+    """Of all columns, or of those that one table has `shown`."""
     tuning, pairs = lookup.spec.tuning, lookup.run.info.columns
     own = [c for c in lookup.spec.columns if not lookup.spec.learners[c].params_from]
-    tuned = [c for c in own if c in shown and any(c in r and r[c].chosen for r in pairs.values())]
+    own = [c for c in own if c in shown or not shown]
+    tuned = [c for c in own if any(c in r and r[c].chosen for r in pairs.values())]
     if not tuned or "params" in lookup.spec.notes:
         return
     names = ", ".join(map(lookup.run.column_title, tuned))
+    names = "all learners" if len(tuned) == len(shown) > 1 else names
     how = f"{tuning.search} search with {tuning.folds}-fold cross-validation"
     named = [name for name in lookup.spec.metrics if lookup.run.metrics[name].needs]
     if named and tuning.metric == "auto":
@@ -114,7 +117,7 @@ def _tuning(lookup: Lookup, shown: Collection[str]) -> Iterator[str]:
     if tuning.when == "each-split":
         yield f"Tuned inside each split, on its training rows, by {how}: {names}."
     else:
-        overlaps = any(dataset.test_share for dataset in lookup.datasets)
+        overlaps = any(each.test_share and not each.has_own_test_rows for each in lookup.datasets)
         caveat = " Other splits test on some of those rows, which can flatter these learners."
         yield (
             f"Tuned once, on the first split's training rows, by {how}, and kept for all "

@@ -35,6 +35,8 @@ class DatasetInfo(Struct, kw_only=True, omit_defaults=True):
     unit: str = "rows"
     #: Test rows as a share of the first split's rows; 0 if each split is a fresh dataset.
     test_share: float = 0.0
+    #: Whether the user chose them, so that no split trains on another's test rows.
+    has_own_test_rows: bool = False
     #: Whether its rows stand for new cases, so that comparisons allow for which rows they are.
     is_sample: bool = False
     #: Each task's labelled rows, where there is a verdict on sharing.

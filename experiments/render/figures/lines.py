@@ -32,10 +32,10 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
                 )
                 name_of_metric += f" less {style.label(lookup.run.column_title(wanted.against))}'s"
             if metric:
-                title, look = (
-                    style.label(lookup.run.column_title(learner)),
-                    style.line_style(position),
-                )
+                title = style.label(lookup.run.column_title(learner))
+                # In a paper, a learner looks the same in every figure.
+                place = lookup.spec.columns.index(learner) if exhibit.look.width else position
+                look = style.line_style(place)
                 x, mean = values.columns.to_numpy(float), values.mean().to_numpy()
                 band = values.sem().fillna(0).to_numpy()
                 if exhibit.look.spread:
@@ -57,6 +57,8 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
         if wanted.log_scale:
             axes.set_yscale("log")
             style.plain_log_ticks(axes.yaxis)
+        elif exhibit.look.width:
+            axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
     style.add_legend(figure)
     return figure
 

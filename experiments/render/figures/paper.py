@@ -42,7 +42,7 @@ def grid(
     most = max(1, int(width / (_NARROWEST * size[0])))
     lines = math.ceil(n / min(most, per_line if per_line < 3 else most))
     columns = math.ceil(n / lines)
-    height = min(0.4 * width / columns + 0.8, 2.2) if keeps_shape else _LOWER * size[1]
+    height = min(0.4 * width / columns + 0.95, 2.2) if keeps_shape else _LOWER * size[1]
     return lines, columns, min(lines * height, _TALLEST)
 
 

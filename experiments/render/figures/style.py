@@ -73,8 +73,8 @@ def line_style(position: int) -> dict[str, Any]:
         "color": COLOURS[position % len(COLOURS)],
         "marker": _MARKERS[position % len(_MARKERS)],
         "linestyle": _DASHES[position // len(COLOURS) % len(_DASHES)],
-        "markersize": 3.5,
-        "linewidth": 1.2,
+        "markersize": 2.6 if _WIDTH.get() else 3.5,
+        "linewidth": 0.9 if _WIDTH.get() else 1.2,
     }
 
 

@@ -11,6 +11,8 @@ from lmtl.experiments.render.latex.tabular import tabulars
 from lmtl.experiments.render.latex.text import authored, escape
 
 _AT_MOST_THE_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+#: The standard classes expect a caption at the bottom, and leave none.
+_ROOM_BELOW_CAPTION = r"\ifdim\belowcaptionskip<4pt \setlength{\belowcaptionskip}{4pt}\fi"
 #: The folder of the file that is being read, so that a paper can be anywhere.
 _HERE = r"\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi "
 
@@ -60,7 +62,7 @@ def _tables(report: Report, panel: Panel) -> Iterator[str]:
             _caption(f"{caption} (continued)") if is_continued else _caption(caption, look.label)
         )
         if look.width:
-            lines.append(r"\small\setlength{\tabcolsep}{4pt}")
+            lines = [_ROOM_BELOW_CAPTION, *lines, r"\small\setlength{\tabcolsep}{3pt}"]
         lines += [_AT_MOST_THE_LINE, tabular + "}"]
         if notes and number == len(parts):
             text = " ".join(map(escape, notes))

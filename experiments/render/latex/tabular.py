@@ -20,9 +20,9 @@ _COLUMNS_A_BLOCK = 6
 # For a table of a given width:
 _LINES_A_PAGE = 44
 _POINTS_AN_INCH = 72.27
-_GAP = 8
-#: From 9 points, this leaves over 7.
-_SMALLEST_SCALE = 0.82
+_GAP = 6
+#: From 9 points, this leaves nearly 8.
+_SMALLEST_SCALE = 0.87
 _SMALL_TYPE = 7 / 9
 
 

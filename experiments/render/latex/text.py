@@ -65,7 +65,8 @@ def broken(source: str, room: float) -> list[str]:
             words[-1] += token
     lines = words[:1]
     for word in words[1:]:
-        if points(f"{lines[-1]} {word}") <= room:
+        is_sign = points(word) <= _POINTS_A_CHARACTER  # such as an arrow, which cannot stand alone
+        if is_sign or points(f"{lines[-1]} {word}") <= room:
             lines[-1] += f" {word}"
         else:
             lines.append(word)

@@ -12,6 +12,7 @@ from lmtl.experiments.analysis.task_gains import task_metric
 from lmtl.experiments.analysis.verdicts import Summary, Verdict, verdict
 from lmtl.experiments.evaluate.metric_names import Metric
 from lmtl.experiments.records.run import DATA, DatasetInfo
+from lmtl.experiments.spec.metrics import wanted_metrics
 from lmtl.experiments.spec.schema import TableSpec
 from lmtl.experiments.spec.titles import GroupedTitle, Title
 
@@ -79,10 +80,9 @@ def tables_of(lookup: Lookup) -> list[TableSpec]:
             shown = {name for table in tables for name in _metrics_shown(lookup, table, dataset)}
             first |= dict.fromkeys({metric} - shown)
             last |= dict.fromkeys({task_metric(lookup, dataset, metric)} - shown - {metric})
-            # Fits measure it unasked where there are many classes.
-            last |= dict.fromkeys(
-                {lookup.metric(dataset, ["log_loss"]) or metric} - shown - {metric}
-            )
+    for dataset in lookup.datasets:  # fits measure it unasked where there are many classes
+        if lookup.metric(dataset, ["log_loss"]) and "log_loss" not in wanted_metrics(lookup.spec):
+            last["log_loss"] = None
     added = {name: TableSpec(metrics=[name], transpose=True) for name in first | last}
     return [*map(added.pop, first), *tables, *added.values()]
 

@@ -238,9 +238,9 @@ def check_many_classes(case: Case) -> None:
     y = classes[np.where(case.y > 0, 0, 1 + (case.X[:, 4] > 0))]
     case = replace(case, y=y).take((case.tasks > 0) | (y != "c"))
     model = case.fit()
-    scores, predicted = case.scores(model), model.predict(case.X, case.tasks)
+    scores = case.scores(model)
     require(scores.shape == (len(case.y), 3), f"three classes' scores have shape {scores.shape}")
-    accuracy = np.mean(predicted == case.y)
+    accuracy = np.mean(model.predict(case.X, case.tasks) == case.y)
     is_learned = accuracy >= 0.7 or not case.learner.learns_from_features
     require(is_learned, f"accuracy is {accuracy:.2f} on three classes")
     if model.gives_probabilities:

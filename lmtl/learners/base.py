@@ -277,7 +277,8 @@ class Learner(ModelSelectionMixin, BaseEstimator, ABC):
         return self._reduction_.scores(X, tasks)
 
     def _two_class_params(self) -> dict[str, Any]:
-        params: dict[str, Any] = self.get_params(deep=False)
+        # get_params would cost a stream more than learning a row does.
+        params = {name: value for name, value in vars(self).items() if not name.endswith("_")}
         return params | {"problem": "classification"} if "problem" in params else params
 
     def _for_two_classes(self) -> Self:

@@ -5,12 +5,13 @@ The probabilities are softmax(slope × scores), with the slope that gave the lat
 least log loss. One positive slope cannot change which class comes first.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.restored import require_within
@@ -51,19 +52,23 @@ class Temperature:
 
 
 def _best_slope(scores: FloatArray, codes: IndexArray) -> float:
-    centred = scores - scores.mean(axis=1, keepdims=True)
-    if not (spread := float(centred.std())):
+    # Classes by rounds, each round's highest score at 0: quick to sum, and safe to exponentiate.
+    scores = np.ascontiguousarray(scores.T)
+    mean, highest = scores.mean(axis=0), scores.max(axis=0)
+    if not (spread := float((scores - mean).std())):
         return _FLATTEST
-    centred /= spread
-    # As in Platt's method, the labels are doubted by one round's worth, so that a stream with
+    gaps, n = (scores - highest) / spread, len(codes)
+    # As in Platt's method, the labels are doubted by two rounds' worth, so that a stream with
     # no mistake does not claim certainty.
-    n = len(codes)
-    target = centred[np.arange(n), codes].sum() * n / (n + 2)
+    target = (n * gaps[codes, np.arange(n)].sum() + 2 * gaps.mean(axis=0).sum()) / (n + 2)
 
     def gradient(log_slope: float) -> float:
-        return float(np.vdot(softmax(np.exp(log_slope) * centred, axis=1), centred) - target)
+        odds = np.exp(math.exp(log_slope) * gaps)
+        return float(((odds * gaps).sum(axis=0) / odds.sum(axis=0)).sum() - target)
 
     low, high = np.log([_FLATTEST, _STEEPEST])
     if gradient(low) >= 0:
         return _FLATTEST / spread
-    return float(np.exp(high if gradient(high) <= 0 else brentq(gradient, low, high)) / spread)
+    return float(
+        np.exp(high if gradient(high) <= 0 else brentq(gradient, low, high, xtol=1e-9)) / spread
+    )

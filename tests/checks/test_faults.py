@@ -102,6 +102,12 @@ FAULTS = [
     ("check_learns_an_easy_problem", scoring(lambda _, scores: -scores)),
     ("check_probabilities", {"_probabilities": lambda self, *query: self._scores(*query)}),
     ("check_probabilities", {"_probabilities": lambda self, *q: expit(-self._scores(*q))}),
+    ("check_many_classes", {"takes_many_classes": True}),
+    (
+        "check_counts_are_not_negative",
+        {"problems": ("regression",), "_floored": lambda self, scores, tasks: scores},
+    ),
+    ("check_weights", {"takes_weights": True}),
     ("check_partial_fit_takes_new_tasks", times(divide_by_count)),
     ("check_refused_partial_fit_changes_nothing", {"partial_fit": forget_on_refusal}),
     ("check_pickle_and_copy", {"__reduce__": lambda self: (restore_rounded, (vars(self),))}),

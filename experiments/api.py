@@ -6,6 +6,7 @@ from typing import Any
 
 from lmtl.errors import InputError
 from lmtl.experiments.execute.executor import start_executor
+from lmtl.experiments.notebook import ShownRun
 from lmtl.experiments.records.run import Run
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.runner import run_experiment
@@ -30,6 +31,9 @@ def run(
 
     A fit that fails is listed in `.info.failures` and has no scores. A tuning candidate that
     fails is listed there too. With `debug`, the first failure is raised instead.
+
+    `data` may be files, a pandas or Polars frame, or a `TaskData`. A notebook shows the run's
+    verdict, tables and figures.
     """
     if export and out is None:
         raise InputError("export=True needs out=, the folder to write to")
@@ -37,7 +41,8 @@ def run(
     with start_executor(
         Reporter(), n_jobs=n_jobs, scheduler=scheduler, force=force, debug=debug
     ) as executor:
-        return run_experiment(options, executor, None if out is None else Path(out), export=export)
+        done = run_experiment(options, executor, None if out is None else Path(out), export=export)
+    return ShownRun(**vars(done))
 
 
 def tune(

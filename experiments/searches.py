@@ -24,6 +24,9 @@ class Tuned:
     #: One row a candidate, in the order tried.
     candidates: pd.DataFrame
 
+    def _repr_html_(self) -> str:
+        return str(self.candidates.to_html(index=False))
+
     @property
     def has_failed(self) -> bool:
         return bool((self.candidates["failure"] != "").any())

@@ -15,7 +15,7 @@ DEFAULT_LEARNER = "auto"
 
 
 @click.command()
-@options.single("--data", required=True, type=options.FILE, help="The file to learn from.")
+@options.data("The rows to learn from")
 @options.file_columns
 @options.file_format
 @options.single(
@@ -36,7 +36,7 @@ DEFAULT_LEARNER = "auto"
     "--accept-shift", is_flag=True, help="With --update: go on though a column looks broken."
 )
 def fit(
-    data: Path,
+    data: tuple[str, ...],
     learner: str | None,
     chosen: Path | None,
     path: Path,

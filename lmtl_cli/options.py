@@ -34,6 +34,16 @@ def single(*names: str, **settings: Any) -> Decorator:
     return click.option(*names, multiple=True, callback=only, **settings)
 
 
+def data(what: str, *, required: bool = True) -> Decorator:
+    return click.option(
+        "--data",
+        multiple=True,
+        required=required,
+        type=click.Path(readable=False),
+        help=f"{what}: a file, a folder or a quoted glob. Repeat it for more.",
+    )
+
+
 def complete_experiment(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     return [name for name in experiment_names() if name.startswith(start)]
 
@@ -54,11 +64,27 @@ file_columns = _together(
         "--target",
         multiple=True,
         metavar="COL",
-        help="The column to predict. Repeat it, with no --task, for one task a column.",
+        help="The column to predict. Repeat it or give a pattern such as 'tox_*', with no --task, "
+        "for one task a column.",
     ),
     click.option("--text", multiple=True, metavar="COL", help="A column of free text."),
-    click.option("--drop", multiple=True, metavar="COL", help="A column to leave out."),
+    click.option(
+        "--drop", multiple=True, metavar="COL", help="A column, or a pattern, to leave out."
+    ),
     single("--time", metavar="COL", help="A column of times: train on earlier rows."),
+    click.option("--trend", is_flag=True, default=None, help="Learn a trend from --time too."),
+    click.option(
+        "--lags",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Forecast each --target, a time series, from its last N values.",
+    ),
+    click.option(
+        "--horizon",
+        type=click.IntRange(1),
+        metavar="N",
+        help="With --lags: how many rows ahead to forecast.  [default: 1]",
+    ),
     single(
         "--group", metavar="COL", help="A column of subjects, whose rows are held out together."
     ),
@@ -69,11 +95,6 @@ file_columns = _together(
         "--keep-case", multiple=True, metavar="COL", help="A column in which letter case matters."
     ),
     click.option("--missing", multiple=True, metavar="WORD", help="A word that marks a gap."),
-    click.option(
-        "--date-order",
-        type=click.Choice(["day-first", "month-first"]),
-        help="How --time writes its dates.",
-    ),
     single("--positive", metavar="LABEL", help="The positive class."),
     click.option(
         "--problem",
@@ -84,6 +105,16 @@ file_columns = _together(
 
 file_format = _together(
     click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),
+    click.option(
+        "--date-order",
+        type=click.Choice(["day-first", "month-first"]),
+        help="How the file writes dates such as 01/02/2024.",
+    ),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether a row names the columns. Without one, they are 1, 2, 3, ...",
+    ),
     single("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="The file's text encoding."),
 )
@@ -96,11 +127,16 @@ inputs = _together(
         metavar="NAME[:k=v,...]",
         help="A built-in dataset or your file.py::function, alone or in place of the experiment's.",
     ),
-    single("--data", metavar="FILE", help="Your own data file."),
+    data("Your own data", required=False),
     file_columns,
     file_format,
     click.option("--no-group", is_flag=True, help="Let splits part copies, and rows of one id."),
-    single("--test", metavar="FILE", help="Test on this file, and train on all of --data."),
+    click.option(
+        "--test",
+        multiple=True,
+        metavar="PATH",
+        help="Test on these files, and train on all of --data.",
+    ),
     single("--split-column", metavar="COL", help="A column that marks rows as train or test."),
     click.option("--new-tasks", is_flag=True, help="Hold out whole tasks."),
     click.option(

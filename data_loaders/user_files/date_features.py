@@ -34,7 +34,7 @@ def find_date_style(
     is_shown = {
         "trend": has_trend and len(times) > 1,
         "season": span >= 0.9 * _YEAR and dates.month.nunique() > 1,
-        "weekday": span >= _WEEK - 1 and dates.dayofweek.nunique() > 1 and not is_monthly,
+        "weekday": span >= _WEEK - 1 and dates.day_of_week.nunique() > 1 and not is_monthly,
         "hour": n_hours > 1,
         "half-day": n_hours > 4,
     }

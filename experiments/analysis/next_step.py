@@ -8,7 +8,8 @@ from lmtl.experiments.analysis.marks import Marks
 from lmtl.experiments.analysis.sharing import Ruling
 from lmtl.experiments.records.run import ColumnInfo
 from lmtl.experiments.spec import settings
-from lmtl.experiments.spec.options import fit_words
+from lmtl.experiments.spec.data_names import FRAMES
+from lmtl.experiments.spec.options import fit_options, fit_words
 from lmtl.experiments.spec.schema import Params
 
 
@@ -54,7 +55,14 @@ def _command(contest: Contest, label: str) -> str:
     name, params = info.spec.learners[label].name, parameters_of(column)
     if not entry.file:
         params |= {"problem": column.params["problem"]} if "problem" in column.params else {}
-        keywords = "".join(f", {key}={settings.revive(value)!r}" for key, value in params.items())
-        return f"lmtl.make_learner({name!r}{keywords}).fit(X, y, tasks)"
+        return f"lmtl.make_learner({name!r}{_keywords(params)}).fit(X, y, tasks)"
+    if entry.file == FRAMES["data"]:
+        options = _keywords(fit_options(entry))
+        learner = f"make_learner({name!r}{_keywords(params)})"
+        return f"FileModel.fit({learner}, read_task_data(frame{options}))"
     model = ["--learner", settings.written(name, params), "--model", f"{info.name}.lmtl"]
     return shlex.join(["lmtl", "fit", *fit_words(entry), *model])
+
+
+def _keywords(values: Params) -> str:
+    return "".join(f", {key}={settings.revive(value)!r}" for key, value in values.items())

@@ -30,6 +30,8 @@ def write_exports(study: Study, outcomes: Mapping[Place, Outcome], folder: Path)
                     frames.append(("task_matrix", _matrix(split, column, outcome.matrices)))
             for name, frame in frames:
                 if dataset.row_numbers is not None and "row" in frame:
+                    if dataset.row_files is not None:
+                        frame["file"] = dataset.row_files[frame["row"]]
                     frame["row"] = dataset.row_numbers[frame["row"]]
                 frame.insert(0, "dataset", label)
                 frame.insert(1, "split", index)

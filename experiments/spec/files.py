@@ -133,10 +133,17 @@ def _anchor_paths(table: Document, folder: Path, is_metrics: bool = False) -> No
         place, _, name = text.partition("::")
         return f"{folder / Path(place).expanduser()}::{name}"
 
+    def placed(path: Any) -> Any:
+        if isinstance(path, list):
+            return list(map(placed, path))
+        return str(folder / Path(path).expanduser()) if isinstance(path, str) else path
+
     _define_code(table)
     for key, value in table.items():
-        if key == "options" and isinstance(value, dict) and isinstance(value.get("test"), str):
-            value["test"] = str(folder / Path(value["test"]).expanduser())
+        if key == "options" and isinstance(value, dict) and "test" in value:
+            value["test"] = placed(value["test"])
+        elif key == "file" and not isinstance(value, dict):
+            table[key] = placed(value)
         elif isinstance(value, dict) and key not in ("options", "params", "notes"):
             _anchor_paths(value, folder, key == "own_metrics")
         elif isinstance(value, list):
@@ -144,7 +151,5 @@ def _anchor_paths(table: Document, folder: Path, is_metrics: bool = False) -> No
                 if isinstance(item, dict):
                     _anchor_paths(item, folder)
             table[key] = list(map(anchored, value)) if key == "metrics" else value
-        elif key == "file" and isinstance(value, str):
-            table[key] = str(folder / Path(value).expanduser())
         elif is_metrics or key in ("name", "metric"):
             table[key] = anchored(value)

@@ -9,8 +9,8 @@ from lmtl.experiments.spec.files import experiment_names
 from lmtl.registry import LEARNERS
 
 
-def check_places(experiment: str | None, datasets: Sequence[str], file: str | None) -> None:
-    if file in DATASETS and not Path(file).exists():
+def check_places(experiment: str | None, datasets: Sequence[str], file: object) -> None:
+    if isinstance(file, str) and file in DATASETS and not Path(file).exists():
         raise InputError(f"{file} is a built-in dataset, not a file: write --dataset {file}")
     for name in datasets:
         if ".py" in name and "::" not in name:

@@ -10,12 +10,14 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from lmtl.data_loaders.catalog import DATASETS
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.evaluate.periods import MOST_PERIODS
 from lmtl.experiments.spec import files
+from lmtl.experiments.spec.data_names import FRAMES, label_of
 from lmtl.experiments.spec.metrics import label_own_metrics, lead_with
 from lmtl.experiments.spec.mix_ups import check_places
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
@@ -23,6 +25,7 @@ from lmtl.experiments.spec.settings import parse, plain
 from lmtl.experiments.spec.validation import check_all_used, check_names, convert
 from lmtl.task_data import TaskData
 lazy from lmtl.data_loaders.user_files import read_task_data
+lazy from lmtl.data_loaders.user_files.formats.frames import is_frame
 
 #: The spec for a dataset or a file that comes without one.
 OWN_DATA = "_own-data"
@@ -30,8 +33,8 @@ OWN_DATA = "_own-data"
 _PLURALS = ("learners", "add_learners", "targets")
 _PATHS = {
     "experiment": "a name or a spec file",
-    "data": "a file, or lmtl.task_data.TaskData(X, y, tasks)",
-    "test": "a file",
+    "data": "files, a frame, or lmtl.task_data.TaskData(X, y, tasks)",
+    "test": "files or a frame",
     "params": "the file that tune wrote",
 }
 
@@ -42,7 +45,7 @@ class Options:
 
     experiment: str | None = None
     dataset: Sequence[str] = ()
-    data: str | None = None
+    data: str | list[str] | None = None
     #: Any other keyword, which is one of `read_task_data`.
     file_options: dict[str, Any] = field(default_factory=dict)
     learners: Sequence[str] = ()
@@ -81,12 +84,10 @@ class Options:
             elif name == "target" or defaults.get(name) == ():
                 value = _listed(value)
             elif name in _PATHS and value is not None:
-                if not isinstance(value, str | os.PathLike):
-                    raise InputError(f"{name} takes {_PATHS[name]}, not a {type(value).__name__}")
-                value = os.fspath(value)
+                value = options._name_paths(name, value)
             if name in defaults:
                 setattr(options, name, _native(value))
-            elif value not in (None, (), []):
+            elif (value := _native(value)) not in (None, (), []):
                 options.file_options["targets" if name == "target" else name] = value
         if not all(isinstance(name, str) for name in options.dataset):
             raise InputError("dataset takes a name or a function; pass your own as data=")
@@ -97,6 +98,17 @@ class Options:
             options.objects["data"], options.dataset = data, [*options.dataset, "data"]
         options.file_options = dict(sorted(options.file_options.items()))
         return options
+
+    def _name_paths(self, keyword: str, given: Any) -> str | list[str] | None:
+        if keyword in FRAMES and is_frame(given):
+            self.objects[FRAMES[keyword]] = given
+            return FRAMES[keyword]
+        paths = list(given) if keyword in FRAMES and isinstance(given, list | tuple) else [given]
+        for path in paths:
+            if not isinstance(path, str | os.PathLike):
+                raise InputError(f"{keyword} takes {_PATHS[keyword]}, not a {type(path).__name__}")
+        texts = list(map(os.fspath, paths))
+        return texts[0] if len(texts) == 1 else texts or None
 
     def _name_learners(self, given: Any) -> list[str]:
         """In a mapping, the keys label the columns."""
@@ -126,7 +138,7 @@ class Options:
 
     @property
     def name(self) -> str:
-        source = self.experiment or self.data
+        source = self.experiment or (label_of(self.data) if self.data else None)
         if source is None:
             return "+".join(parse(text)[0].rpartition("::")[2] for text in self.dataset)
         is_built_in = source == self.experiment and not source.lower().endswith(".toml")
@@ -147,7 +159,7 @@ class Options:
                     given.items() if isinstance(given, dict) else [(each.name, given)]
                 ):
                     for value in _listed(values):
-                        words += [_flag(name)] if given is True else [_flag(name), str(value)]
+                        words += _words(name, value)
         return "" if self.objects else shlex.join(words)
 
     def record(self) -> dict[str, Any]:
@@ -253,7 +265,7 @@ class Options:
             options = entry.options | options
             datasets[label] = replace(entry, name=entry.name or name, options=options)
         if self.data:
-            datasets[Path(self.data).name] = replace(
+            datasets[label_of(self.data)] = replace(
                 own, file=self.data, options=dict(self.file_options)
             )
         for label in () if datasets else spec.rows or spec.datasets:
@@ -262,7 +274,7 @@ class Options:
         if not datasets:
             raise InputError("the spec has no dataset: add rows = [...] or a [datasets.NAME] table")
         for entry in datasets.values():
-            entry.chronological |= "time" in entry.options
+            entry.chronological |= bool(entry.options.keys() & {"time", "lags"})
             entry.new_tasks |= self.new_tasks
             entry.grouped = False if self.no_group else entry.grouped
             if entry.grouped is False and "group" in entry.options:
@@ -314,11 +326,16 @@ class Options:
 
 def fit_words(entry: DatasetSpec) -> list[str]:
     """The options with which `lmtl fit` reads a dataset's file as the run did."""
-    words = ["--data", entry.file]
-    for name, values in entry.options.items():
-        for value in _listed(values) if name != "test" else ():
-            words += [_flag("drop" if name == "split_column" else name), str(value)]
-    return words
+    options = {"data": entry.file, **fit_options(entry)}
+    return [w for name in options for value in _listed(options[name]) for w in _words(name, value)]
+
+
+def fit_options(entry: DatasetSpec) -> dict[str, Any]:
+    """The same as keywords of `read_task_data`: all rows train."""
+    options = {name: value for name, value in entry.options.items() if name != "test"}
+    if "split_column" in options:
+        options["drop"] = [*_listed(options.get("drop", ())), options.pop("split_column")]
+    return options
 
 
 def _controls(spec: Spec) -> dict[str, ColumnSpec]:
@@ -338,6 +355,12 @@ def _controls(spec: Spec) -> dict[str, ColumnSpec]:
     }
 
 
+def _words(keyword: str, value: Any) -> list[str]:
+    if not isinstance(value, bool) or keyword == "positive":
+        return [_flag(keyword), str(value)]
+    return [_flag(keyword)] if value else ["--no-header"] * (keyword == "header")
+
+
 def _flag(keyword: str) -> str:
     return "--" + (keyword[:-1] if keyword in _PLURALS else keyword).replace("_", "-")
 
@@ -348,8 +371,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _native(value: Any) -> Any:
-    """Python's own numbers and lists for NumPy's, which a spec cannot hold."""
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    """Python's own numbers and lists for NumPy's and pandas', which a spec cannot hold."""
+    return value.tolist() if isinstance(value, np.ndarray | np.generic | pd.Index) else value
 
 
 def _given(**values: Any) -> dict[str, Any]:

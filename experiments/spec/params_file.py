@@ -1,6 +1,6 @@
 """params.toml: the parameters that `lmtl tune` chose, as a table for each dataset and learner."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import tomli_w
@@ -8,6 +8,7 @@ import tomli_w
 from lmtl.atomic import replacing
 from lmtl.errors import InputError, unknown_name
 from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.spec.data_names import label_of
 from lmtl.experiments.spec.files import read_toml
 from lmtl.experiments.spec.schema import Params
 from lmtl.experiments.spec.settings import parse, plain, revive
@@ -55,15 +56,16 @@ def read(path: Path, study: Study, reporter: Reporter) -> dict[tuple[str, str], 
     return given
 
 
-def read_learner(path: Path, learner: str | None, data: Path) -> tuple[str, Params]:
+def read_learner(path: Path, learner: str | None, data: Sequence[str]) -> tuple[str, Params]:
     """The name and parameters to fit `data` with. Settings in `learner` overrule the file's.
 
     The learner may be left out if the file has one. Of several datasets, `data`'s is read.
     """
     document = convert(read_toml(path), dict[str, dict[str, Params]], str(path))
-    if data.name not in document and len(document) != 1:
-        raise InputError(f"{path}: {unknown_name('dataset', data.name, document)}")
-    columns = document[data.name if data.name in document else next(iter(document))]
+    label = label_of(data)
+    if label not in document and len(document) != 1:
+        raise InputError(f"{path}: {unknown_name('dataset', label, document)}")
+    columns = document[label if label in document else next(iter(document))]
     if learner is None:
         if len(columns) != 1:
             raise InputError(f"{path} has several learners; pass --learner: {', '.join(columns)}")

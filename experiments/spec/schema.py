@@ -36,7 +36,8 @@ class Sweep(Section):
 
 class DatasetSpec(Section):
     name: str = ""
-    file: str = ""
+    #: A path, a glob or a folder, or a list of those.
+    file: str | list[str] = ""
     title: str = ""
     latex: str = ""
     options: Params = {}

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 from copy import replace
 from dataclasses import dataclass, field, fields
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
 
-from lmtl.arrays import IndexArray
+from lmtl.arrays import AnyArray, IndexArray
 from lmtl.data_loaders import load
 from lmtl.data_loaders.catalog import find_dataset
 from lmtl.data_loaders.fetching import fetch
@@ -22,6 +21,7 @@ from lmtl.experiments.evaluate.structures import planted_structure
 from lmtl.experiments.execute.data_digests import data_digest
 from lmtl.experiments.records.run import DatasetInfo
 from lmtl.experiments.reporter import Reporter
+from lmtl.experiments.spec.data_names import FRAMES
 from lmtl.experiments.spec.schema import DatasetSpec, Params, Spec
 from lmtl.experiments.study.given_data import checked
 from lmtl.experiments.study.grouping import with_groups
@@ -42,6 +42,8 @@ class LoadedDataset:
     first_split: SplitId
     #: Where each row of the data is in the user's file.
     row_numbers: IndexArray | None = None
+    #: Which file that is, if there are several.
+    row_files: AnyArray | None = None
     n_features: int = 0
     #: What the sweep sets, on each learner that has the parameter.
     learner_params: Params = field(default_factory=dict)
@@ -151,15 +153,17 @@ class DatasetLoader:
         return self._loaded[key]
 
     def _read_file(self, entry: DatasetSpec) -> LoadedDataset:
-        path, options = Path(entry.file), entry.options
+        options = dict(entry.options)
         valid = list(signature(read_task_data).parameters)[1:]
         for name in options.keys() - set(valid):
             raise unknown_name("file option", name, valid)
         for name, value in options.items():
             words = value if isinstance(value, list | tuple) else [value]
-            if name != "positive" and not all(isinstance(word, str) for word in words):
+            if name != "positive" and not all(isinstance(word, str | int) for word in words):
                 raise InputError(f"the file option {name} takes text, not {value!r}")
-        read = read_task_data(path, **options)
+        if "test" in options:
+            options["test"] = self._source(options["test"])
+        read = read_task_data(self._source(entry.file), **options)
         description = list(read.describe())
         for line in description:
             self._reporter.note(line)
@@ -173,7 +177,15 @@ class DatasetLoader:
                 "choosing among all the classes; other scores are means over the tasks."
             )
             dataset.info.caveats.append(caveat)
-        return replace(dataset, row_numbers=np.array(read.row_numbers))
+        files = None if read.row_files is None else np.array(read.row_files, object)
+        return replace(dataset, row_numbers=np.array(read.row_numbers), row_files=files)
+
+    def _source(self, paths: Any) -> Any:
+        if paths not in FRAMES.values():
+            return paths
+        if paths not in self._objects:
+            raise InputError("this spec was run on a frame, so it can be repeated only from Python")
+        return self._objects[paths]
 
 
 def _dataset(

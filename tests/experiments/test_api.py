@@ -44,7 +44,7 @@ def with_grid(parent, grid):
         ({"data": TaskData(DATA.X, DATA.y, DATA.tasks[:60])}, "120"),
         ({"data": TaskData(DATA.X, 2 * DATA.y - 1, DATA.tasks)}, "0 and 1.* holds -1"),
         ({"data": TaskData(DATA.X, DATA.tasks, DATA.tasks)}, "0 and 1"),
-        ({"data": pd.DataFrame(DATA.X)}, "TaskData.*not a DataFrame"),
+        ({"data": pd.DataFrame(DATA.X)}, "name the column to predict"),
         ({"data": "landmine"}, "a built-in dataset, not a file"),
         ({"dataset": DATA}, "as data="),
         ({"experiment": DATA}, "not a TaskData"),

@@ -1,6 +1,5 @@
 import csv
 import shutil
-import subprocess
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -11,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from lmtl.experiments import read_run, run
 from lmtl.experiments.render.figures.lines import exponential_fit
+from tests.experiments.latex import compile_latex, needs_latex
 from tests.experiments.samples import frame_of, task_data
 
 RESULTS = Path(__file__).parents[3] / "results"
@@ -24,8 +24,6 @@ NAMES = [
     "Zürich 東京",
 ]
 TITLE = "<i>$a_b$ & 5% [blue] =x"
-
-needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -102,12 +100,6 @@ def test_no_csv_cell_is_a_formula_and_names_read_back(folder):
 def test_names_never_become_paths(folder):
     assert {path.name for path in folder.parent.iterdir()} == {"out", f"{TITLE}.csv"}
     assert {path.name for path in folder.iterdir()} == {".lmtl", *read_run(folder).info.files}
-
-
-def compile_latex(source, scratch):
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", source]
-    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-1500:]
 
 
 @needs_latex

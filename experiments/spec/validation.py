@@ -23,7 +23,7 @@ def convert[T](value: Any, kind: type[T], key: str = "") -> T:
         found = "" if isinstance(value, dict) else f" (found {value!r})"
         reason = re.sub(r" - at `\$.*", "", str(error))
         if reason.startswith("Invalid enum value"):
-            raise unknown_name(key, value, get_args(unaliased(kind))) from None
+            raise unknown_name(key, value, _words(unaliased(kind))) from None
         raise InputError(f"{key}: {reason}{found}") from None
 
 
@@ -93,6 +93,11 @@ def _check_sweep(sweep: Sweep, key: str) -> None:
             raise unknown_name(f"{key}.name", sweep.name, sizes)
         for value in sweep.values:
             convert({sweep.name: value}, DatasetSpec, key)
+
+
+def _words(kind: Any) -> list[str]:
+    """The words of a `Literal`, which may be one choice of a union."""
+    return [kind] if isinstance(kind, str) else [w for each in get_args(kind) for w in _words(each)]
 
 
 def _parts(value: Any, kind: Any, key: str) -> list[tuple[str, Any, Any]]:

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from lmtl.experiments import read_run
-from lmtl.experiments.render.figures import style
 from tests.experiments.samples import frame_of, learner_file, task_data, write
 
 PUBLISHED = Path("results/paper/study")
@@ -26,9 +25,8 @@ def misses(y, predicted):
 
 
 @pytest.fixture(autouse=True)
-def author(workspace, monkeypatch):
+def author(workspace, monkeypatch, no_figures):
     """A project whose files name each other in every way; one learner lies far from it."""
-    monkeypatch.setattr(style, "save", lambda figure, stem: write(f"{stem}.png", ""))
     monkeypatch.setattr(sys, "path", list(sys.path))
     far = workspace / "far/private"
     learner_file(far / "far.py", head="import far_help", score="X[:, 0] * far_help.SIGN")
@@ -114,7 +112,7 @@ def test_with_data_the_folder_alone_checks_and_its_spec_runs(lmtl, workspace, mo
     monkeypatch.chdir(Path("again/paper/study").rename("alone"))
     checked = lmtl("check . -j 1")
     assert checked.code == 0, checked.out
-    assert "in source/specs/:\n\n    lmtl run study.toml" in Path("CHECKING.md").read_text()
+    assert "in source/:\n\n    lmtl run specs/study.toml" in Path("CHECKING.md").read_text()
     monkeypatch.chdir("source")
     assert lmtl("run specs/study.toml -j 1 --force").code == 0
     assert read_run("runs/study").scores.query("metric == 'misses'")["value"].tolist() == scores

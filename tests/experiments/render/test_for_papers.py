@@ -44,10 +44,9 @@ def finished(tmp_path_factory):
 
 
 @pytest.fixture
-def plot(finished, workspace, lmtl, monkeypatch):
+def plot(finished, workspace, lmtl, no_figures):
     """Plots a moved copy of the project after an edit. Figures have tests of their own."""
     shutil.copytree(finished, workspace, dirs_exist_ok=True)
-    monkeypatch.setattr(style, "save", lambda figure, stem: write(f"{stem}.png", ""))
 
     def after(top="", table="", spec=SPEC, options=""):
         write("mine.toml", spec + top + TABLE + table)
@@ -170,9 +169,7 @@ def test_the_author_s_latex_is_set_and_data_stays_text(plot):
 
 @needs_latex
 @pytest.mark.parametrize("width", ["one-column", "two-column"])
-def test_a_wide_table_fits_with_type_of_over_seven_points(workspace, lmtl, monkeypatch, width):
-    monkeypatch.setattr("lmtl.experiments.render.files.write_figures", lambda *_: [])
-    monkeypatch.setattr(style, "save", lambda figure, stem: write(f"{stem}.png", ""))
+def test_a_wide_table_fits_with_type_of_over_seven_points(workspace, lmtl, no_figures, width):
     shutil.copytree(RESULTS / "paper/table-4.3", "out")
     write(
         "look.toml", f"presentation = {{ width = '{width}', digits = 3, show_published = false }}"

@@ -7,6 +7,15 @@ import numpy as np
 from lmtl.arrays import AnyArray
 
 
+class OwnsArrays:
+    """State that compiled code writes to. joblib hands large arrays to its workers read-only."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            is_borrowed = isinstance(value, np.ndarray) and not value.flags.writeable
+            vars(self)[name] = np.array(value) if is_borrowed else value
+
+
 def require(holds: Any, what: str) -> None:
     if not np.all(holds):
         raise ValueError(f"its {what} do not fit the rest")

@@ -5,10 +5,10 @@ import numpy as np
 from lmtl.arrays import LARGEST_VALUE, FloatArray, IndexArray
 from lmtl.learners.lifelong.growth import make_room, widen
 from lmtl.learners.lifelong.summary_learner import SummaryLearner
-from lmtl.learners.restored import require, require_arrays, require_within
+from lmtl.learners.restored import OwnsArrays, require, require_arrays, require_within
 
 
-class BasisState:
+class BasisState(OwnsArrays):
     """The arrays that `_basis.pyx` describes. Task t's slopes are codes[t]·vectors + own[t]."""
 
     def __init__(self, n_basis: int, n_features: int) -> None:

@@ -9,7 +9,7 @@ from lmtl.arrays import IndexArray
 from lmtl.learners.base import Grid
 from lmtl.learners.lifelong.growth import make_room, widen
 from lmtl.learners.lifelong.lifelong_learner import LifelongLearner
-from lmtl.learners.restored import require, require_arrays, require_within
+from lmtl.learners.restored import OwnsArrays, require, require_arrays, require_within
 from lmtl.task_ids import TaskId
 
 type Rule = Literal["exact", "thesis"]
@@ -32,7 +32,7 @@ class Region:
     tasks: list[TaskId]
 
 
-class TreeState:
+class TreeState(OwnsArrays):
     """The arrays that `_regions.pyx` describes. A region that holds no task is unused."""
 
     def __init__(self, n_features: int, *, has_quadratic: bool) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.lifelong.growth import make_room, widen
-from lmtl.learners.restored import require, require_arrays, require_within
+from lmtl.learners.restored import OwnsArrays, require, require_arrays, require_within
 
 _BY_TASK = (
     "quadratic",
@@ -20,7 +20,7 @@ _BY_TASK = (
 )
 
 
-class Summaries:
+class Summaries(OwnsArrays):
     """Task t's mean loss at slopes w is wᵀ·quadratic[t]·w − 2·linear[t]·w + constant[t].
 
     That is with the best intercept for w, offset[t] − centre[t]·w. `slopes` are the task's own

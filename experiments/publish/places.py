@@ -33,6 +33,9 @@ class Places:
         place = self._outside.setdefault(home, Path("outside", str(len(self._outside) + 1)))
         return place / path.relative_to(home)
 
+    def holds(self, folder: Path) -> bool:
+        return self._canonical(folder).is_relative_to(self._root)
+
     def respelled(self, spelling: str, folder: Path, new_folder: Path) -> str:
         """How to name, from the place `new_folder`, what `spelling` named from `folder`."""
         place = self.of(absolute(spelling, folder))

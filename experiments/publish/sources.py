@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
+from os.path import commonpath
 from pathlib import Path
 from typing import Any, Self
 
@@ -84,12 +85,16 @@ class Sources:
         is_inside = not first.is_absolute() and ".." not in first.parts
         project = working if is_inside else absolute(first, working).parent
         folders = list(map(Path, origin.import_folders))
-        places = Places(project, (absolute(each, working) for each in spellings), folders)
+        # The files of one dataset name its tasks, by their paths below the folder that they share.
+        lists = [each.file for each in info.spec.datasets.values() if isinstance(each.file, list)]
+        shared = [Path(commonpath(absolute(f, working).parent for f in each)) for each in lists]
+        paths = (absolute(each, working) for each in spellings)
+        places = Places(project, paths, [*folders, *shared])
 
         def place(path: str | Path) -> str:
             return places.of(Path(path)).as_posix()
 
-        is_held = not place(working).startswith(("outside/", "outside\\"))
+        is_held = places.holds(working)
         start = places.of(working if is_held else project)
         contents |= {path: places.rewritten(Path(path), s) for path, s in origin.specs.items()}
         manifest = Manifest(

@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 #: Times-like, as most papers are. Relative sizes such as "small" stay at 7 points or more.
 SETTINGS: Any = {
@@ -32,7 +33,7 @@ SETTINGS: Any = {
 
 _TALLEST = 7.5
 #: The shares of its size on a screen to which a panel can shrink.
-_NARROWEST, _LOWER = 0.41, 0.72
+_NARROWEST, _LOWER = 0.38, 0.72
 
 
 def grid(
@@ -63,6 +64,15 @@ def tighten(figure: Figure) -> None:
         engine.execute(figure)
     for axes in figure.axes:
         _break_labels(axes, figure)
+        _thin_ticks(axes, figure)
+
+
+def _thin_ticks(axes: Axes, figure: Figure) -> None:
+    """No more numbers along the bottom than have room."""
+    if type(locator := axes.xaxis.get_major_locator()) is MaxNLocator:
+        widest = max(each.get_window_extent().width for each in axes.get_xticklabels())
+        if (room := int(axes.bbox.width / (widest + 0.1 * figure.dpi))) < len(axes.get_xticks()) - 2:
+            locator.set_params(nbins=max(room, 2))
 
 
 def _break_labels(axes: Axes, figure: Figure) -> None:
@@ -80,4 +90,4 @@ def _break(text: Text, length: float, room: float) -> None:
     for line in range(1, n_lines) if spaces else ():
         at = min(spaces, key=lambda space: abs(space - line * len(source) / n_lines))
         source = f"{source[:at]}\n{source[at + 1 :]}"
-    text.set_text(source)
+    text.set(text=source, linespacing=1.0)

@@ -120,6 +120,7 @@ class DatasetLoader:
             split_digest=split_digest(split),
             caveats=caveats,
             test_share=0.0 if is_fresh else n_test / (n_test + len(split.train_rows)),
+            has_own_test_rows=loaded.has_own_test_rows,
             is_sample=data.redraw is None and bool(spec.sharing or identity.dataset == _OWN),
             task_sizes=_labelled_rows(data) if spec.sharing else {},
         )

@@ -15,6 +15,7 @@ from lmtl.experiments.spec import files
 from lmtl.experiments.spec.metrics import wanted_metrics
 from lmtl.experiments.spec.options import Options
 from lmtl.experiments.spec.presentation import changed_keys, presentation_of, without_presentation
+from lmtl.experiments.spec.removed import drop_removed
 from lmtl.experiments.spec.schema import Spec
 from lmtl.experiments.spec.validation import check_names, convert
 
@@ -51,7 +52,7 @@ def with_edited_spec(
 
 def with_spec(run: Run, path: Path, reporter: Reporter) -> Run:
     """Whatever else the file says, its keys of presentation replace the run's."""
-    recorded, document = run.info.spec, files.read_document(path)
+    recorded, document = run.info.spec, files.read_document(path, run.info.profile)
     profiles = files.profile_names(document)
     profile = run.info.profile if run.info.profile in profiles else profiles[0]
     document = files.with_profile(document, profile)
@@ -65,6 +66,8 @@ def with_spec(run: Run, path: Path, reporter: Reporter) -> Run:
             each.metrics = [labels.get(text.partition("::")[2], text) for text in each.metrics]
         rows, columns = [*named.rows, *named.datasets], [*named.columns, *named.learners]
         check_names(replace(spec, rows=rows, extra_columns=[*columns, *named.extra_columns]))
+        if path.parent != files.FOLDER:
+            drop_removed(spec, named, files.own_keys(path, profile))
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     return _shown_as(run, spec, reporter)

@@ -16,7 +16,6 @@ from lmtl.experiments.render.files import write_renderings
 from lmtl.experiments.reporter import Reporter
 from lmtl.experiments.restyle import with_edited_spec, with_spec
 from lmtl.experiments.spec import params_file
-from lmtl.experiments.spec.files import experiment_names
 from lmtl.experiments.spec.options import Options
 from lmtl.experiments.study.datasets import DatasetLoader
 from lmtl.experiments.study.files_read import noting_files
@@ -27,8 +26,8 @@ from lmtl.saving.migrations import RUN_FORMAT
 
 def prepare(options: Options, reporter: Reporter) -> Study:
     study = Study.prepare(options.spec(), DatasetLoader(reporter, options.objects), options.objects)
-    if not options.learners and options.experiment not in experiment_names():
-        study.check_settings_are_used()
+    if not options.learners:
+        study.check_settings_are_used(options.stated_settings())
     if all(dataset.has_own_test_rows for dataset in study.datasets.values()):
         study.spec.splits = options.splits_of_fixed_rows(study.spec)
     return study

@@ -44,16 +44,61 @@ def read_toml(path: Path) -> Document:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from None
 
 
-def read_document(path: Path, _extenders: tuple[Path, ...] = ()) -> Document:
-    """The file's keys over those of the spec that it extends."""
+def read_document(
+    path: Path, profile: str = DEFAULT_PROFILE, _extenders: tuple[Path, ...] = ()
+) -> Document:
+    """The file's keys over those of the spec that it extends.
+
+    In a user's file they also go over that spec's `profile`, whose lists would else undo them.
+    """
     if path.resolve() in _extenders:
         raise InputError(f"{path} extends itself")
     document = read_toml(path)
     _anchor_paths(document, path.parent)
     if (parent := document.pop("extends", None)) is None:
         return document
-    base = read_document(find_spec(str(parent), path.parent), (*_extenders, path.resolve()))
-    return merge(base, document)
+    parent = find_spec(str(parent), path.parent)
+    base = read_document(parent, profile, (*_extenders, path.resolve()))
+    if path.parent == FOLDER:
+        return merge(base, document)
+    try:
+        if profile in base.get("profiles", {}):
+            base = merge(base, base["profiles"][profile] | {"profiles": {profile: {}}})
+        return _with_lists_adjusted(base, document)
+    except TypeError, AttributeError:  # a value of the wrong kind, which validation will name
+        return merge(base, document)
+
+
+def _with_lists_adjusted(base: Document, own: Document) -> Document:
+    """A list of its own is the whole list. Without one, what it newly defines joins the base's."""
+    merged = merge(base, own)
+    for section, (main, *extra) in _LISTS.items():
+        inherited = [label for key in (main, *extra) for label in base.get(key, [])]
+        # So that what the base says of a removed one can be told from a misspelling.
+        entries = merged.get(section, {})
+        merged[section] = entries | {label: {} for label in inherited if label not in entries}
+        if main in own:
+            merged |= {key: own.get(key, []) for key in extra}
+            continue
+        added = [label for key in extra for label in own.get(key, [])]
+        added += [label for label in own.get(section, {}) if label not in base.get(section, {})]
+        merged |= {key: base.get(key, []) for key in extra}
+        merged[main] = base.get(main) or list(base.get(section, {}))
+        last = [main, *extra][-1]
+        merged[last] = list(
+            dict.fromkeys([*merged[last], *(a for a in added if a not in inherited)])
+        )
+    if "rows" in own and "columns" not in own:  # they were not chosen with these rows in mind
+        for label in merged["learners"].keys() - own.get("learners", {}).keys():
+            if label not in own.get("extra_columns", []):
+                merged["learners"][label] = merged["learners"][label] | {"optional": True}
+    return merged
+
+
+def own_keys(path: Path, profile: str) -> Document:
+    """What a file says itself, and does not inherit."""
+    document = read_toml(path)
+    return merge(document, document.get("profiles", {}).get(profile, {}))
 
 
 def own_files(path: Path) -> dict[Path, bytes]:

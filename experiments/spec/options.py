@@ -20,6 +20,7 @@ from lmtl.experiments.spec import files
 from lmtl.experiments.spec.data_names import FRAMES, label_of
 from lmtl.experiments.spec.metrics import label_own_metrics, lead_with
 from lmtl.experiments.spec.mix_ups import check_places
+from lmtl.experiments.spec.removed import drop_removed, drop_removed_notes
 from lmtl.experiments.spec.schema import ColumnSpec, DatasetSpec, FigureSpec, Spec, Sweep
 from lmtl.experiments.spec.settings import parse, plain
 from lmtl.experiments.spec.validation import check_all_used, check_names, convert
@@ -186,7 +187,7 @@ class Options:
         if self.file_options and not self.data:
             raise InputError(f"{_flag(next(iter(self.file_options)))} needs --data")
         path = files.find_spec(self.experiment or OWN_DATA)
-        document = files.with_profile(files.read_document(path), self.profile)
+        document = files.with_profile(files.read_document(path, self.profile), self.profile)
         tuning = _given(search=self.search, folds=self.folds)
         overrides = _given(splits=self.splits, seed=self.seed, tuning=tuning or None)
         convert(overrides, Spec)  # first, so that the file is not blamed for them
@@ -205,10 +206,15 @@ class Options:
         is_own = is_own or any("::" in text for text in self.dataset)
         is_table = self.learners and not (self.experiment or is_own)
         spec.sharing = None if self.no_verdict or is_table else spec.sharing
+        defined, spec.note_subjects = replace(spec), {}
         spec.datasets = self._datasets(spec)
         spec.learners = {} if spec.protocol == "sizes" else self._columns(spec)
         spec.rows, spec.columns, spec.extra_columns = list(spec.datasets), list(spec.learners), []
         if self.experiment:
+            if path.parent != files.FOLDER:
+                drop_removed(spec, defined, files.own_keys(path, self.profile))
+            elif self.dataset or self.data or self.learners:
+                drop_removed_notes(spec, defined)
             self._mark_departures(spec)
         entries = spec.datasets.values()
         if all(entry.options.keys() & {"test", "split_column"} for entry in entries):
@@ -224,10 +230,17 @@ class Options:
             _set_train_sizes(spec, list(self.train_size))
         return spec
 
+    def stated_settings(self) -> list[str]:
+        """The shared and swept parameters that the user's own spec file names."""
+        path = files.find_spec(self.experiment or OWN_DATA)
+        own = {} if path.parent == files.FOLDER else files.own_keys(path, self.profile)
+        sweeps = [entry.get("sweep", {}) for entry in own.get("datasets", {}).values()]
+        return [*own.get("shared_params", {}), *(each["name"] for each in sweeps if "name" in each)]
+
     def splits_of_fixed_rows(self, spec: Spec) -> int:
         """One, unless more were asked for or differ in their training rows."""
         path = files.find_spec(self.experiment or OWN_DATA)
-        document = files.with_profile(files.read_document(path), self.profile)
+        document = files.with_profile(files.read_document(path, self.profile), self.profile)
         is_set = self.splits or (self.experiment and "splits" in document)
         is_drawn = self.train_size or any(e.train_size or e.sweep for e in spec.datasets.values())
         return spec.splits if is_set or is_drawn else 1

@@ -214,3 +214,5 @@ class Spec(Section):
     ranks: list[RanksSpec] = []
     sharing: Sharing | None = None
     notes: dict[str, str] = {}
+    #: The datasets or columns that a note is about, where its words do not say.
+    note_subjects: dict[str, list[str]] = {}

@@ -1,6 +1,6 @@
 """A spec made ready to run: learners checked, data loaded, and the two paired."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -58,12 +58,12 @@ class Study:
                 )
         return cls(spec, infos, datasets, columns, searches, measuring)
 
-    def check_settings_are_used(self) -> None:
-        """A shared or swept parameter that no learner has is a misspelling."""
+    def check_settings_are_used(self, stated: Collection[str]) -> None:
+        """A shared or swept parameter that no learner has is a misspelling, unless inherited."""
         known = {name for each in self.columns.values() for name in each.factory.parameter_names()}
         swept = [name for dataset in self.datasets.values() for name in dataset.learner_params]
         for name in (*self.spec.shared_params, *swept) if self.columns else ():
-            if name not in known:
+            if name in stated and name not in known:
                 raise unknown_name("shared or swept parameter", name, sorted(known))
 
     @property

@@ -43,6 +43,16 @@ LEARNERS = {
     "kang": Entry("batch.kang:Kang", _BOTH, "Groups of tasks, each with low-rank weights"),
     "ccmtl": Entry("batch.ccmtl:CCMTL", _BOTH, "Convex relaxation of clustered multitask learning"),
     "caso": Entry("batch.caso:CASO", _BOTH, "Convex relaxation of a shared subspace"),
+    "l21": Entry("batch.proximal.l21:L21", _BOTH, "One set of features for all, by the L2,1 norm"),
+    "trace-norm": Entry(
+        "batch.proximal.trace_norm:TraceNorm", _BOTH, "Low-rank weights, by the trace norm"
+    ),
+    "mean-regularised": Entry(
+        "batch.proximal.mean_regularised:MeanRegularised",
+        _BOTH,
+        "Draws each task's weights towards a common vector",
+    ),
+    "dirty": Entry("batch.proximal.dirty:Dirty", _BOTH, "Shared plus own sparse weights"),
     "go-mtl": Entry(
         "lifelong.go_mtl:GOMTL", _BOTH, "Sparse mixtures of a few basis models, in batch"
     ),

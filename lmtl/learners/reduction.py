@@ -20,8 +20,8 @@ _MOST_ROWS = 2000  # beyond this, factoring the Gram matrix costs more than it s
 _SMALL = 2**18  # entries; a matrix this small is quicker dense, however sparse it is
 
 
-def reduce_features(X: Matrix, n_tasks: int = 1) -> tuple[Matrix, Expand]:
-    """X without its all-zero columns and, if it is much wider than tall, in its row space."""
+def reduce_features(X: Matrix, n_tasks: int = 1, *, mix: bool = True) -> tuple[Matrix, Expand]:
+    """X without its all-zero columns and, if much wider than tall, `mix`ed into its row space."""
     n_rows, n_features = X.shape
     is_sparse = sparse.issparse(X)
     is_used = np.bincount(X.indices, minlength=n_features) > 0 if is_sparse else X.any(axis=0)
@@ -32,9 +32,9 @@ def reduce_features(X: Matrix, n_tasks: int = 1) -> tuple[Matrix, Expand]:
     from_row_space = None
     # Roughly, an iteration's cost as it is, in products with one dense entry.
     cost = 4 * X.nnz + 20 * n_tasks * len(used) if is_sparse else X.size
-    if 2 * n_rows < len(used) and n_rows <= _MOST_ROWS and n_rows**2 < cost:
+    if mix and 2 * n_rows < len(used) and n_rows <= _MOST_ROWS and n_rows**2 < cost:
         X, from_row_space = _row_space(X)
-    elif is_sparse and n_rows * len(used) <= max(_SMALL, 3 * X.nnz):
+    elif is_sparse and _is_quicker_dense(X):
         X = X.toarray()
 
     def expand(W: FloatArray) -> FloatArray:
@@ -43,6 +43,10 @@ def reduce_features(X: Matrix, n_tasks: int = 1) -> tuple[Matrix, Expand]:
         return full
 
     return X if sparse.issparse(X) else np.ascontiguousarray(X), expand
+
+
+def _is_quicker_dense(X: Matrix) -> bool:
+    return bool(X.shape[0] * X.shape[1] <= max(_SMALL, 3 * X.nnz))
 
 
 def _row_space(X: Matrix) -> tuple[FloatArray, Expand]:

@@ -23,7 +23,8 @@ class PenalisedLoss:
     def __init__(self, samples: Samples, *, regression: bool, fit_intercept: bool) -> None:
         self._regression = regression
         self._fit_intercept = fit_intercept
-        self._design, self._y = _lay_out(samples, np.nan if regression else 0.0)
+        self._design = design_of(samples)
+        self._y = in_design_order(samples, samples.y, np.nan if regression else 0.0)
         self._sizes = np.diff(self._design.starts)
         self._task_weights = 1 / np.bincount(samples.tasks)
         self._curvatures = np.empty(len(self._y))
@@ -67,11 +68,18 @@ class PenalisedLoss:
         return np.concatenate([W.ravel(), for_intercepts / self._totals - np.vecdot(W, means)])
 
 
-def _lay_out(samples: Samples, no_label: float) -> tuple[Design, FloatArray]:
-    """The design and its labels."""
+def design_of(samples: Samples) -> Design:
     if samples.shared:
-        starts = np.arange(samples.n_tasks + 1) * samples.X.shape[0]
-        return Design(samples.X, starts, is_wide=True), samples.label_matrix(no_label).T.ravel()
-    order = np.argsort(samples.tasks, kind="stable")
+        return Design(samples.X, np.arange(samples.n_tasks + 1) * samples.X.shape[0], is_wide=True)
     starts = np.append(0, np.bincount(samples.tasks).cumsum())
-    return Design(samples.X[order], starts, is_wide=False), samples.y[order]
+    return Design(samples.X[np.argsort(samples.tasks, kind="stable")], starts, is_wide=False)
+
+
+def in_design_order(samples: Samples, values: FloatArray, missing: float) -> FloatArray:
+    """One value an example, task by task. A wide design has an example for each gap too."""
+    if not samples.shared:
+        return values[np.argsort(samples.tasks, kind="stable")]
+    n_rows = samples.X.shape[0]
+    ordered = np.full(samples.n_tasks * n_rows, missing)
+    ordered[samples.tasks * n_rows + samples.rows] = values
+    return ordered

@@ -1,0 +1,42 @@
+"""What the solver asks of a penalty Ω on the weights, which are tasks by features."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lmtl.arrays import FloatArray
+
+
+@dataclass(frozen=True)
+class Penalty(ABC):
+    #: Ω(cW) = c^degree Ω(W).
+    degree: ClassVar[int] = 1
+    #: The axes of W along which `shrink` needs the metric to be constant.
+    tied_axes: ClassVar[tuple[int, ...]] = ()
+
+    strength: float
+
+    @abstractmethod
+    def shrink(self, V: FloatArray, metric: FloatArray, size: float) -> None:
+        """Replace V by the W that minimises ½ Σ metric·(W − V)² + size·Ω(W)."""
+
+    @abstractmethod
+    def dual(self, G: FloatArray) -> tuple[float, float]:
+        """The largest share of G, up to 1, whose convex conjugate is finite; and that conjugate."""
+
+    def _share_within(self, dual_norm: float) -> tuple[float, float]:
+        """`dual` for a norm."""
+        return self.strength / max(dual_norm, self.strength), 0.0
+
+
+class FeatureNorm(Penalty):
+    """A sum over features of a norm of their weights, which leaves many features out."""
+
+    tied_axes = (0,)
+
+    @abstractmethod
+    def dual_norms(self, G: FloatArray) -> FloatArray:
+        """For each feature, the least strength that holds it at zero against this gradient."""
+
+    def dual(self, G: FloatArray) -> tuple[float, float]:
+        return self._share_within(self.dual_norms(G).max())

@@ -70,7 +70,7 @@ class BatchLearner(LinearModel):
     def _prepare(self, samples: Samples) -> tuple[Samples | None, Restorer]:
         """The examples of the tasks that take part, if any do, as the solver takes them."""
         centre, is_regression = self.fit_intercept, self.classes_ is None
-        scaling = Scaling.learn(samples.X, self.scale, centre=centre)
+        scaling = Scaling.learn(samples.X, self.scale, centre=centre, weights=samples.row_weights)
         units, samples = TargetUnits.learn(samples, is_regression and self.scale, centre=centre)
         self.fence_ = scaling.fence
         samples = replace(samples, X=scaling.apply(samples.X))

@@ -50,7 +50,7 @@ class ProximalLearner(BatchLearner):
     _rotates: ClassVar[bool] = False
     _n_copies = 16
 
-    penalty: Positive = 0.5
+    penalty: Positive = 0.25
     relative: bool = True
     max_iter: Count = 10_000
     tol: Positive = 1e-4

@@ -53,7 +53,7 @@ class Dirty(ProximalLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Dirty().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6594
+    0.667
 
     References
     ----------

@@ -45,7 +45,7 @@ class L21(ProximalLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = L21().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6711
+    0.6772
 
     References
     ----------

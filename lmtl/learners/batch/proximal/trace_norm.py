@@ -50,7 +50,7 @@ class TraceNorm(ProximalLearner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = TraceNorm().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7272
+    0.7167
 
     References
     ----------

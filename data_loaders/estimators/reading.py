@@ -172,4 +172,5 @@ def _place(column: Any, n_columns: int) -> int:
 
 def _without_stand_ins(layout: FileLayout) -> FileLayout:
     styles = {name: each for name, each in layout.number_styles.items() if name not in _STAND_INS}
-    return replace(layout, number_styles=styles)
+    columns = tuple(name for name in layout.columns if name not in _STAND_INS)
+    return replace(layout, number_styles=styles, columns=columns)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from fnmatch import fnmatch
 from typing import Self
 
 import numpy as np
@@ -10,11 +9,16 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.data_loaders.file_model.examples import Examples
-from lmtl.data_loaders.user_files.cells.spelling import fold
+from lmtl.data_loaders.file_model.later_features import (
+    date_style,
+    with_new_cycles,
+    with_woken_columns,
+)
+from lmtl.data_loaders.user_files.cells.spelling import as_names, fold, matching
 from lmtl.data_loaders.user_files.cells.table import CellTable
-from lmtl.data_loaders.user_files.further_file import _with_new_features
-from lmtl.data_loaders.user_files.inputs import RawInputs, learn_spellings, read_inputs
-from lmtl.data_loaders.user_files.roles import INDEX_NAME, only_value
+from lmtl.data_loaders.user_files.date_features import read_local_dates
+from lmtl.data_loaders.user_files.layout import DateOrder, FileLayout
+from lmtl.data_loaders.user_files.roles import INDEX_NAME
 from lmtl.data_loaders.user_files.spare import SpareColumns, cells_in
 from lmtl.data_loaders.user_files.splitting import find_groups, read_groups
 from lmtl.learners.history import GROWTH, TrainingRows
@@ -31,19 +35,18 @@ class FileHistory(TrainingRows):
     #: How many of the rows the latest whole fit had.
     n_fitted: int
 
-    def followed_by(self, later: Examples, table: CellTable, dropped: tuple[str, ...]) -> Self:
+    def followed_by(
+        self, later: Examples, table: CellTable, dropped: tuple[str, ...], order: DateOrder | None
+    ) -> Self:
         """With another file's rows. Spare columns become features or subjects as all rows show."""
         if self.spare.group:
             table.find(self.spare.group)
-        spare = self._spare_with(later, table, dropped)
+        spare = self._spare_with(later.layout, table, dropped, order)
         rows = _stacked(self.rows, later)
         numbers = list(range(len(rows.inputs)))
         every = CellTable(f"the rows up to {table.source}", spare.cells, numbers)
         every = replace(every, decimal=table.decimal or rows.layout.decimal)
-        candidates = [name for name in spare.cells if name not in spare.named]
-        rows, woken = _with_woken_columns(rows, every, candidates)
-        cells = {name: each for name, each in spare.cells.items() if name not in woken}
-        spare = replace(spare, cells=cells, named=(*spare.named, *sorted(woken)))
+        rows, spare = with_woken_columns(with_new_cycles(rows, spare), spare, every, order)
         return replace(self, rows=replace(rows, groups=_groups(rows, every, spare)), spare=spare)
 
     def has_outgrown(self, earlier: Self) -> bool:
@@ -60,19 +63,23 @@ class FileHistory(TrainingRows):
         )
 
     def _spare_with(
-        self, later: Examples, table: CellTable, dropped: tuple[str, ...]
+        self,
+        layout: FileLayout,
+        table: CellTable,
+        dropped: tuple[str, ...],
+        order: DateOrder | None,
     ) -> SpareColumns:
         """A column that only this file has was blank before."""
-        layout, spare = later.layout, self.spare
+        spare = self.spare
         targets = [each.name for each in layout.targets]
-        named = (*spare.named, *targets, *dropped)
-        known = {table.look_up(name) for name in (*named, *spare.cells)}
+        named = (*spare.named, *targets, *dropped, *as_names(layout.weight))
+        known = {table.look_up(name) for name in (*named, *spare.cells, *layout.features)}
         # With several targets, a further column may as well be a task that was not asked for.
-        is_open = layout.matrix_columns is None and len(targets) == 1
+        is_open = layout.matrix_columns is None and len(targets) == 1 and not layout.lags
         new = [
             name
             for name in (table.columns if is_open else ())
-            if name not in known and not any(fnmatch(fold(name), fold(each)) for each in named)
+            if name not in known and not any(matching(each, [name]) for each in named)
             if not INDEX_NAME.fullmatch(name)
             if not ("prediction" in table.columns and _PREDICTED.fullmatch(name))
         ]
@@ -82,7 +89,11 @@ class FileHistory(TrainingRows):
             for name, each in earlier.items()
             if fold(name) not in map(fold, targets)
         }
-        return replace(spare, cells=cells, named=tuple(dict.fromkeys(named)))
+        dates = {
+            name: np.append(times, read_local_dates(table, name, date_style(layout, name), order))
+            for name, times in spare.dates.items()
+        }
+        return replace(spare, cells=cells, named=tuple(dict.fromkeys(named)), dates=dates)
 
 
 def _stacked(first: Examples, later: Examples) -> Examples:
@@ -111,27 +122,6 @@ def _joined(first: AnyArray | None, later: AnyArray | None) -> AnyArray | None:
 
 def _weights(rows: Examples) -> FloatArray:
     return np.ones(len(rows.inputs)) if rows.weights is None else rows.weights
-
-
-def _with_woken_columns(
-    rows: Examples, every: CellTable, candidates: list[str]
-) -> tuple[Examples, set[str]]:
-    """The rows with those of the candidates that now make features, and their names."""
-    layout, inputs = rows.layout, rows.inputs
-    varied = {name: "" for name in candidates if only_value(every, name) is None}
-    found = _with_new_features(every, replace(layout, features={}, idle=varied)) if varied else None
-    if found is None or not found.features:
-        return rows, set()
-    parsed: dict[str, FloatArray] = {}
-    found = learn_spellings(every, found, parsed)
-    new = read_inputs(every, found, parsed)
-    inputs = RawInputs(
-        np.hstack([inputs.numbers, new.numbers]),
-        inputs.categories + new.categories,
-        inputs.words + new.words,
-    )
-    layout = replace(found, features=layout.features | found.features, idle={})
-    return replace(rows, inputs=inputs, layout=layout), varied.keys() - found.idle.keys()
 
 
 def _groups(rows: Examples, every: CellTable, spare: SpareColumns) -> IndexArray | None:

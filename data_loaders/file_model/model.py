@@ -27,6 +27,7 @@ from lmtl.data_loaders.file_model.shift import report
 from lmtl.data_loaders.file_model.shift.profile import Profile
 from lmtl.data_loaders.user_files import FileLayout, FileRows, Source, UserData, read_rows
 from lmtl.data_loaders.user_files.cells.spelling import as_names, counted, show
+from lmtl.data_loaders.user_files.layout import DateOrder
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.errors import InputError
 from lmtl.learners.base import Learner
@@ -180,7 +181,8 @@ class FileModel:
             check_same_group(self.history_.spare.group, group)
         read = read_rows(path, layout, labelled=True, targets=targets, weight=weight, **file_format)
         rows = Examples.of(read, read.layout)
-        self.learn_more(rows, read, as_names(options.get("drop")), accept_shift=accept_shift)
+        dropped, order = as_names(options.get("drop")), file_format.get("date_order")
+        self.learn_more(rows, read, dropped, order, accept_shift=accept_shift)
 
     def layout_for_update(self) -> FileLayout:
         """The layout to read further rows with. Refuses if the model cannot learn from them."""
@@ -199,7 +201,13 @@ class FileModel:
         return replace(self.layout, idle={})  # the history has those columns' earlier cells
 
     def learn_more(
-        self, rows: Examples, read: FileRows, dropped: tuple[str, ...] = (), *, accept_shift: bool
+        self,
+        rows: Examples,
+        read: FileRows,
+        dropped: tuple[str, ...] = (),
+        order: DateOrder | None = None,
+        *,
+        accept_shift: bool,
     ) -> None:
         """Learn from the rows that were `read`. A refusal changes nothing."""
         assert isinstance(self.learner, OnlineLearner)
@@ -209,12 +217,12 @@ class FileModel:
             report.refuse_broken_columns(findings, source, "learn from it as it is")
         digest = joblib.hash((rows.inputs, rows.y, rows.tasks))
         learned = f"Learned from {counted(len(rows.inputs), 'more row')}"
-        history = self.history_ and self.history_.followed_by(rows, read.table, dropped)
+        history = self.history_ and self.history_.followed_by(rows, read.table, dropped, order)
         if history and self.history_ and history.has_outgrown(self.history_):
             columns = [
                 name for name in history.rows.layout.features if name not in rows.layout.features
             ]
-            learned += f", with the new columns {show(columns)}" if columns else ""
+            learned += f", with the new features {show(columns)}" if columns else ""
             learned += f", by fitting again on all {len(history.rows.inputs):,}"
             self._start_again(history)
         else:

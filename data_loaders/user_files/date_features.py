@@ -67,7 +67,7 @@ def with_date_features(
     for name, style in layout.dates.items():
         if style.features(name).keys() & (layout.features.keys() - table.derived):
             for feature, values in features_of(
-                name, style, _read(table, name, style, order)
+                name, style, read_local_dates(table, name, style, order)
             ).items():
                 added[feature] = values.tolist() if values.dtype == object else NumberColumn(values)
     return table.with_derived(added) if added else table
@@ -77,12 +77,14 @@ def with_later_dates(table: CellTable, layout: FileLayout, order: DateOrder | No
     """The layout whose trends reach to this table's dates."""
     dates = {}
     for name, style in layout.dates.items():
-        days = np.append(_days(_read(table, name, style, order)), style.days)
+        days = np.append(_days(read_local_dates(table, name, style, order)), style.days)
         dates[name] = replace(style, days=(float(np.nanmin(days)), float(np.nanmax(days))))
     return replace(layout, dates=dates)
 
 
-def _read(table: CellTable, name: str, style: DateStyle, order: DateOrder | None) -> AnyArray:
+def read_local_dates(
+    table: CellTable, name: str, style: DateStyle, order: DateOrder | None
+) -> AnyArray:
     column = table.find(name)
     return read_dates(
         table, column, order or find_date_order(table, column, style.order), local=True

@@ -148,6 +148,7 @@ def read_task_data(
             features[name] = "number"
     categories = [name for name, role in features.items() if role == "category"]
     cased += [name for name in categories if is_case_sensitive(table, name)]
+    dated = {name: each for name, each in dates.items() if each.parts or name in columns["--time"]}
     dates = {name: style for name, style in dates.items() if style.parts}
     for name, style in dates.items():
         features |= style.features(name)
@@ -209,7 +210,7 @@ def read_task_data(
     for name in columns["--split-column"]:
         data = replace(data, held_out=read_held_out(table, name))
     skipped_ids = _id_columns(table, given, [*layout.features, *dates])
-    spare = SpareColumns.of(tables, skipped_ids, [*given, *as_names(drop)], group)
+    spare = SpareColumns.of(tables, skipped_ids, [*given, *as_names(drop)], group, dated)
     if group is None:
         groups, grouped_by = find_groups(tables, skipped_ids, data)
     else:

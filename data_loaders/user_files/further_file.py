@@ -125,7 +125,7 @@ def read_rows(
             table.notes.append(f"Found no column for the targets {show(absent)}.")
         if not is_test:
             layout = with_later_dates(table, layout, date_order)
-        layout = _with_new_features(
+        layout = with_new_features(
             table, replace(layout, idle={}) if is_test else layout, date_order
         )
     table = with_date_features(table, layout, date_order)
@@ -264,7 +264,7 @@ def _with_new_classes(table: CellTable, layout: FileLayout) -> FileLayout:
     return replace(layout, targets=tuple(replace(grown, name=t.name) for t in layout.targets))
 
 
-def _with_new_features(
+def with_new_features(
     table: CellTable, layout: FileLayout, order: DateOrder | None = None
 ) -> FileLayout:
     """Idle columns that now say something, and svmlight features beyond the last one."""

@@ -40,7 +40,7 @@ class Rereader(OnlineLearner):
 def fit(file):
     def fit(frame, **options):
         read = read_task_data(file(frame), **{"task": "site", "targets": ["y"]} | options)
-        return FileModel.fit(Rereader(), read)
+        return FileModel.fit(Rereader(), read, intervals=False)
 
     return fit
 
@@ -85,6 +85,7 @@ def test_a_new_column_is_learned_as_in_one_fit(fit, file, table, rng, before):
     assert "'v'" in model.notes[0]
     whole = fit(pd.concat([first, later]))
     assert_allclose(*(each.predict(file(later))["prediction"] for each in (model, whole)))
+    assert len(model.predict(file(table(9)))) == 9
 
 
 def test_dropped_columns_and_returned_predictions_stay_out(fit, file, table, rng):
@@ -125,3 +126,22 @@ def test_a_subject_is_one_group_in_all_files(fit, file, table, options):
     assert pd.factorize(found)[0].tolist() == pd.factorize(every["who"])[0].tolist()
     with pytest.raises(InputError, match="without --group x"):
         model.update(file(files[1]), group="x")
+
+
+@pytest.mark.parametrize("options", [{"time": "day"}, {}])
+def test_a_season_is_learned_once_the_dates_have_gone_round(fit, file, table, options):
+    days = pd.date_range("2020-01-01", periods=1200)
+    rows = table(1200, day=days.strftime("%Y-%m-%d"), y=np.sin(2 * np.pi * days.day_of_year / 365))
+    model = fit(rows[:4], **options)
+    for part in (rows[4:100], rows[100:1000], rows[1000:1010]):
+        model.update(file(part))
+    assert model.layout.features == fit(rows[:1010], **options).layout.features
+    assert_allclose(model.predict(file(rows[1010:]))["prediction"], rows["y"][1010:], atol=0.05)
+
+
+def test_series_are_updated_as_in_one_fit(fit, file, rng):
+    rows = pd.DataFrame(rng.normal(size=(80, 2)).cumsum(axis=0), columns=["a", "b"])
+    model = fit(rows[:40], task=None, targets=["a", "b"], lags=2)
+    model.update(file(rows[38:].reset_index(drop=True)))
+    whole = fit(rows, task=None, targets=["a", "b"], lags=2)
+    assert_allclose(*(each.predict(file(rows))["prediction"] for each in (model, whole)))

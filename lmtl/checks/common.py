@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import cloudpickle
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
@@ -298,7 +299,7 @@ def check_refused_partial_fit_changes_nothing(case: Case) -> None:
 
 @_always
 def check_pickle_and_copy(case: Case) -> None:
-    require_same_future(case, pickle.loads(pickle.dumps(case.fit())), case.fit(), "a pickle")
+    require_same_future(case, pickle.loads(cloudpickle.dumps(case.fit())), case.fit(), "a pickle")
     original = case.fit()
     require_same_future(case, deepcopy(original), original, "a copy and its original")
 

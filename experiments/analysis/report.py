@@ -1,6 +1,7 @@
 """Everything that is said about a run, ready for any renderer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from lmtl.experiments.analysis.advice import Advice, advice
@@ -11,6 +12,8 @@ from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.analysis.marks import Marks
 from lmtl.experiments.analysis.notes import notes
 from lmtl.experiments.analysis.panels import Panel, panels
+from lmtl.experiments.analysis.rank_panels import rank_panels, unranked
+from lmtl.experiments.analysis.ranks import Ranking, rankings
 from lmtl.experiments.analysis.sharing import rulings
 from lmtl.experiments.records.run import Run
 from lmtl.experiments.spec.files import DEFAULT_PROFILE
@@ -26,6 +29,7 @@ class Report:
     panels: list[Panel]
     exhibits: list[Exhibit]
     notes: list[str]
+    rankings: list[Ranking]
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -37,7 +41,8 @@ class Report:
         stated = [claim.statement for claim in claims if claim.statement]
         marks = Marks(stated + [ruling.statement for ruling in ruled])
         figures = list(exhibits(lookup, ruled, marks))
-        tables = panels(lookup, marks)
+        tables, ranked = panels(lookup, marks), list(rankings(lookup))
+        omissions = [omission for each in figures for omission in each.omissions]
         return cls(
             lookup,
             title,
@@ -46,8 +51,26 @@ class Report:
             list(leads(lookup, ruled, marks)),
             tables,
             figures,
-            notes(lookup, tables, [omission for each in figures for omission in each.omissions]),
+            notes(lookup, tables, [*omissions, *unranked(lookup, ranked)]),
+            ranked,
         )
+
+    def has_ranks(self, *, in_full: bool) -> bool:
+        """Whether to write them. A published run has only those that its spec asks for."""
+        return bool(self.rankings and (in_full or self.lookup.spec.ranks))
+
+    @cached_property
+    def rank_panels(self) -> list[Panel]:
+        return list(rank_panels(self.lookup, self.rankings))
+
+    @property
+    def rank_panels_in_turn(self) -> list[Panel]:
+        """For one page: after its test, each has only the notes that the one before it lacks."""
+        said = [[], *(panel.notes for panel in self.rank_panels)]
+        return [
+            replace(panel, notes=panel.notes[:1] + [n for n in panel.notes[1:] if n not in before])
+            for panel, before in zip(self.rank_panels, said, strict=False)
+        ]
 
     @property
     def omitted_figures(self) -> list[str]:

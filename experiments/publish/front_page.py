@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from lmtl.experiments.publish.ledger import DECISIONS, Decided, Ledger
+from lmtl.experiments.publish.rank_findings import rank_findings
 from lmtl.experiments.render.markdown import escape, table
+from lmtl.experiments.render.ranks import RATIOS
 
 OVERVIEW = "published-against-ours"
 
@@ -19,6 +21,7 @@ def text(ledger: Ledger) -> str:
     blocks = ["# Results", findings(ledger)]
     if any(map(ledger.comparable, ledger.reports)):
         blocks.append(f"![Published figures against ours]({OVERVIEW}.png)")
+    blocks += _across_datasets(ledger)
     if plain := [each for each in ledger.decisions if each.is_plain]:
         intro = (
             "On how many datasets or settings each claim is decided each way. A decision speaks of "
@@ -45,6 +48,15 @@ def findings(ledger: Ledger) -> str:
 
 def link(experiment: str, title: str = "") -> str:
     return f"[{escape(title or experiment)}](tables/{experiment.replace(' ', '%20')}.md)"
+
+
+def _across_datasets(ledger: Ledger) -> Iterator[str]:
+    for profile, own in ledger.reports.items():
+        for name, report in own.items():
+            if found := rank_findings(report):
+                picture = f"{profile}/{name}/{RATIOS}.png".replace(" ", "%20")
+                yield f"## {link(name, report.title)}"
+                yield from (found, f"![Each learner's loss over the reference's]({picture})")
 
 
 def _on_cells(ledger: Ledger) -> Iterator[str]:

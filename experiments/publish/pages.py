@@ -1,13 +1,17 @@
 """The pages behind the front one: the decisions, the cells, and each experiment."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from lmtl.experiments.analysis import wording
+from lmtl.experiments.analysis.report import Report
 from lmtl.experiments.publish.front_page import link
 from lmtl.experiments.publish.ledger import Decided, Ledger, PublishedCell
+from lmtl.experiments.publish.rank_findings import rank_findings
 from lmtl.experiments.render import entry_text
 from lmtl.experiments.render.markdown import document, escape, table
+from lmtl.experiments.render.ranks import RATIOS, markdown_blocks
 
 
 def claims(ledger: Ledger) -> str:
@@ -71,13 +75,22 @@ def experiment(ledger: Ledger, name: str) -> str:
         if (report := own.get(name)) is None:
             continue
         info, folder = report.lookup.run.info, f"../{profile}/{name}/".replace(" ", "%20")
-        figures = sorted((folder + f for f in info.files if f.endswith(".png")), key=len)
+        pictures = (f for f in info.files if f.startswith("figure") and f.endswith(".png"))
+        figures = sorted((folder + f for f in pictures), key=len)
         fresh = replace(report, notes=[note for note in report.notes if note not in said])
-        blocks.append(document(fresh, level=2 if said else 1, figures=figures).rstrip())
+        heading, _, rest = document(fresh, 2 if said else 1, figures).partition("\n\n")
+        blocks += [heading, *_ranks(report, folder), rest.rstrip()]
         repeat = f" Repeat with `{info.command}`." if info.command else ""
         blocks.append(f"[Scores, parameters and provenance]({folder}).{repeat}")
         said.update(report.notes)
     return "\n\n".join(blocks)
+
+
+def _ranks(report: Report, folder: str) -> Iterator[str]:
+    if found := rank_findings(report):
+        yield from (found, f"![Each learner's loss over the reference's]({folder}{RATIOS}.png)")
+    if report.has_ranks(in_full=False):
+        yield from markdown_blocks(report, folder)
 
 
 def _decision(decided: Decided | None) -> str:

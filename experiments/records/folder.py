@@ -21,6 +21,7 @@ from lmtl.experiments.spec.presentation import without_presentation
 
 _OUR_NAMES = re.compile(
     r"(run|structures|origin|source)\.json|report\.html|table\.(md|csv)|chosen-params\.toml"
+    r"|ranks\.(md|tex|csv)|ranks-wins\.csv|ranks-(figure(-\d+)?|ratios)\.(png|pdf|tex)"
     r"|(table|figure)(-\d+)?\.tex|CHECKING\.md"
     r"|(figure(-\d+)?|differences)\.(png|pdf)|(task_)?row_variances\.csv(\.gz)?|differences\.csv"
     r"|(scores|task_scores|curves|task_gains|splits|task_orders|task_matrix|predictions)\.csv(\.gz)?"

@@ -12,7 +12,11 @@ from lmtl.experiments.render import entry_text, lead_table
 
 
 def document(
-    report: Report, differences: Path | None, figures: Sequence[tuple[Exhibit, Path]]
+    report: Report,
+    differences: Path | None,
+    figures: Sequence[tuple[Exhibit, Path]],
+    diagrams: Sequence[Path] = (),
+    ratios: Path | None = None,
 ) -> str:
     """The paths are of PNG files."""
     environment = Environment(
@@ -25,6 +29,8 @@ def document(
         info=report.lookup.run.info,
         differences=differences,
         figures=figures,
+        diagrams=diagrams,
+        ratios=ratios,
         encoded=lambda path: b64encode(path.read_bytes()).decode(),
         lead_table=lead_table,
         metrics=report.lookup.run.metrics,

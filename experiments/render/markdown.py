@@ -28,14 +28,14 @@ def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str
     blocks = [f"{'#' * level} {escape(report.title)}"]
     for advice in report.advice:
         blocks.append(f"**{escape(advice.dataset)}: {escape(advice.headline)}**")
-        blocks.append(_bullets(advice.details))
+        blocks.append(bullets(advice.details))
         blocks += [escape(advice.recommendation), textwrap.indent(advice.command, "    ")]
     for leads in report.stated_leads:
         lines = ([escape(name), *cells] for name, *cells in lead_table.lines(leads))
         blocks += [f"**{escape(leads.title)}**", table(lead_table.HEADER, lines, "---:")]
     blocks += [f"![{escape(report.title)}]({path})" for path in figures]
     for panel in report.panels:
-        blocks += [f"**{escape(panel.title)}**", _panel(panel)]
+        blocks += [f"**{escape(panel.title)}**", panel_table(panel)]
     if report.findings:
         rows = [
             [
@@ -48,15 +48,15 @@ def document(report: Report, level: int = 1, figures: Sequence[str] = ()) -> str
         ]
         blocks.append(table(["Claim", "Dataset", "Decision", "Evidence"], rows))
     words = [line for exhibit in report.exhibits for line in exhibit.words]
-    blocks.append(_bullets(words + report.notes))
+    blocks.append(bullets(words + report.notes))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _bullets(lines: Iterable[str]) -> str:
+def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {escape(line)}" for line in lines)
 
 
-def _panel(panel: Panel) -> str:
+def panel_table(panel: Panel) -> str:
     header = [escape(title) for title in (panel.corner, *panel.column_titles)]
     rows = zip(panel.row_titles, panel.entries, strict=True)
     lines = ([escape(title), *(_cell(entry, panel.look) for entry in row)] for title, row in rows)

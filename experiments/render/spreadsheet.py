@@ -8,13 +8,13 @@ from lmtl.experiments.analysis.panels import PanelEntry
 from lmtl.experiments.analysis.report import Report
 
 
-def _number(value: float | None) -> float | None:
+def number(value: float | None) -> float | None:
     return None if value is None else float(f"{value:.6g}")
 
 
 _STATISTICS: dict[str, Callable[[PanelEntry], object]] = {
-    "mean": lambda entry: entry.text or (_number(entry.ours.mean) if entry.ours else entry.absence),
-    "std": lambda entry: entry.ours and _number(entry.ours.std),
+    "mean": lambda entry: entry.text or (number(entry.ours.mean) if entry.ours else entry.absence),
+    "std": lambda entry: entry.ours and number(entry.ours.std),
     "among_best": lambda entry: entry.is_among_best or None,
     "published": lambda entry: entry.published and entry.published.mean,
     "published_std": lambda entry: entry.published and entry.published.std,
@@ -44,9 +44,9 @@ def differences(report: Report) -> pd.DataFrame:
             "metric": leads.contest.name,
             "learner": line.learner,
             "reference": leads.reference,
-            "difference": _number(line.difference.mean),
-            "low": _number(line.difference.low),
-            "high": _number(line.difference.high),
+            "difference": number(line.difference.mean),
+            "low": number(line.difference.low),
+            "high": number(line.difference.high),
             "wins": line.difference.wins,
             "ties": line.difference.ties,
             "losses": line.difference.losses,

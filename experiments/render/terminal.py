@@ -36,10 +36,11 @@ def new_table(header: Sequence[str], *, numbers: bool = False) -> Table:
 def show(report: Report, console: Console) -> None:
     console.print(text(report.title, "bold underline"), end="\n\n")
     for panel in report.panels:
-        console.print(text(panel.title, "bold"))
-        for table in _tables(panel, console.width):
-            console.print(table)
-            console.print()
+        _show_panel(panel, console)
+    for panel in report.rank_panels_in_turn:
+        _show_panel(panel, console)
+        _show_notes(panel.notes, console)
+        console.print()
     for leads in report.stated_leads:
         table = new_table(lead_table.HEADER, numbers=True)
         for cells in lead_table.lines(leads):
@@ -53,8 +54,7 @@ def show(report: Report, console: Console) -> None:
             decision = text(each.decision, _COLOURS.get(each.decision, ""))
             table.add_row(text(claim), text(each.dataset), decision, text(each.evidence))
         console.print(table, "")
-    for note in report.notes:
-        console.print(text(f"- {note.replace('Bold marks', '* marks')}", "dim"), soft_wrap=True)
+    _show_notes(report.notes, console)
     for advice in report.advice:
         console.print(
             Text("\n") + text(f"{advice.dataset}: {advice.headline}", "bold"), soft_wrap=True
@@ -64,6 +64,18 @@ def show(report: Report, console: Console) -> None:
         if advice.command:
             console.print(text(f"  {advice.recommendation}"), soft_wrap=True)
             console.print(text(f"    {advice.command}", "bold"), soft_wrap=True)
+
+
+def _show_panel(panel: Panel, console: Console) -> None:
+    console.print(text(panel.title, "bold"))
+    for table in _tables(panel, console.width):
+        console.print(table)
+        console.print()
+
+
+def _show_notes(notes: Sequence[str], console: Console) -> None:
+    for note in notes:
+        console.print(text(f"- {note.replace('Bold marks', '* marks')}", "dim"), soft_wrap=True)
 
 
 def _tables(panel: Panel, width: int) -> Iterator[Table]:

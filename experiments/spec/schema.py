@@ -151,8 +151,11 @@ class RanksSpec(FloatSpec, kw_only=True):
     metrics: Metrics
     #: The column that wins and losses are counted against; by default, the first in rank.
     against: str = ""
-    #: The columns whose standing beside `against` the front page of results/ sums up.
+    #: The columns to rank; by default, all.
+    columns: list[str] = []
+    #: The front page of results/ counts how many subjects rank ahead of each rival.
     subjects: list[str] = []
+    rivals: list[str] = []
 
 
 class Claim(Section):

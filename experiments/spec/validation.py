@@ -41,7 +41,10 @@ def check_names(spec: Spec) -> None:
             (f"figures[{i}]", [*f.learners, *f.exponential_fit, f.against])
             for i, f in enumerate(spec.figures)
         ),
-        *((f"ranks[{i}]", [r.against, *r.subjects]) for i, r in enumerate(spec.ranks)),
+        *(
+            (f"ranks[{i}]", [r.against, *r.columns, *r.subjects, *r.rivals])
+            for i, r in enumerate(spec.ranks)
+        ),
         *((f"tables[{i}]", [t.speed_up_over, *t.columns]) for i, t in enumerate(spec.tables)),
         *((f"learners.{label}", [c.params_from]) for label, c in spec.learners.items()),
     ]

@@ -38,9 +38,9 @@ def write_figures(report: Report, folder: Path) -> list[tuple[Exhibit, Path]]:
     for exhibit in (each for each in report.exhibits if each.is_drawn):
         stem = f"figure-{len(written) + 1}" if written else "figure"
         with style.house_style(exhibit.look.width, maths=True):
-            written.append((exhibit, _save(report, draw(report.lookup, exhibit), folder / stem)))
+            written.append((exhibit, save(report, draw(report.lookup, exhibit), folder / stem)))
         if exhibit.look.is_for_paper:
-            text = figure_file(exhibit, f"{stem}.pdf")
+            text = figure_file(exhibit.look, exhibit.caption, exhibit.notes, f"{stem}.pdf")
             (folder / f"{stem}.tex").write_text(text, encoding="utf-8")
     return written
 
@@ -61,10 +61,10 @@ def draw(lookup: Lookup, exhibit: Exhibit) -> Figure:
 
 def write_differences(report: Report, folder: Path) -> Path:
     with style.house_style(maths=True):
-        return _save(report, differences.draw(report.leads), folder / "differences")
+        return save(report, differences.draw(report.leads), folder / "differences")
 
 
-def _save(report: Report, figure: Figure, stem: Path) -> Path:
+def save(report: Report, figure: Figure, stem: Path) -> Path:
     if not report.lookup.run.info.is_complete:
         figure.suptitle("Partial: the run is unfinished")
     return style.save(figure, stem)

@@ -1,8 +1,7 @@
 """Whole files. Each compiles alone, and can be \\input into a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from lmtl.experiments.analysis.exhibits import Exhibit
 from lmtl.experiments.analysis.look import Look
 from lmtl.experiments.analysis.notes import float_notes
 from lmtl.experiments.analysis.panels import Panel
@@ -43,10 +42,13 @@ def table_files(report: Report) -> dict[str, str]:
     }
 
 
-def figure_file(exhibit: Exhibit, pdf: str) -> str:
-    look = exhibit.look
-    caption = authored(look.caption) or escape(exhibit.caption.removesuffix(".") + ".")
-    caption = " ".join([caption, *map(escape, exhibit.notes if look.notes != "none" else ())])
+def floats_file(report: Report, panels: Sequence[Panel]) -> str:
+    return _file([each for panel in panels for each in _tables(report, panel)])
+
+
+def figure_file(look: Look, title: str, notes: Sequence[str], pdf: str) -> str:
+    caption = authored(look.caption) or escape(title.removesuffix(".") + ".")
+    caption = " ".join([caption, *map(escape, notes if look.notes != "none" else ())])
     picture = [_AT_MOST_THE_LINE, rf"\includegraphics{{{_HERE}{pdf}}}}}"]
     return _file([_float("figure", look, [*picture, *_caption(caption, look.label)])])
 

@@ -1,15 +1,14 @@
 """A company's weekly closing price, from its closes of the sixteen weeks before."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-lazy import rdata
 
 from lmtl.data_loaders.fetching import digests, fetch
 from lmtl.data_loaders.lag_windows import lag_windows
 from lmtl.data_loaders.parse_cache import Arrays, parse_once
+from lmtl.data_loaders.r_tables import r_tables
 from lmtl.task_data import TaskData
 
 FIRST_DAY, LAST_DAY = np.datetime64("1994-12-01"), np.datetime64("2014-12-31")
@@ -38,12 +37,9 @@ def stock() -> TaskData:
 
 
 def _daily_closes(paths: Sequence[Path]) -> Arrays:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Missing constructor")  # for attributes that we skip
-        objects = rdata.read_rda(paths[0], constructor_dict={"xts": lambda *parts: parts})
-    closes, attributes = objects["DJ_const"]
+    closes = r_tables(paths[0].read_bytes())["DJ_const"]
     return {
-        "closes": np.asarray(closes, np.float64),
-        "companies": np.asarray(attributes["dimnames"][1], str),
-        "days": np.asarray(attributes["index"], np.int64).astype("M8[s]").astype("M8[D]"),
+        "closes": closes.to_numpy(np.float64),
+        "companies": np.asarray(closes.columns, str),
+        "days": closes.index.to_numpy().astype("M8[D]"),
     }

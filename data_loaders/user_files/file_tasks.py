@@ -12,7 +12,9 @@ from lmtl.data_loaders.user_files.formats.matrix_files import TASK
 
 def find_file_tasks(table: CellTable) -> tuple[str, PathPart] | None:
     """A name for the column of tasks, and where they come from. None if no path names one."""
-    if table.files is None or not (part := naming_part(list(map(Path, set(table.files))))):
+    if table.files is None or table.column_files:
+        return None
+    if not (part := naming_part(list(map(Path, set(table.files))))):
         return None
     name = part if table.matrix is None else TASK
     while table.look_up(name):

@@ -29,6 +29,11 @@ class NumberColumn(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._cells)
 
+    @property
+    def fits_floats(self) -> bool:
+        """Beside a gap, integers become floats, in which long ids would lose their last digits."""
+        return self.numbers.dtype.kind == "f" or bool(np.abs(self.numbers).max() < 2**53)
+
     @cached_property
     def _cells(self) -> list[str]:
         return cells_of(self.numbers)

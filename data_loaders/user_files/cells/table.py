@@ -51,6 +51,8 @@ class CellTable:
     files: AnyArray | None = None
     #: For some columns, the files that lack them.
     absent: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    #: For files that were joined side by side: each column's file, and the column of the key.
+    column_files: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     #: Columns that were worked out and not read, so that no word or number marks a gap in them.
     derived: frozenset[str] = frozenset()
 
@@ -91,7 +93,9 @@ class CellTable:
         found = self.look_up(name)
         if found is None:
             error = unknown_name("column", name, self.columns)
-            raise InputError(f"{self.source}: {_escaped(str(error))}")
+            hint = ". If no row names the columns, pass --no-header" * name.isdigit()
+            hint *= self.separator is not None and "1" not in self.columns
+            raise InputError(f"{self.source}: {_escaped(str(error))}{hint}")
         return found
 
     def gaps(self, name: str) -> frozenset[str]:
@@ -177,7 +181,10 @@ class CellTable:
 
     def error_at(self, name: str, cell: str, cause: str) -> InputError:
         """The error for the first row that has this cell in this column."""
-        place = self.place(self.columns[name].index(cell))
+        place = self.place(row := self.columns[name].index(cell))
+        if name in self.column_files:
+            file, key = self.column_files[name]
+            place = f"{file}, the row of {show([self.columns[key][row]])}"
         found = show([cell]) if cell else "a blank"
         return InputError(f"{place}, column {name!r}: {found} {cause}")
 

@@ -24,7 +24,9 @@ SEPARATORS = "\t;,|"
 
 def read_delimited(source: str, text: str, expected: Expected) -> CellTable:
     csv.field_size_limit(2**31 - 1)  # a document can be longer than the default
-    separator = _by_header(text, expected.wanted) if expected.header is not False else None
+    # Numbers turn up in any row, so they cannot show which separator the header has.
+    has_words = expected.header is not False and not all(map(str.isdigit, expected.wanted))
+    separator = _by_header(text, expected.wanted) if has_words else None
     separator = separator or _by_rows(text)
     # The strict reader, which notices an unclosed quote, allows no space after a closing one.
     if separator == " ":

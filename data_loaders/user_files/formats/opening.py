@@ -8,6 +8,7 @@ from typing import cast
 
 import chardet
 
+from lmtl.data_loaders.r_tables import RDA, RDS
 from lmtl.data_loaders.user_files.cells.spelling import fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats import limits
@@ -22,14 +23,15 @@ from lmtl.data_loaders.user_files.formats.finding import (
     short_names,
 )
 from lmtl.data_loaders.user_files.formats.frames import Frame, is_frame, read_frame
-from lmtl.data_loaders.user_files.formats.joining import join
 from lmtl.data_loaders.user_files.formats.matrix_files import (
     is_svmlight,
     read_matlab,
     read_svmlight,
 )
 from lmtl.data_loaders.user_files.formats.packing import unpack
-from lmtl.data_loaders.user_files.formats.typed_files import read_parquet, read_workbook
+from lmtl.data_loaders.user_files.formats.side_by_side import find_keys, side_by_side
+from lmtl.data_loaders.user_files.formats.stacking import stack
+from lmtl.data_loaders.user_files.formats.typed_files import read_parquet, read_r, read_workbook
 from lmtl.errors import InputError
 
 type Source = Paths | Frame
@@ -68,7 +70,9 @@ def open_table(source: Source, expected: Expected) -> tuple[CellTable, dict[str,
         raise InputError(f"no file in {name} has any rows")
     if expected.header is False and not expected.orders:
         _check_same_width(list(tables.values()))
-    table = join(name, list(tables.values()), list(tables))
+    opened = list(tables.values())
+    shared = find_keys(opened)
+    table = side_by_side(name, opened, shared) if shared else stack(name, opened, list(tables))
     if empty := [str(file) for file in files if str(file) not in tables]:
         table.notes.append(f"Found no rows in {show(empty)}.")
     return table, sources
@@ -103,6 +107,8 @@ def _open_file(path: Path, expected: Expected) -> tuple[CellTable, str]:
         return read_workbook(source, content, expected), sha256
     if content.startswith(_OLD_WORKBOOK):
         raise InputError(f"{source} is an old or password-protected workbook; save it as .xlsx")
+    if content.startswith((*RDA, RDS)):
+        return read_r(source, content, expected), sha256
     if expected.sheet is not None:
         raise InputError(f"--sheet was given, but {source} is not an xlsx workbook")
     if content.startswith(b"PAR1\x15"):

@@ -1,4 +1,4 @@
-"""Workbooks and Parquet files."""
+"""Workbooks, Parquet files and R's files."""
 
 import re
 import warnings
@@ -12,10 +12,12 @@ from zipfile import ZipFile
 lazy from openpyxl import load_workbook
 lazy from pyarrow import parquet, types
 
+from lmtl.data_loaders.r_tables import r_tables
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import StoredShare, as_cell, clean, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.expected import Expected
+from lmtl.data_loaders.user_files.formats.frames import read_frame
 from lmtl.data_loaders.user_files.formats.grid import Grid, add_row, find_header, to_table
 from lmtl.data_loaders.user_files.formats.limits import NoRows, check_bytes, check_cells, reading
 from lmtl.errors import InputError, unknown_name
@@ -75,6 +77,20 @@ def read_parquet(source: str, content: bytes) -> CellTable:
         if "binary" in str(each.type) and each.name in names
     )
     return CellTable(source, columns, list(range(1, n_rows + 1)), notes, binary=binary)
+
+
+def read_r(source: str, content: bytes, expected: Expected) -> CellTable:
+    with reading(source, "an R data file"):
+        frames = r_tables(content)
+    name = expected.sheet
+    if not frames:
+        raise InputError(f"{source} holds no data frame and no xts series")
+    if name is None and len(frames) > 1:
+        raise InputError(f"{source} has the tables {show(frames)}; choose one with --sheet")
+    if name is not None and name not in frames:
+        raise unknown_name("table", name, frames)
+    table, _ = read_frame(frames[name or next(iter(frames))], expected.wanted)
+    return replace(table, source=source, row_numbers=list(range(1, len(table) + 1)))
 
 
 def _parquet_cells(column: Any) -> Sequence[str]:

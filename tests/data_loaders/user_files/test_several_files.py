@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 from lmtl.data_loaders.user_files import read_rows, read_task_data
 from lmtl.errors import InputError
@@ -83,7 +84,7 @@ def test_a_partitioned_parquet_folder(files):
     ("other", "message"),
     [
         ("x,y\n1.5,0\n\noops,1\n", "b.csv, row 4, column 'x': 'oops'"),
-        ("x,z\n1.5,0\n", "b.csv has no column 'y'"),
+        ("x,z\n4.5,0\n", "b.csv has no column 'y'"),
         ("1 1:2\n", "a.csv has named columns, so it cannot be joined with b.csv"),
     ],
 )
@@ -142,3 +143,33 @@ def test_a_first_row_of_data_is_not_taken_for_a_header(write, content, task, tar
 def test_numbers_can_name_columns(write, header, option):
     content = f"{header}\n7,0,0.5\n7,1,0.7\n8,1,0.1\n"
     assert read_task_data(write(content), task="0", targets="1", header=option).data.n_rows == 3
+
+
+def test_labels_and_features_in_files_of_their_own(files):
+    files({"x.csv": "name,x\nc,3.5\na,1.5\nd,9\n", "y.csv": ",p,q\na,0,1\nb,1,\nc,1,0\n"})
+    pd.DataFrame({"Name": ["b", "a"], "z": [20, 10]}).to_parquet("z.parquet")
+    user = read_task_data(["y.csv", "x.csv", "z.parquet"], targets=["p", "q"], drop="name")
+    expected = [[1.5, 10], [np.nan, 20], [3.5, np.nan]]
+    assert np.array_equal(user.data.inputs.numbers, expected, equal_nan=True)
+    assert user.data.y[:, 0].tolist() == [0, 1, 1]
+    files({"x.csv": "name,x\nc,3.5\na,oops\n"})
+    with pytest.raises(InputError, match=r"x.csv, the row of 'a', column 'x': 'oops'"):
+        read_rows(["z.parquet", "x.csv"], user.layout, labelled=False)
+    files({"x.csv": "name,x\na,3.5\na,1\n"})
+    with pytest.raises(InputError, match=r"x.csv, row 3: .* 'a' comes twice"):
+        read_task_data("*.csv", targets=["p", "q"])
+
+
+@pytest.mark.parametrize("name", ["trial.rda", "trial.rds"])
+def test_a_data_frame_of_r(tmp_path, name):
+    frame = pd.DataFrame({"t": pd.Categorical(["a", "b"]), "x": [0.5, np.nan], "y": [0, 1]})
+    if name.endswith("rda"):
+        rdata.write_rda(tmp_path / name, {"trial": frame, "n": 2})
+    else:
+        rdata.write_rds(tmp_path / name, frame)
+    data = read_task_data(tmp_path / name, task="t", targets="y").data
+    assert (data.tasks.tolist(), data.y.tolist(), data.inputs.numbers[0]) == (
+        ["a", "b"],
+        [0, 1],
+        0.5,
+    )

@@ -1,4 +1,4 @@
-"""Several files' tables as one, joined by column name."""
+"""Several files' rows, one file below another, with their columns matched by name."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -19,14 +19,14 @@ from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.errors import InputError
 
 
-def join(source: str, tables: Sequence[CellTable], files: Sequence[str]) -> CellTable:
+def stack(source: str, tables: Sequence[CellTable], files: Sequence[str]) -> CellTable:
     """A column is blank in the rows of a file that lacks it."""
     columns, absent = {}, {}
     for name, spellings in _columns(tables).items():
         if lacking := [file for file, own in zip(files, spellings, strict=True) if own is None]:
             absent[name] = lacking
         columns[name] = _joined_cells(tables, spellings)
-    notes = [f"Read {len(files):,} files: {show(files)}."] if len(files) > 1 else []
+    notes = [f"Read {len(files):,} files: {show(files, 3)}."] if len(files) > 1 else []
     notes += [f"{f}: {note}" for f, each in zip(files, tables, strict=True) for note in each.notes]
     separators = {table.separator for table in tables}
     return CellTable(
@@ -67,9 +67,8 @@ def _joined_cells(tables: Sequence[CellTable], names: Sequence[str | None]) -> S
         next(own) if name else NumberColumn(np.full(len(table), np.nan))
         for table, name in zip(tables, names, strict=True)
     ]
-    arrays = [each.numbers for each in parts if isinstance(each, NumberColumn)]
-    # Integers beside floats become floats, in which long ids would lose their last digits.
-    if len(arrays) == len(parts) and all(a.dtype.kind == "f" or a.max() < 2**53 for a in arrays):
+    arrays = [each.numbers for each in parts if isinstance(each, NumberColumn) and each.fits_floats]
+    if len(arrays) == len(parts):
         return NumberColumn(np.concatenate(arrays))
     return list(chain.from_iterable(parts))
 

@@ -15,10 +15,10 @@ from lmtl.experiments.spec.titles import check_latex
 
 _OF_SPEC = (
     *("title", "source", "published_splits", "counted", "presentation"),
-    *("tables", "figures", "ranks", "claims", "notes"),
+    *("tables", "figures", "ranks", "claims", "notes", "note_subjects"),
 )
 _OF_DATASET = ("title", "latex")
-_OF_COLUMN = ("title", "latex", "published_as", "reference", "found")
+_OF_COLUMN = ("title", "latex", "published_as", "reference", "found", "optional")
 
 
 def in_full(value: Any) -> Any:

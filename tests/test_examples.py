@@ -1,6 +1,8 @@
 """The examples run as they are written."""
 
+import importlib
 import re
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 
 from lmtl import check_learner, make_learner
 from lmtl.experiments import read_run
+from tests.experiments.latex import compile_latex, needs_latex
 from tests.experiments.samples import write
 
 pytestmark = pytest.mark.usefixtures("examples")
@@ -46,3 +49,31 @@ def test_the_example_package_registers_a_learner_that_passes_the_checks(workspac
     learner = make_learner("shrunk-means", sharing=0.1)
     assert type(learner).__name__ == "ShrunkMeans"
     check_learner(learner)
+
+
+@needs_latex
+def test_the_lifelong_study_fits_a_two_column_page_and_checks_elsewhere(lmtl, monkeypatch):
+    assert lmtl("run examples/lifelong/lifelong.toml --splits 2 -j 1").code == 0
+    scores = read_run("runs/lifelong").scores.query("dataset == 'new'")
+    means = scores.pivot_table("value", "learner", "metric")
+    assert means.loc["anchored", "auc"] > means.loc["independent", "auc"] + 0.03
+    assert means.loc[["l21", "trace-norm", "dirty"], ["cost", "forgetting"]].notna().all(axis=None)
+
+    compile_latex("examples/lifelong/paper.tex")
+    log = compile_latex("examples/lifelong/paper.tex")
+    assert not re.search("Overfull|too large|undefined|multiply", log)
+    assert len(re.findall(r"newlabel\{(tab|fig):", Path("paper.aux").read_text())) == 5
+
+    assert lmtl("publish runs/lifelong --results shared").code == 0
+    shutil.rmtree("examples")
+    Path("reviewer").mkdir()
+    Path("shared/paper/lifelong").rename("reviewer/received")
+    monkeypatch.chdir("reviewer")
+    checked = lmtl("check received --splits 1 -j 1")
+    assert checked.code == 0, checked.out
+    assert int(re.search(r"ok, (\d+) cells", checked.out)[1]) > 100
+
+
+def test_the_lifelong_learner_passes_the_checks(monkeypatch):
+    monkeypatch.syspath_prepend("examples/lifelong")
+    check_learner(importlib.import_module("anchored").Anchored)

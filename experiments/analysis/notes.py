@@ -106,8 +106,8 @@ def _tuning(lookup: Lookup, shown: Collection[str] = ()) -> Iterator[str]:
     tuned = [c for c in own if any(c in r and r[c].chosen for r in pairs.values())]
     if not tuned or "params" in lookup.spec.notes:
         return
-    names = ", ".join(map(lookup.run.column_title, tuned))
-    names = "all learners" if len(tuned) == len(shown) > 1 else names
+    names = ": " + ", ".join(map(lookup.run.column_title, tuned))
+    opening, names = ("All were tuned", "") if len(tuned) == len(shown) > 1 else ("Tuned", names)
     how = f"{tuning.search} search with {tuning.folds}-fold cross-validation"
     named = [name for name in lookup.spec.metrics if lookup.run.metrics[name].needs]
     if named and tuning.metric == "auto":
@@ -115,13 +115,13 @@ def _tuning(lookup: Lookup, shown: Collection[str] = ()) -> Iterator[str]:
         titles = [lookup.run.metrics[name].title for name in firsts if name]
         how += f" of {' or '.join(titles)}" if titles else ""
     if tuning.when == "each-split":
-        yield f"Tuned inside each split, on its training rows, by {how}: {names}."
+        yield f"{opening} inside each split, on its training rows, by {how}{names}."
     else:
         overlaps = any(each.test_share and not each.has_own_test_rows for each in lookup.datasets)
         caveat = " Other splits test on some of those rows, which can flatter these learners."
         yield (
-            f"Tuned once, on the first split's training rows, by {how}, and kept for all "
-            f"splits: {names}.{caveat if overlaps else ''}"
+            f"{opening} once, on the first split's training rows, by {how}, and kept for all "
+            f"splits{names}.{caveat if overlaps else ''}"
         )
 
 

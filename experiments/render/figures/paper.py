@@ -71,7 +71,9 @@ def _thin_ticks(axes: Axes, figure: Figure) -> None:
     """No more numbers along the bottom than have room."""
     if type(locator := axes.xaxis.get_major_locator()) is MaxNLocator:
         widest = max(each.get_window_extent().width for each in axes.get_xticklabels())
-        if (room := int(axes.bbox.width / (widest + 0.1 * figure.dpi))) < len(axes.get_xticks()) - 2:
+        if (room := int(axes.bbox.width / (widest + 0.1 * figure.dpi))) < len(
+            axes.get_xticks()
+        ) - 2:
             locator.set_params(nbins=max(room, 2))
 
 

@@ -55,7 +55,9 @@ def _draw_tree(axes: Axes, regions: list[TreeNode]) -> None:
     for line, (depth, names) in enumerate(lines):
         axes.plot([depth, deepest + 0.3], [line, line], ":", color="0.6", linewidth=0.8)
         axes.plot(depth, line, "o", color=colour, markersize=4)
-        axes.text(deepest + 0.4, line, names, va="center", fontsize=7.5, linespacing=1, in_layout=False)
+        axes.text(
+            deepest + 0.4, line, names, va="center", fontsize=7.5, linespacing=1, in_layout=False
+        )
     axes.set(xlim=(-0.5, 2.4 * (deepest + 1)), ylim=(len(lines) - 0.4, -0.6), yticks=[])
     axes.set_xticks(range(deepest + 1))
     axes.set_xlabel("Depth of the region, and the tasks that end in it", loc="left")

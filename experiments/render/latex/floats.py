@@ -64,7 +64,7 @@ def _tables(report: Report, panel: Panel) -> Iterator[str]:
             _caption(f"{caption} (continued)") if is_continued else _caption(caption, look.label)
         )
         if look.width:
-            lines = [_ROOM_BELOW_CAPTION, *lines, r"\small\setlength{\tabcolsep}{3pt}"]
+            lines = [_ROOM_BELOW_CAPTION, *lines, r"\small"]
         lines += [_AT_MOST_THE_LINE, tabular + "}"]
         if notes and number == len(parts):
             text = " ".join(map(escape, notes))

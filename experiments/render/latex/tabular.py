@@ -20,16 +20,21 @@ _COLUMNS_A_BLOCK = 6
 # For a table of a given width:
 _LINES_A_PAGE = 44
 _POINTS_AN_INCH = 72.27
-_GAP = 6
+#: Between columns, in points.
+_NARROWEST_GAP, _WIDEST_GAP = 6, 16
 #: From 9 points, this leaves nearly 8.
 _SMALLEST_SCALE = 0.87
-_SMALL_TYPE = 7 / 9
+#: The width of 7-point type beside that of 9 points.
+_SMALL_TYPE = 0.86
 
 
 def tabulars(panel: Panel) -> list[str]:
-    n_columns, n_rows = len(panel.column_titles), _ROWS_A_TABLE
+    n_columns, n_rows, spacing = len(panel.column_titles), _ROWS_A_TABLE, ""
     if panel.look.width:
-        blocks, rooms = _fitted(panel, panel.look.width * _POINTS_AN_INCH)
+        blocks, rooms = _fitted(panel, width := panel.look.width * _POINTS_AN_INCH)
+        widths = _widths(blocks, rooms)
+        gap = min(max((0.97 * width - sum(widths)) / len(widths), _NARROWEST_GAP), _WIDEST_GAP)
+        spacing = rf"\setlength{{\tabcolsep}}{{{gap / 2:.1f}pt}}"
         has_published = any(entry_text.published(e, panel.look) for r in panel.entries for e in r)
         n_rows = max(1, (_LINES_A_PAGE // len(blocks) - 2) // (1 + has_published))
     else:
@@ -39,7 +44,7 @@ def tabulars(panel: Panel) -> list[str]:
     for start in range(0, len(panel.entries), n_rows):
         rows = slice(start, start + n_rows)
         lines = [
-            rf"\begin{{tabular}}{{l{'r' * max(map(len, blocks))}}}",
+            rf"{spacing}\begin{{tabular}}{{l{'r' * max(map(len, blocks))}}}",
             r"\toprule",
             "\n\\midrule[\\heavyrulewidth]\n".join(_block(panel, rows, b, rooms) for b in blocks),
             r"\bottomrule",
@@ -64,9 +69,8 @@ def _fitted(panel: Panel, width: float) -> tuple[list[list[int]], list[float]]:
     first = max(_widest(name, 0.45 * width) for name in names)
 
     def fits(blocks: list[list[int]], rooms: list[float], scale: float) -> bool:
-        places = range(max(map(len, blocks)))
-        widths = [max(rooms[block[at]] for block in blocks if at < len(block)) for at in places]
-        return scale * sum(each + _GAP for each in (first, *widths)) <= width
+        widths = _widths(blocks, [*rooms, first])
+        return scale * (sum(widths) + _NARROWEST_GAP * len(widths)) <= width
 
     singles = [[column] for column in columns]
     whole = [max(figures[c], points(headings[c])) for c in columns]
@@ -82,14 +86,20 @@ def _fitted(panel: Panel, width: float) -> tuple[list[list[int]], list[float]]:
     return singles, [*rooms, first]
 
 
+def _widths(blocks: list[list[int]], rooms: list[float]) -> list[float]:
+    """Of the tabular's columns, which the blocks share."""
+    places = range(max(map(len, blocks)))
+    return [rooms[-1], *(max(rooms[b[at]] for b in blocks if at < len(b)) for at in places)]
+
+
 def _widest(source: str, room: float) -> float:
     return max(map(points, broken(source, room)))
 
 
 def _points(entry: PanelEntry, look: Look) -> float:
-    mean, sign, spread = entry_text.ours(entry, look).partition("±")
+    mean, sign, spread = entry_text.ours(entry, look).replace("-", "+").partition(" ± ")
     published = points(entry_text.published(entry, look))
-    return max(points(mean) + _SMALL_TYPE * points(sign + spread), 0.85 * _SMALL_TYPE * published)
+    return max(points(mean) + _SMALL_TYPE * points(sign + spread), _SMALL_TYPE * published)
 
 
 def _block(panel: Panel, rows: slice, columns: list[int], rooms: list[float]) -> str:
@@ -115,7 +125,7 @@ def _group_headings(titles: list[str], rooms: list[float]) -> list[str]:
     cells, rules = [""], ""
     for group, run in groupby(range(len(titles)), lambda at: _group(titles[at])):
         own = list(run)
-        heading = _stacked(group, sum(rooms[at] + _GAP for at in own), "[b]{@{}c@{}}")
+        heading = _stacked(group, sum(rooms[at] + _NARROWEST_GAP for at in own), "[b]{@{}c@{}}")
         cells.append(rf"\multicolumn{{{len(own)}}}{{c}}{{{heading}}}")
         rules += rf"\cmidrule(lr){{{own[0] + 2}-{own[-1] + 2}}}" * bool(group)
     return [_line(cells), rules]

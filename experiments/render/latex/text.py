@@ -32,8 +32,14 @@ _ACCENTS = dict(
     )
 )
 
-#: The mean width of a character in the type of a table.
-_POINTS_A_CHARACTER = 4.7
+#: The widths of characters in Computer Modern at 9 points, which is wider than Times.
+_POINTS = (
+    dict.fromkeys(".,:;!'[]ijl", 2.6)
+    | dict.fromkeys(" -()frstI", 3.4)
+    | dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZw+=", 6.6)
+    | dict.fromkeys("mMW%±", 8.0)
+)
+_USUAL_POINTS = 4.7
 
 
 def escape(text: str) -> str:
@@ -50,7 +56,7 @@ def points(source: str) -> float:
     """An estimate of its width. Tables are scaled to fit if it turns out to be too low."""
     source = re.sub(r"\\cite\w*(\[.*?\])*\{.*?\}", "[00]", source)
     source = re.sub(r"\\[a-zA-Z]+(?=\{[^}])|\\[^a-zA-Z]|[{}$^_]", "", source)
-    return _POINTS_A_CHARACTER * len(re.sub(r"\\[a-zA-Z]+", "x", source))
+    return sum(_POINTS.get(char, _USUAL_POINTS) for char in re.sub(r"\\[a-zA-Z]+", "x", source))
 
 
 def broken(source: str, room: float) -> list[str]:
@@ -65,7 +71,7 @@ def broken(source: str, room: float) -> list[str]:
             words[-1] += token
     lines = words[:1]
     for word in words[1:]:
-        is_sign = points(word) <= _POINTS_A_CHARACTER  # such as an arrow, which cannot stand alone
+        is_sign = points(word) <= _USUAL_POINTS  # such as an arrow, which cannot stand alone
         if is_sign or points(f"{lines[-1]} {word}") <= room:
             lines[-1] += f" {word}"
         else:

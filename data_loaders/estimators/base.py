@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, _safe_indexing, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lmtl.arrays import AnyArray, FloatArray, Matrix
+from lmtl.arrays import AnyArray, FloatArray, Matrix, as_array
 from lmtl.data_loaders.estimators.conventions import as_parameters, input_errors, weighted_if
 from lmtl.data_loaders.estimators.reading import Reader, Table, as_table
 from lmtl.data_loaders.file_model import FileModel
@@ -217,7 +217,7 @@ class MultitaskEstimator(BaseEstimator, ABC):
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        labels = check_array(y, ensure_2d=False, dtype=None, ensure_all_finite=False)
+        labels = check_array(as_array(y, "y"), ensure_2d=False, dtype=None, ensure_all_finite=False)
         if labels.shape[1:] == (1,):
             labels = labels[:, 0]
         if labels.ndim == 2 and self.task is not None:

@@ -19,13 +19,13 @@ from lmtl.data_loaders.user_files import (
     read_task_data,
 )
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
-from lmtl.data_loaders.user_files.cells.spelling import as_name
+from lmtl.data_loaders.user_files.cells.spelling import as_name, fold, is_pattern
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.formats.frames import as_pandas, is_frame
 from lmtl.data_loaders.user_files.formats.grid import UNNAMED
 from lmtl.data_loaders.user_files.inputs import RawInputs
 from lmtl.data_loaders.user_files.rows import read_tasks
-from lmtl.errors import InputError
+from lmtl.errors import InputError, unknown_name
 from lmtl.task_data import TaskData
 
 #: A pandas frame, a dense array or a CSR array.
@@ -75,7 +75,11 @@ class Reader:
         def named(column: Any) -> Any:
             if column in labels:
                 return names[labels.index(column)]
-            return column if isinstance(column, str) else names[_place(column, len(names))]
+            if not isinstance(column, str):
+                return names[_place(column, len(names))]
+            if not is_pattern(column) and fold(column) not in map(fold, names):
+                raise unknown_name("column", column, names)
+            return column
 
         roles = {
             option: [*map(named, value)]

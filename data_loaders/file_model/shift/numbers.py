@@ -195,7 +195,9 @@ class NumberProfile:
         if are_most(np.abs(x) > huges):
             return not (self.is_trend[column] and cells.start_within(1))
         # Small whole numbers within the range, such as a year's first days, were not divided.
-        return are_most((np.abs(x) < tinies) & ((x % 1 != 0) | cells.are_outside))
+        # Nor was one value that all rows were given, to see its effect.
+        may_be_divided = (x % 1 != 0) & (x != x[:1]).any()
+        return are_most((np.abs(x) < tinies) & (may_be_divided | cells.are_outside))
 
     def _has_left(self, column: int, cells: _Cells) -> bool:
         """Whether most values are outside their range, and did more than go on from it."""

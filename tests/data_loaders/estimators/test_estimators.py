@@ -128,6 +128,13 @@ def test_arrays_and_sparse_matrices_have_the_task_at_a_place():
     assert_allclose(model.fit(sparse.csc_matrix(matrix), GAIN).predict(matrix), expected, atol=0.1)
 
 
+@pytest.mark.parametrize("dtype", ["boolean", "Int64", "int8", "category"])
+def test_labels_come_back_in_their_own_type(dtype):
+    y = (GAIN > 0).astype(dtype)
+    predicted = MultitaskClassifier("pooled", task="site").fit(X, y).predict(X)
+    assert type(predicted.tolist()[0]) is type(y.tolist()[0])
+
+
 def test_the_columns_of_a_wide_y_are_tasks():
     Y = pd.DataFrame({"up": X["dose"], "down": -X["dose"].mask(X.index % 3 == 0)})
     model = MultitaskRegressor("stl").fit(X, Y)
@@ -174,9 +181,10 @@ def test_a_skipped_column_and_a_changed_unit_are_told():
     model = MultitaskRegressor("stl", task="site", intervals=False)
     with pytest.warns(UserWarning, match="Skipped the column 'n'.*numeric="):
         model.fit(X.assign(n=X.index), GAIN)
+    model.fit(X, GAIN).predict(X.assign(dose=0.001))  # as partial dependence does
     in_months = X.assign(age=120 * X["age"])
     with pytest.warns(UserWarning, match="'age'"):
-        model.fit(X, GAIN).predict(in_months)
+        model.predict(in_months)
     with pytest.raises(InputError, match="accept_shift"):
         model.partial_fit(in_months, GAIN)
 

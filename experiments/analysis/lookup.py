@@ -56,13 +56,14 @@ class Lookup:
         return counts.get((dataset.label, "auc"), 0) / counts.get((dataset.label, "error"), 1)
 
     def series(self, name: str, learner: str, wanted: Sequence[str]) -> tuple[str, pd.DataFrame]:
-        """The first wanted metric that has a curve or a sweep, and its values as splits by x."""
+        """The first wanted metric that any learner has a series of, and this one's, splits by x."""
         if not any(
             self.failures[dataset.label, learner]
             for dataset in self.datasets
             if dataset.entry == name
         ):
-            for metric in wanted:
+            drawn = {metric for of, _, metric in self._curves if of == name}
+            for metric in [metric for metric in wanted if metric in drawn][:1]:
                 if (at := self._curves.get((name, learner, metric))) is not None:
                     points = self.run.curves.iloc[at]
                     return metric, points.pivot(index="split", columns="x", values="value")

@@ -161,10 +161,13 @@ def _define_code(table: Document) -> None:
         if not isinstance(entries := table.get(section, {}), dict):
             continue
         listed = [each for key in lists if isinstance(table.get(key), list) for each in table[key]]
-        for label in [*listed, *entries]:
-            if ".py::" in str(label) and isinstance(entries.get(label, {}), dict):
+        labels = list(dict.fromkeys(map(str, [*listed, *entries])))
+        shorts = [label.rpartition("::")[2] for label in labels]
+        for label, short in zip(labels, shorts, strict=True):
+            if ".py::" in label and isinstance(entries.get(label, {}), dict):
                 name, settings = parse(label)
-                key, title = "options" if section == "datasets" else "params", label.split("::")[-1]
+                key = "options" if section == "datasets" else "params"
+                title = short if shorts.count(short) == 1 else label
                 implied = {"name": name, "title": title} | ({key: settings} if settings else {})
                 table[section] = entries = entries | {label: merge(implied, entries.get(label, {}))}
 

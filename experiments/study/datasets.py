@@ -79,6 +79,8 @@ class DatasetLoader:
         swept: dict[str, Params] = {entry.sweep.of: {entry.sweep.name: x}} if entry.sweep else {}
         loaded = self._load(replace(entry, options=entry.options | swept.get("dataset", {})))
         data = loaded.data
+        if "::" in entry.name and data.time is not None:
+            entry = replace(entry, chronological=True)
         if entry.new_tasks and data.held_out is not None:
             raise InputError(f"{label} has test rows of its own, so --new-tasks cannot choose them")
         is_by_time = entry.chronological and not entry.new_tasks and data.held_out is None

@@ -111,31 +111,43 @@ def own_measure(
         signature.bind("y", "outputs", **arguments)
     except (TypeError, ValueError) as error:
         raise InputError(f"the metric {label}, called as {label}(y, outputs): {error}") from None
-    needs = _needs([*signature.parameters, ""][1]) if stated.needs == "auto" else stated.needs
-    problem = "classification" if needs == "probabilities" else stated.problem
-    about = Metric(stated.title or label, 0, "score", 0, needs, problem, stated.pooled)
-    suited = [data for data in datasets if about.suits(data.problem)]
-    is_weighted = any(data.weights is not None for data in suited)
+    formula = OwnFormula(label, code, arguments)
+    guesses = _needs([*signature.parameters, ""][1]) if stated.needs == "auto" else [stated.needs]
+    found = [_described(formula, function, stated, needs, datasets) for needs in guesses]
+    about = next((each for each in found if each.sign), found[-1])
+    is_weighted = any(data.weights is not None and about.suits(data.problem) for data in datasets)
     if is_weighted and "sample_weight" not in signature.parameters:
         raise InputError(f"the rows have weights, so the metric {label} must take sample_weight")
-    formula = OwnFormula(label, code, arguments)
-    n_classes = min((len(data.classes or ()) for data in suited), default=2)
-    is_many = {data.problem for data in suited} == {"multiclass"}
-    perfect, sign = _probed(formula, function, _trials(needs, n_classes, is_many))
-    if not (sign := {"higher": 1, "lower": -1, "auto": sign}[stated.better]):
-        raise InputError(
-            f"which way is the metric {label} better? Write {text}{',' if settings else ':'}"
-            "better=higher, or lower"
-        )
-    return Measure(label, replace(about, sign=sign, perfect=perfect), formula)
+    sign = {"higher": 1, "lower": -1, "auto": about.sign}[stated.better]
+    if not sign and any(about.suits(data.problem) for data in datasets):
+        setting = f"{text}{',' if settings else ':'}better=higher"
+        how = '@lmtl.experiments.metric(better="higher")' if name in objects else setting
+        raise InputError(f"which way is the metric {label} better? Write {how}, or lower")
+    return Measure(label, replace(about, sign=sign), formula)
 
 
-def _needs(argument: str) -> Needs:
-    """By the name of the second argument, as scikit-learn's metrics show it."""
-    if re.search(r"prob|^p$|^p_?hat$", argument, re.IGNORECASE):
-        return "probabilities"
+def _needs(argument: str) -> list[Needs]:
+    """By the name of the second argument, as scikit-learn's metrics show it. Likelier first."""
+    if re.fullmatch(r"p(_?hat)?", argument, re.IGNORECASE):
+        return ["probabilities", "predictions"]
+    if "prob" in argument.lower():
+        return ["probabilities"]
     is_score = re.search(r"score|decision|margin|logit", argument, re.IGNORECASE)
-    return "scores" if is_score else "predictions"
+    return ["scores" if is_score else "predictions"]
+
+
+def _described(
+    formula: OwnFormula, function: Any, stated: Stated, needs: Needs, datasets: Sequence[TaskData]
+) -> Metric:
+    """With the direction that it shows on such outputs; 0 if it shows none, or suits no dataset."""
+    problem = "classification" if needs == "probabilities" else stated.problem
+    about = Metric(stated.title or formula.label, 0, "score", 0.0, needs, problem, stated.pooled)
+    if not (suited := [data for data in datasets if about.suits(data.problem)]):
+        return about
+    n_classes = min(len(data.classes or ()) for data in suited)
+    is_many = all(data.problem == "multiclass" for data in suited)
+    perfect, sign = _probed(formula, function, _trials(needs, n_classes, is_many))
+    return replace(about, sign=sign, perfect=perfect)
 
 
 def _trials(needs: Needs, n_classes: int, is_many: bool) -> list[tuple[FloatArray, FloatArray]]:

@@ -67,6 +67,11 @@ def test_a_fixed_split_is_kept_and_run_once(body, monkeypatch):
     assert (set(tested["split"]), list(tested["target"])) == ({0}, list(DATA.y[::4]))
 
 
+def test_times_make_its_splits_chronological():
+    source("TaskData(X, y, tasks, time=np.arange(120) % 40)")
+    assert run(dataset="sub/mine.py::load", **QUICK).info.datasets[0].unit == "periods"
+
+
 def test_a_spec_names_it_from_its_own_folder_beside_a_built_in_one():
     source("X[:n], y[:n], tasks[:n]", "n=120")
     write(

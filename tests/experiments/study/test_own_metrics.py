@@ -57,6 +57,29 @@ def test_a_function_gets_what_it_needs_and_its_direction_is_found():
     assert titles == ["cost", "brier", "Likelihood", "Pooled log-loss", "brier_score_loss"]
 
 
+def test_an_argument_called_p_gets_predictions_unless_it_works_on_probabilities():
+    def wrong(y, p):
+        return np.mean(y != p)
+
+    def gap(y, p):
+        return np.mean(abs(y - p))
+
+    done = run(metric=[wrong, gap], **QUICK)
+    assert [each.needs for each in done.info.own_metrics.values()] == [
+        "predictions",
+        "probabilities",
+    ]
+    done = run(metric=[gap], **QUICK | {"data": task_data(problem="regression")})
+    assert done.metrics["gap"].needs == "predictions" and len(values(done, "gap")) == 2
+
+
+def test_one_panel_never_mixes_metrics():
+    given = QUICK | {"learners": ["stl:alpha=1", "perceptron"], "train_size": [5, 10], "splits": 1}
+    lookup = Report.of(run(metric=["log_loss", "auc"], **given)).lookup
+    found = [lookup.series("data", each, ["log_loss", "auc"])[0] for each in lookup.spec.columns]
+    assert found == ["log_loss", ""]
+
+
 def test_a_function_gets_many_classes_and_weights():
     def loss(y, probabilities, sample_weight=None):
         return log_loss(y, probabilities, sample_weight=sample_weight, labels=[0, 1, 2])

@@ -22,6 +22,7 @@ def check_same_learner(saved: Learner, name: str | None, params: Mapping[str, An
 
 def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
     has_trend = not layout.features.keys().isdisjoint([layout.time, f"{layout.time} (trend)"])
+    problem = "multiclass" if layout.form == "one-against-rest" else layout.problem
     fixed: dict[str, list[object]] = {
         "task": [layout.task],
         "time": [layout.time],
@@ -29,8 +30,7 @@ def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
         "lags": [layout.lags and layout.lags.n_lags],
         "horizon": [layout.lags and layout.lags.horizon],
         "positive": [layout.targets[0].positive],
-        "problem": [layout.problem, PLAIN_PROBLEM[layout.problem], "auto"]
-        + ["multiclass"] * (layout.form == "one-against-rest"),
+        "problem": [problem, PLAIN_PROBLEM[problem], "auto"],
         "missing": list(layout.missing),
         "keep_case": list(layout.keep_case),
         "drop": [],

@@ -227,7 +227,6 @@ def _many_class_targets(
     """All the targets have the classes of the one that shows the most."""
     fullest = max(classes, key=lambda name: len(classes[name]))
     labels = classes[fullest]
-    _check_class_count(table, fullest, labels)
     if len(labels) < 2:
         raise InputError(f"{table.source}: every label of {fullest!r} is {show(labels)}")
     if problem != "multiclass":
@@ -236,6 +235,7 @@ def _many_class_targets(
             cause = f"may be a class or a gap among {show(labels)}; {remedy}"
             raise table.error_at(fullest, code, cause)
         _refuse_stray_label(table, fullest, labels, "multiclass")
+    _check_class_count(table, fullest, labels)
     for name, own in classes.items():
         if others := KnownValues(labels).unknown(own):
             raise InputError(

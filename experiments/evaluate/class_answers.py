@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def answers_of(
     # Many classes are not sorted into two sides, any more than numbers are.
     plain = Answers.of(y, groups, n_groups, data.problem != "classification", weights)
     if data.problem == "multiclass":
-        state = vars(plain) | {"is_regression": False}
+        state: dict[str, Any] = vars(plain) | {"is_regression": False}
         return ClassAnswers(**state, n_classes=len(data.class_names))
     if data.are_tasks_classes:
         return ClassTaskAnswers(**vars(plain), rows=plain.positions // y.shape[1])

@@ -218,7 +218,7 @@ def _weighed(answers: Answers, values: AnyArray) -> AnyArray:
     if answers.weights is None:
         return values
     mean = answers.mean(values)
-    return mean + answers.weights / answers.weights.mean() * (values - mean)
+    return np.asarray(mean + answers.weights / answers.weights.mean() * (values - mean))
 
 
 def _weighed_by_task(answers: Answers, values: AnyArray) -> AnyArray:
@@ -226,7 +226,7 @@ def _weighed_by_task(answers: Answers, values: AnyArray) -> AnyArray:
         return values
     mean, groups = _task_means(answers, values), answers.groups
     usual = ratio(np.bincount(groups, answers.weights), np.bincount(groups))[groups]
-    return mean + answers.weights / usual * (values - mean)
+    return np.asarray(mean + answers.weights / usual * (values - mean))
 
 
 def _over_tasks(answers: Answers, values: AnyArray, counted: BoolArray | bool = True) -> Influence:

@@ -41,7 +41,7 @@ def holdout(model: Learner, split: Split, scoring: Scoring = _USUAL) -> Fit:
     train, _ = split.train, split.test_X  # prepared before the clock starts
     # A subclass with a `fit` of its own may not take groups.
     takes_groups = train.groups is not None and has_fit_parameter(model, "groups")
-    grouped = {"groups": train.groups} if takes_groups else {}
+    grouped: dict[str, Any] = {"groups": train.groups} if takes_groups else {}
     start = time.process_time()
     model.fit(train.X, train.y, train.tasks, **train.fit_options, **grouped)
     fitted = time.process_time()

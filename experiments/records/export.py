@@ -62,7 +62,8 @@ def _matrix(split: Split, learner: str, matrices: Mapping[str, bytes]) -> pd.Dat
 def _predictions(split: Split, learner: str, scores: bytes, positive: bytes) -> pd.DataFrame:
     answers = split.answers
     outputs_per_row = split.n_tasks if split.test_tasks is None else 1
-    score, target = np.frombuffer(scores), answers.y
+    score: AnyArray = np.frombuffer(scores)
+    target = answers.y
     prediction: AnyArray = score if answers.is_regression else np.frombuffer(positive, np.uint8)
     if split.data.problem == "multiclass":
         names, score = np.array(split.data.class_names, object), score.reshape(len(target), -1)

@@ -1,5 +1,6 @@
 """The user's columns, each with the features that it gave the learner."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +10,9 @@ import numpy as np
 from lmtl.arrays import AnyArray, IndexArray, Matrix, as_dense
 
 BLANK = "(blank)"
+_WEEKDAYS = {
+    day: place for place, day in enumerate(["mon", "tue", "wed", "thu", "fri", "sat", "sun"])
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,12 @@ class Column:
     values: Callable[[], AnyArray] | None = None
     #: What it is made of, if those have effects of their own: a date's trend, season and so on.
     parts: tuple[Column, ...] = ()
+
+
+def natural_order(name: object) -> tuple[object, ...]:
+    """A sort key by which 9 comes before 10, Monday before Friday, and a blank last."""
+    text = str(name).casefold()
+    return name == BLANK, _WEEKDAYS.get(text, 7), re.sub("[0-9]+", lambda n: n[0].zfill(20), text)
 
 
 def number_column(name: str, features: Any, numbers: Matrix, place: int) -> Column:

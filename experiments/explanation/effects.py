@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.inspection import partial_dependence
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
-from lmtl.experiments.explanation.columns import Column
+from lmtl.experiments.explanation.columns import Column, natural_order
 from lmtl.experiments.explanation.subject import Cases, Subject
 from lmtl.experiments.explanation.swapping import Swapping
 
@@ -21,7 +21,7 @@ _MOST_TASK_CURVES = 12
 @dataclass(frozen=True)
 class Curve:
     column: Column
-    #: Numbers and dates in order, with a gap last; categories, the commonest first.
+    #: Numbers and dates in order, with a gap last; or the commonest categories.
     values: AnyArray
     #: Values by outputs.
     mean: FloatArray
@@ -51,7 +51,9 @@ def curve(subject: Subject, column: Column, cases: Cases) -> Curve:
     band = np.quantile(each - each.mean(axis=1, keepdims=True), [0.1, 0.9], axis=0) + mean.mean(
         axis=0
     )
-    tasks = np.unique(cases.tasks).tolist()
+    tasks = sorted(
+        set(cases.tasks.tolist()), key=lambda task: natural_order(subject.task_ids[task])
+    )
     by_task = {
         task: each[cases.tasks == task].mean(axis=0)
         for task in tasks
@@ -90,10 +92,9 @@ def _donors(values: AnyArray, *, is_ordered: bool) -> IndexArray:
     """A row that has each value to be shown."""
     cells = pd.Series(values)
     if not is_ordered:
-        firsts = cells.drop_duplicates()
-        return np.asarray(
-            firsts.index[pd.Index(firsts).get_indexer(cells.value_counts().index[:_MOST_POINTS])]
-        )
+        rows = {value: row for row, value in cells.drop_duplicates().items()}
+        commonest = cells.value_counts().index[:_MOST_POINTS]
+        return np.array([rows[value] for value in sorted(commonest, key=natural_order)])
     ordered = cells.dropna().sort_values()
     if ordered.nunique() > _MOST_POINTS:
         if ordered.value_counts().iloc[0] > len(ordered) / 2:  # it would take most of the points

@@ -93,11 +93,12 @@ def contrasts(subject: Subject, found: list[tuple[int, Curve, Curve]], outcome: 
 
 def task_map(comparison: Comparison) -> str:
     figure, tasks, places = (
-        Figure((6, 4), layout="constrained"),
+        Figure((6, 3.4), layout="constrained"),
         comparison.tasks,
         comparison.positions,
     )
-    axes = figure.add_subplot(xticks=[], yticks=[], frame_on=False)
+    axes = figure.add_subplot(xticks=[], yticks=[], facecolor="#f6f8fa")
+    axes.spines[:].set_visible(False)
     for place, (group, members) in enumerate(tasks.groupby("group")):
         look = style.line_style(place) | {"linestyle": "", "markersize": 5, "alpha": 0.7}
         name = f"Group {group}" if tasks.group.max() > 1 else None

@@ -24,7 +24,7 @@ class Nudges:
 def nudge(subject: Subject, features: IndexArray, most: int, *, to_zero: bool) -> Nudges:
     """Set each of the `most` commonest features to 0, or else to its value in another row."""
     cases = subject.cases[:_CASES_SEARCHED]
-    holders = sparse.csc_array(subject.X[:, features][cases.rows] != 0)
+    holders = sparse.csc_array(subject.X[cases.rows][:, features] != 0)
     counts = np.diff(holders.indptr)
     kept = np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))]
     tried = np.minimum(counts[kept], _CASES_A_FEATURE)

@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from lmtl.data_loaders.user_files.cells.spelling import counted, show
+from lmtl.experiments.explanation.columns import natural_order
 from lmtl.experiments.explanation.effects import Curve
 from lmtl.experiments.explanation.subject import Subject
 from lmtl.experiments.explanation.tasks import Comparison
@@ -104,6 +105,9 @@ class Page:
             return f"{where} slope is {own} a unit, against {typical}."
         way = ", and runs the other way" if difference["own"] < 0 else ""
         return f"{where} effect has a size of {own.removeprefix('-')}, against {typical}{way}."
+
+    def in_order(self, names: pd.Series) -> list[Any]:
+        return sorted(names, key=natural_order)
 
     def usual_weights(self) -> list[dict[str, Any]]:
         """The lowest, median and highest over the tasks, for the leading columns' terms."""

@@ -16,7 +16,9 @@ def top_words(subject: Subject) -> pd.DataFrame:
         if column.kind == "text":
             names = subject.terms.term[column.features].dropna()
             found = nudge(subject, names.index.to_numpy(), _MOST_TRIED, to_zero=True)
-            best = np.argsort(-found.square * found.share, kind="stable")[:_MOST_LISTED]
+            # A word that moves all its rows one way counts double.
+            sizes = found.square + np.mean(found.mean**2, axis=1)
+            best = np.argsort(-sizes * found.share, kind="stable")[:_MOST_LISTED]
             features = found.features[best]
             table = pd.DataFrame(
                 {
@@ -24,6 +26,7 @@ def top_words(subject: Subject) -> pd.DataFrame:
                     "column": column.name,
                     "word": names[features].array,
                     "share_of_rows": found.share[best],
+                    "typical_change": np.sqrt(found.square[best]),
                 }
             )
             tables.append(subject.by_output(table, effect=found.mean[best]).set_index("feature"))

@@ -11,13 +11,7 @@ lazy from lmtl_cli.console import note
 
 @click.command()
 @options.single("--model", required=True, type=options.FILE, help="A saved model.")
-@click.option(
-    "--data",
-    required=True,
-    multiple=True,
-    metavar="FILE",
-    help="The rows to explain it on, with or without the target. Repeat it, or name a folder.",
-)
+@options.data("The rows to explain it on, with or without the target")
 @options.file_format
 @options.single("--out", required=True, type=Path, metavar="DIR", help="The folder to write to.")
 @click.option("--accept-shift", is_flag=True, help="Go on though a column looks broken.")

@@ -1,5 +1,7 @@
 """From a file model's features back to the user's columns, categories and words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -16,7 +18,11 @@ _CYCLES = {"season": ("day of the year", 365, ()), "hour": ("hour", 24, ("half-d
 
 
 def file_columns(
-    model: FileModel, inputs: RawInputs, table: CellTable, rows: IndexArray
+    model: FileModel,
+    inputs: RawInputs,
+    table: CellTable,
+    rows: IndexArray,
+    matrix_names: Sequence[str],
 ) -> tuple[list[Column], pd.DataFrame]:
     """The columns and the terms of a `Subject`. `inputs` are those of the table's `rows`."""
     layout, coder = model.layout, model.preprocessor.numbers_
@@ -25,7 +31,9 @@ def file_columns(
         for role in ("number", "category", "text")
     }
     if layout.matrix_columns is not None:
-        names["number"] = [f"feature {number}" for number in range(*layout.matrix_columns)]
+        names["number"] = [*matrix_names] or [
+            f"feature {number}" for number in range(*layout.matrix_columns)
+        ]
 
     def cells(name: str, rows: IndexArray) -> AnyArray:
         return np.array(table.columns[table.find(name)], object)[rows]

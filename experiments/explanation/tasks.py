@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from lmtl.arrays import FloatArray, IndexArray
+from lmtl.data_loaders.user_files.cells.spelling import counted
 from lmtl.experiments.explanation import evidence, likeness
 from lmtl.experiments.explanation.columns import Column
 from lmtl.experiments.explanation.effects import Curve, curve
@@ -45,6 +46,10 @@ def compare_tasks(subject: Subject, columns: list[Column], words: IndexArray) ->
     codes = np.sort(np.argsort(-n_rows, kind="stable")[:_MOST_TASKS])
     if len(codes) < n_tasks:
         subject.notes.append(f"Of {n_tasks:,} tasks, the {len(codes):,} largest were compared.")
+    if n_absent := np.count_nonzero(n_rows == 0):
+        subject.notes.append(
+            f"These rows have none of {counted(n_absent, 'task')}, which cannot be shown to differ."
+        )
     n_common = np.clip(_PREDICTIONS // len(codes), _FEWEST_ROWS, _MOST_ROWS)
     shown = _for_each_task(subject, codes, n_common)
     even = _even(subject, shown)

@@ -12,12 +12,12 @@ def rank_findings(report: Report) -> str:
     """Nothing, unless the spec names subjects and a reference for them."""
     run, regimes = report.lookup.run, against_reference(report.rankings)
     lines = [
-        f"- {escape(regime) + ': ' if regime else ''}{' '.join(_sentences(run, found))}"
+        f"- {f'**{escape(regime)}.** ' * bool(regime)}{' '.join(_sentences(run, found))}"
         for regime, found in regimes.items()
         if _subjects(found)
     ]
     names = {escape(run.column_title(c)): None for own in regimes.values() for c in _subjects(own)}
-    intro = f"The methods are {', '.join(names)}. Clearly is by more than the critical difference."
+    intro = f"The methods are {', '.join(names)}. A clear lead exceeds the critical difference."
     return "\n".join([intro, "", *lines]) if lines else ""
 
 
@@ -28,7 +28,7 @@ def _subjects(found: Mapping[str, Ranking]) -> list[str]:
 def _ahead(found: Mapping[str, Ranking], subjects: list[str], rival: str) -> str:
     ahead = [c for c in subjects if found[c].mean_ranks[c] < found[c].mean_ranks[rival]]
     n_clear = sum(found[c].tells_apart(c, rival) for c in ahead)
-    return f"**{len(ahead)}**{f' ({n_clear} clearly)' * bool(ahead)} ahead"
+    return f"**{len(ahead)} of {len(subjects)}**" + f" ({n_clear} clearly)" * bool(ahead)
 
 
 def _sentences(run: Run, found: Mapping[str, Ranking]) -> Iterator[str]:
@@ -39,9 +39,10 @@ def _sentences(run: Run, found: Mapping[str, Ranking]) -> Iterator[str]:
     reference = widest.reference
     rivals = [c for c in widest.wanted.rivals if all(c in found[s].columns for s in subjects)]
     counts = (
-        f"{_ahead(found, subjects, rival)} of {title(rival)}" for rival in rivals or [reference]
+        f"ahead of {title(rival)}, {_ahead(found, subjects, rival)}"
+        for rival in rivals or [reference]
     )
-    yield f"Of these {len(subjects)}, by mean rank, {', '.join(counts)}."
+    yield f"Methods that rank {'; '.join(counts)}."
     if ratios := {c: ratio for c in subjects if (ratio := found[c].loss_ratio(c))}:
         low, high = (pick(ratios, key=ratios.__getitem__) for pick in (min, max))
         yield (

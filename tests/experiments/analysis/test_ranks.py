@@ -120,8 +120,9 @@ def test_the_bars_the_marks_and_the_findings_follow_the_critical_difference():
     bars = [list(line.get_xdata()) for line in lines if line.get_linewidth() > 2]
     assert bars == [[1, 2], [2, 3], [3, 4]]
     assert rank_findings(report) == (
-        "The methods are a, c. Clearly is by more than the critical difference.\n\n"
-        "- Of these 2, by mean rank, **1** (0 clearly) ahead of b, **2** (1 clearly) ahead of d. "
+        "The methods are a, c. A clear lead exceeds the critical difference.\n\n"
+        "- Methods that rank ahead of b, **1 of 2** (0 clearly); ahead of d, **2 of 2** (1 "
+        "clearly). "
         "Their loss is from 0.500 (a) to 1.500 (c) times that of b. The best mean ranks, of 4 "
         "learners on 10 datasets: a 1.0, b 2.0, c 3.0."
     )

@@ -22,7 +22,7 @@ def weighted_rows(table: CellTable, name: str | None) -> tuple[CellTable, FloatA
     weights = read_numbers(table, column)
     if (bad := np.flatnonzero(~((weights >= 0) & (weights <= LARGEST_WEIGHT)))).size:
         cause = f"is no weight; give each row a number from 0 to {LARGEST_WEIGHT:g}"
-        raise table.error_at(column, table.columns[column][bad[0]], cause)
+        raise table.error_at(column, table.columns[column][int(bad[0])], cause)
     if (is_kept := weights > 0).all():
         return table, weights
     if not is_kept.any():

@@ -116,13 +116,15 @@ def against_the_rest(codes: FloatArray, target: Target) -> FloatArray:
     """A column of 0 and 1 for the positive class or, if there is none, for each class."""
     labels, positive = target.labels, target.positive
     wanted = range(len(labels)) if positive is None else [labels.index(positive)]
-    return np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.array(wanted))
+    is_wanted = codes[:, None] == np.array(wanted)
+    return np.asarray(np.where(np.isnan(codes)[:, None], np.nan, is_wanted))
 
 
 def check_counts(table: CellTable, name: str, counts: FloatArray) -> None:
     if (negative := np.flatnonzero(counts < 0)).size:
         remedy = "correct it, mark it as no label with --missing, or pass --problem regression"
-        raise table.error_at(name, table.columns[name][negative[0]], f"is no count; {remedy}")
+        cell = table.columns[name][int(negative[0])]
+        raise table.error_at(name, cell, f"is no count; {remedy}")
 
 
 def _is_numeric(problem: ProblemChoice) -> bool:

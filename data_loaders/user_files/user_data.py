@@ -88,8 +88,8 @@ class UserData:
 
     def _classes(self) -> str:
         labels, y = self.data.class_names, self.data.y
-        shares = np.bincount(y[~np.isnan(y)].astype(np.intp), minlength=len(labels))
-        shares = shares / shares.sum()
+        counts = np.bincount(y[~np.isnan(y)].astype(np.intp), minlength=len(labels))
+        shares = counts / counts.sum()
         names = show((each.name for each in self.layout.targets), _MOST_NAMED)
         return (
             f"Target: {names}; {len(labels):,} classes ({show(labels, _MOST_NAMED)}), with "

@@ -284,7 +284,7 @@ class Learner(ModelSelectionMixin, BaseEstimator, ABC):
     def _for_two_classes(self) -> Self:
         """A copy of a learner that has just begun a fit, ready for `_fit` on labels ±1."""
         model = copy(self)
-        vars(model).update(self._two_class_params())
+        model.__dict__.update(self._two_class_params())
         model.problem_, model.classes_ = "classification", np.array([False, True])
         return model
 

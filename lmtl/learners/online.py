@@ -1,6 +1,7 @@
 """Learners that keep learning: new tasks, or more examples of known ones, at any time."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from copy import copy, deepcopy
 from dataclasses import replace
 from numbers import Integral
@@ -154,6 +155,7 @@ class OnlineLearner(Learner):
     def _check_same_parameters(self) -> None:
         if not self._fixes_parameters:
             return
+        present: Mapping[str, Any]
         if self._reduction_ is None:
             built_with, present = self._built_with_, vars(self)
         else:

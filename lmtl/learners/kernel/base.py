@@ -90,7 +90,8 @@ class KernelLearner(OnlineLearner):
     def task_relations_(self) -> FloatArray:
         self._check_fitted()
         if self._reduction_ is not None:
-            return np.mean([model.task_relations_ for model in self._reduction_.models], axis=0)
+            each = [model.task_relations_ for model in self._reduction_.models]
+            return np.asarray(np.mean(each, axis=0))
         return self.machine_.relations(len(self.task_index_))
 
     @property

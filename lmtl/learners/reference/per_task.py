@@ -61,7 +61,9 @@ class Separate(Learner):
     @property
     def takes_weights(self) -> bool:  # type: ignore[override]
         prototype = self._prototype()
-        return getattr(prototype, "takes_weights", has_fit_parameter(prototype, "sample_weight"))
+        if isinstance(prototype, Learner):
+            return prototype.takes_weights
+        return bool(has_fit_parameter(prototype, "sample_weight"))
 
     def _fit(self, samples: Samples) -> None:
         prototype = clone(self._prototype())

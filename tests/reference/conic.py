@@ -83,11 +83,11 @@ def mean_regularised(program, W, penalty, shared_penalty):
     return penalty * program.square(own) + shared_penalty * program.square(shared)
 
 
-def dirty(program, W, penalty, quorum):
+def dirty(program, W, penalty, independence):
     B = program.variables(*W.shape[:2])
     shared = sum(program.largest(feature) for feature in B.swapaxes(0, 1))
     own = sum(program.largest(entry[None]) for entry in np.concatenate(W - B))
-    return penalty * shared + penalty / (quorum * len(W)) * own
+    return penalty * shared + penalty / len(W) ** independence * own
 
 
 PENALTIES = {

@@ -20,7 +20,7 @@ PARAMS = {
     "l21": {"penalty": 0.15},
     "trace-norm": {"penalty": 0.2},
     "mean-regularised": {"penalty": 0.2, "shared_penalty": 0.05},
-    "dirty": {"penalty": 0.25, "quorum": 0.6},
+    "dirty": {"penalty": 0.25, "independence": 0.6},
 }
 PLAIN = {"relative": False, "scale": False}
 each_learner = pytest.mark.parametrize("name", PARAMS)
@@ -94,9 +94,9 @@ def test_l21_is_scikit_learns_multitask_lasso_among_many_features():
     assert_array_equal(model.coef_ == 0, peer.coef_ == 0)
 
 
-def test_dirty_with_a_full_quorum_is_a_lasso_for_each_task():
+def test_dirty_at_full_independence_is_a_lasso_for_each_task():
     X, Y = draw("regression", 60, 200, 4)
-    model = make_learner("dirty", penalty=1.2, quorum=1, **PLAIN, tol=1e-10).fit(X, Y)
+    model = make_learner("dirty", penalty=1.2, independence=1, **PLAIN, tol=1e-10).fit(X, Y)
     assert_allclose(model.coef_, Lasso(0.15, tol=1e-12).fit(X, Y).coef_, atol=1e-6)
 
 
@@ -131,10 +131,21 @@ def test_a_relative_penalty_ignores_the_units_even_without_scaling(name):
 @each_problem
 @pytest.mark.parametrize("shape", [(40, 30, 20), (2000, 10, 5)])
 def test_the_grid_spans_the_edge_of_pure_noise(name, problem, shape):
-    X, Y = draw(problem, *shape)
-    X = np.random.default_rng(1).normal(size=X.shape)
+    rng = np.random.default_rng(0)
+    X, Y = rng.normal(size=shape[:2]), rng.normal(size=shape[::2])
+    Y = Y if problem == "regression" else Y > 0
     assert (make_learner(name, penalty=2).fit(X, Y).coef_ != 0).mean() < 0.01
     assert make_learner(name, penalty=0.5).fit(X, Y).coef_.any()
+
+
+@pytest.mark.parametrize("name", ["l21", "trace-norm", "dirty"])
+@pytest.mark.parametrize("noise", [1, 0.01])
+def test_the_default_follows_the_noise(name, noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 20))
+    truth = X[:, :2] @ rng.normal(size=(2, 6))
+    predicted = make_learner(name).fit(X, rng.normal(truth, noise)).predict(X)
+    assert np.sqrt(np.mean((predicted - truth) ** 2)) < 0.35 * noise
 
 
 @each_learner
@@ -157,7 +168,9 @@ def test_tuning_gives_the_scores_of_separate_fits_in_any_order(name, problem, is
     Y = Y if problem == "regression" else (Y + 1) / 2
     data = TaskData(*((X, Y, None) if is_wide else in_long_form(X, Y)), problem=problem)
     folds = Folds(data, np.arange(data.n_rows) // 4 % 3)
-    other = {"dirty": {"quorum": 0.75}, "mean-regularised": {"shared_penalty": 0.1}}.get(name, {})
+    other = {"dirty": {"independence": 0.75}, "mean-regularised": {"shared_penalty": 0.1}}.get(
+        name, {}
+    )
     for params in ({"penalty": 0.1}, {"penalty": 0.7}, other, {"fit_intercept": False}):
         learner, probabilities = make_learner(name, **params), problem != "regression"
         assert_allclose(

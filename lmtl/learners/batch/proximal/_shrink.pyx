@@ -12,74 +12,102 @@ cdef double* zeros(Py_ssize_t n) except NULL:
 
 
 def shrink_lengths(double[:, ::1] V, const double[:, ::1] metric, double strength):
-    """Ω = strength Σ_j ‖W_j‖₂. All tasks have one metric."""
-    cdef Py_ssize_t t, j, d = V.shape[1]
-    cdef double* kept = zeros(d)
-    cdef double length
-    for t in range(V.shape[0]):
+    """Ω = strength Σ_j ‖W_j‖₂.
+
+    An entry keeps the share h·r / (h·r + strength), where h is its metric and r is the length that
+    its column ends with.
+    """
+    cdef Py_ssize_t t, j, n, n_tasks = V.shape[0], d = V.shape[1]
+    cdef double* lengths = zeros(d + 2 * n_tasks)
+    cdef double* pulls = lengths + d
+    cdef double* metrics = pulls + n_tasks
+    cdef double pull
+    for t in range(n_tasks):
         for j in range(d):
-            kept[j] += V[t, j] * V[t, j]
+            pull = metric[t, j] * V[t, j]
+            lengths[j] += pull * pull
     for j in range(d):
-        length = metric[0, j] * sqrt(kept[j])
-        kept[j] = 1 - strength / length if length > strength else 0
-    for t in range(V.shape[0]):
+        n = 0
+        for t in range(n_tasks if lengths[j] > strength * strength else 0):
+            pulls[n], metrics[n] = metric[t, j] * V[t, j], metric[t, j]
+            n += V[t, j] != 0
+        lengths[j] = find_length(pulls, metrics, n, strength) if n else 0
+    for t in range(n_tasks):
         for j in range(d):
-            V[t, j] *= kept[j]
-    PyMem_Free(kept)
+            pull = metric[t, j] * lengths[j]
+            V[t, j] *= pull / (pull + strength)
+    PyMem_Free(lengths)
+
+
+cdef double find_length(
+    const double* pulls, const double* metrics, Py_ssize_t n, double strength
+) noexcept:
+    """The r at which pulls / (metrics·r + strength) has length 1.
+
+    The length's inverse is concave in r and nearly linear, so Newton's method rises to it fast.
+    """
+    cdef Py_ssize_t i
+    cdef double inverse, square, total, falling, step, r = 0
+    while True:
+        total = falling = 0
+        for i in range(n):
+            inverse = 1 / (metrics[i] * r + strength)
+            square = (pulls[i] * inverse) * (pulls[i] * inverse)
+            total += square
+            falling += square * metrics[i] * inverse
+        step = (sqrt(total) - 1) * total / falling
+        if not step > 1e-8 * r:
+            return max(r + step, 0.0)
+        r += step
 
 
 def shrink_dirty(double[:, ::1] V, const double[:, ::1] metric, double shared, double own):
-    """Ω = min over B + S = W of shared Σ_j ‖B_j‖_∞ + own ‖S‖₁. All tasks have one metric.
+    """Ω = min over B + S = W of shared Σ_j ‖B_j‖_∞ + own ‖S‖₁.
 
     A column loses its projection onto the dual ball, {‖g‖₁ ≤ shared, ‖g‖_∞ ≤ own}: each entry
-    gives up what it has above a common level, but no more than `own`.
+    gives up what it has above a common level, but no more than `own` over its metric.
     """
-    cdef Py_ssize_t t, j, n, n_tasks = V.shape[0], d = V.shape[1]
-    cdef double* caps = zeros(3 * d + n_tasks)
-    cdef double* given = caps + d
-    cdef double* levels = given + d
-    cdef double* sizes = levels + d
-    for j in range(d):
-        caps[j] = own / metric[0, j]
-    for t in range(n_tasks):
-        for j in range(d):
-            given[j] += min(fabs(V[t, j]), caps[j])
-    for j in range(d):
-        if given[j] * metric[0, j] > shared:
-            n = 0
-            for t in range(n_tasks):
-                sizes[n] = fabs(V[t, j])
-                n += sizes[n] > 0
-            levels[j] = find_level(sizes, n, caps[j], shared / metric[0, j])
-    for t in range(n_tasks):
-        for j in range(d):
-            V[t, j] = copysign(
-                max(min(fabs(V[t, j]), levels[j]), fabs(V[t, j]) - caps[j]), V[t, j]
-            )
-    PyMem_Free(caps)
+    cdef Py_ssize_t t, j, n, n_tasks = V.shape[0]
+    cdef double* sizes = zeros(2 * n_tasks)
+    cdef double* metrics = sizes + n_tasks
+    cdef double size, level
+    for j in range(V.shape[1]):
+        n = 0
+        for t in range(n_tasks):
+            sizes[n], metrics[n] = fabs(V[t, j]), metric[t, j]
+            n += V[t, j] != 0
+        level = find_level(sizes, metrics, n, own, shared)
+        for t in range(n_tasks):
+            size = fabs(V[t, j])
+            V[t, j] = copysign(max(min(size, level), size - own / metric[t, j]), V[t, j])
+    PyMem_Free(sizes)
 
 
-cdef double find_level(const double* sizes, Py_ssize_t n, double cap, double total) noexcept:
-    """Where Σ clip(sizes − level, 0, cap) = total, by Newton's method within a bracket."""
-    cdef Py_ssize_t i, n_sloping
-    cdef double above, excess, low = 0, high = 0, level = 0
+cdef double find_level(
+    const double* sizes, const double* metrics, Py_ssize_t n, double cap, double total
+) noexcept:
+    """The least level ≥ 0 at which Σ clip(metrics·(sizes − level), 0, cap) ≤ total.
+
+    The sum is piecewise linear, so Newton's method within a bracket ends on the right piece.
+    """
+    cdef Py_ssize_t i
+    cdef double above, excess, falling, low = 0, high = 0, level = 0
     for i in range(n):
         high = max(high, sizes[i])
-        level += sizes[i]
-    level = max((level - total) / n, 0.0)
-    while high - low > 1e-15 * high:
-        excess, n_sloping = -total, 0
+    cdef double precision = 1e-15 * high
+    while high - low > precision:
+        excess, falling = -total, 0
         for i in range(n):
-            above = sizes[i] - level
+            above = metrics[i] * (sizes[i] - level)
             excess += min(max(above, 0.0), cap)
-            n_sloping += (above > 0) & (above <= cap)
-        if fabs(excess) <= 1e-14 * (total + n_sloping * level):
+            falling += metrics[i] * ((above > 0) & (above <= cap))
+        if fabs(excess) <= 1e-14 * (total + falling * level):
             break
         if excess > 0:
             low = level
         else:
             high = level
-        level += excess / n_sloping
+        level += excess / falling
         if not low < level < high:
             level = (low + high) / 2
     return level

@@ -22,7 +22,7 @@ def descend(
 ):
     """Move x until the duality gap is within tol times the objective.
 
-    Returns the iterations taken, and whether they got there.
+    Returns the iterations taken, whether they got there, and the loss.
     """
     cdef Py_ssize_t i, iteration, next_test = 1
     cdef Py_ssize_t n = x.shape[0], m = loss.image_size, n_weights = n - loss.n_tasks
@@ -38,7 +38,7 @@ def descend(
     weight_metric = metric_array[:n_weights].reshape(shape)
     shrink = penalty.shrink
     cdef double size = 1, pace = 1, next_pace, momentum, move, moved, uphill, excess
-    cdef double value, paid, share, conjugate, room
+    cdef double value = 0, paid, share, conjugate, room
 
     loss.map(x, image)
     ahead[:] = x
@@ -74,7 +74,7 @@ def descend(
             room -= share * dot(&dual[0], &new[0], n_weights)
             if room >= 0 and loss.slack(image_new, value, share) <= room:
                 x[:] = new
-                return iteration, True
+                return iteration, True, value
 
         if uphill > 0:
             pace = 1
@@ -84,7 +84,7 @@ def descend(
         advance(&image[0], &image_new[0], &image_ahead[0], momentum, m)
         if moved > 0:
             size *= GROWTH
-    return max_iter, False
+    return max_iter, False, value
 
 
 def pull(Smooth loss, double[::1] x):

@@ -13,14 +13,14 @@ from lmtl.folds import Folds
 from lmtl.learners.batch.batch_learner import BatchLearner, Restorer, one_blas_thread
 from lmtl.learners.batch.proximal.penalty import Penalty
 from lmtl.learners.batch.proximal.task_losses import TaskLosses
-from lmtl.learners.batch.proximal.working_sets import Solution, solve
+from lmtl.learners.batch.proximal.path import Path
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.losses import positive_probabilities
 from lmtl.parameters import Count, Positive, parameters
 from lmtl.samples import Samples
 
 #: For a norm, in units of the strength that pure noise would call for.
-NORM_GRID = (2.0, 1.0, 0.5, 0.25, 0.1, 0.03)
+NORM_GRID = (2.0, 1.0, 0.5, 0.25, 0.1, 0.05)
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,6 @@ class HeldOut:
     tasks: IndexArray | None
 
 
-#: The solutions so far on one training set, by `penalty`.
-type Path = dict[float, Solution]
-
-
 @parameters
 class ProximalLearner(BatchLearner):
     """A subclass gives its `Penalty`, and the unit that makes one grid suit any data."""
@@ -48,7 +44,9 @@ class ProximalLearner(BatchLearner):
     takes_weights = True
     #: Whether to turn the features to their principal axes.
     _rotates: ClassVar[bool] = False
-    _n_copies = 16
+    #: Whether the unit shrinks with the noise that is left after a fit, under the squared loss.
+    _learns_noise: ClassVar[bool] = True
+    _n_copies = 20
 
     penalty: Positive = 0.25
     relative: bool = True
@@ -57,33 +55,31 @@ class ProximalLearner(BatchLearner):
 
     @abstractmethod
     def _unit(self, losses: TaskLosses) -> float:
-        """The strength that a relative `penalty` of 1 stands for."""
+        """The strength that a relative `penalty` of 1 stands for, if the labels were all noise."""
 
     @abstractmethod
     def _penalty(self, strength: float, losses: TaskLosses) -> Penalty: ...
 
     def _fit(self, samples: Samples) -> None:
-        path: Path = {}
         with one_blas_thread():
             training = self._training(samples)
-            self.coef_, self.intercept_ = self._weights(training, path)
-        self.n_iter_ = sum(solution.n_iter for solution in path.values())
-        self.converged_ = not path or path[self.penalty].converged
-        self.strength_ = self.penalty * self._unit_in_use(training.losses)
+            path = self._path(training.losses)
+            self.coef_, self.intercept_, self.converged_ = self._weights(path, training.restorer)
+        self.n_iter_ = path.n_iter if path else 0
+        self.strength_ = self._strength(path) if path else self.penalty
 
     def cross_validate(self, folds: Folds, *, probabilities: bool = False) -> FloatArray:
         """Candidates share each fold's preparation, and the path of their other parameters."""
         self.check_params()
         others = tuple(item for item in self.get_params(deep=False).items() if item[0] != "penalty")
-        paths: list[Path] = folds.shared(
-            (type(self), others), lambda: [{} for _ in range(len(folds))]
-        )
         key = (type(self), self.fit_intercept, self.scale, self.problem, self.loss)
         scores = np.empty(folds.data.y.shape)
         with one_blas_thread():
-            for fold, path in enumerate(paths):
+            for fold in range(len(folds)):
                 training, test = folds.shared((key, fold), partial(self._fold, folds, fold))
-                answers = linear_scores(test.X, test.tasks, *self._weights(training, path))
+                path = folds.shared((key, fold, others), partial(self._path, training.losses))
+                coef, intercept, _ = self._weights(path, training.restorer)
+                answers = linear_scores(test.X, test.tasks, coef, intercept)
                 scores[test.rows] = answers[:, : scores.shape[1]] if scores.ndim == 2 else answers
         return positive_probabilities(scores, self.loss) if probabilities else scores
 
@@ -104,23 +100,30 @@ class ProximalLearner(BatchLearner):
         )
         return Training(losses, restorer)
 
-    def _unit_in_use(self, losses: TaskLosses | None) -> float:
-        # The unit is 0 if no feature or no label varies, and then any strength gives no weights.
-        return (self._unit(losses) or 1.0) if self.relative and losses else 1.0
+    def _path(self, losses: TaskLosses | None) -> Path | None:
+        return losses and Path(
+            losses,
+            partial(copy(self)._penalty, losses=losses),
+            # It is 0 if no feature or no label varies, and then any strength gives no weights.
+            first_unit=self._unit(losses) or 1.0,
+            grid=self.grid["penalty"],
+            learns_noise=self._learns_noise and self.relative and losses.regression,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
 
-    def _weights(self, training: Training, path: Path) -> tuple[FloatArray, FloatArray]:
-        """Each solve starts from the grid's next value up, so the order of asking is no matter."""
-        if (losses := training.losses) is None:
-            return training.restorer.of_none()
-        solution, unit = Solution(losses.origin), self._unit_in_use(losses)
-        grid_unit = 1 if self.relative else self._unit(losses)
-        grid = (each * grid_unit for each in self.grid["penalty"])
-        for value in [*(each for each in grid if each > self.penalty), self.penalty]:
-            if value not in path:
-                penalty = self._penalty(value * unit, losses)
-                path[value] = solve(losses, penalty, solution, self.max_iter, self.tol)
-            solution = path[value]
-        return self._restored(*losses.weights_and_intercepts(solution.x), losses, training.restorer)
+    def _strength(self, path: Path) -> float:
+        return self.penalty * path.unit if self.relative else self.penalty
+
+    def _weights(
+        self, path: Path | None, restorer: Restorer
+    ) -> tuple[FloatArray, FloatArray, bool]:
+        """The weights and intercepts in the user's units, and whether they converged."""
+        if path is None:
+            return *restorer.of_none(), True
+        solution = path.at(self._strength(path))
+        W, intercepts = path.losses.weights_and_intercepts(solution.x)
+        return *self._restored(W, intercepts, path.losses, restorer), solution.converged
 
     def _restored(
         self, W: FloatArray, intercepts: FloatArray, losses: TaskLosses, restorer: Restorer

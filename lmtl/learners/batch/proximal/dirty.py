@@ -8,7 +8,7 @@ import numpy as np
 from lmtl.arrays import FloatArray
 from lmtl.learners.batch.proximal._shrink import shrink_dirty
 from lmtl.learners.batch.proximal.base import NORM_GRID, ProximalLearner
-from lmtl.learners.batch.proximal.penalty import FeatureNorm, Penalty
+from lmtl.learners.batch.proximal.penalty import FeatureNorm
 from lmtl.learners.batch.proximal.task_losses import TaskLosses
 from lmtl.parameters import Range, parameters
 
@@ -36,24 +36,24 @@ class Dirty(ProximalLearner):
 
     Parameters
     ----------
-    quorum : float in (0, 1]
-        The share of the tasks that must use a feature before sharing it is cheaper than owning
-        it: λ_own = λ / (quorum · tasks). At 1, each task has a lasso of its own.
+    independence : float in [0, 1]
+        λ_own = λ / tasks^independence. At 0 no task has weights of its own, and at 1 each has a
+        lasso to itself.
 
     Examples
     --------
-    Three tasks share the first feature and split its cost; one pays alone for the second:
+    Four tasks share the first feature and split its cost; one pays alone for the second:
 
-    >>> X, Y = [[1, 0], [0, 1]], [[4.0, 4.0, 4.0], [5.0, 0.0, 0.0]]
+    >>> X, Y = [[1, 0], [0, 1]], [[4.0, 4.0, 4.0, 4.0], [5.0, 0.0, 0.0, 0.0]]
     >>> plain = dict(relative=False, fit_intercept=False, scale=False)
-    >>> Dirty(penalty=3, quorum=0.5, **plain).fit(X, Y).coef_.T.round(2)
-    array([[3., 3., 3.],
-           [3., 0., 0.]])
+    >>> Dirty(penalty=4, **plain).fit(X, Y).coef_.T.round(2)
+    array([[3., 3., 3., 3.],
+           [3., 0., 0., 0.]])
     >>> from lmtl.data_loaders import load
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Dirty().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.667
+    0.6585
 
     References
     ----------
@@ -61,13 +61,13 @@ class Dirty(ProximalLearner):
     Neural Information Processing Systems.
     """
 
-    grid = frozendict(penalty=NORM_GRID, quorum=(0.25, 0.5, 0.75))
+    grid = frozendict(penalty=NORM_GRID, independence=(0.25, 0.5, 0.75))
     _selects_features = True
 
-    quorum: Annotated[float, Range(0, 1, "(]")] = 0.5
+    independence: Annotated[float, Range(0, 1, "[]")] = 0.5
 
     def _unit(self, losses: TaskLosses) -> float:
-        return float(np.sqrt(losses.noise * (2 / np.pi)).sum(axis=0).max())
+        return float(self._penalty(1.0, losses).dual_norms(np.sqrt(losses.noise)).max())
 
-    def _penalty(self, strength: float, losses: TaskLosses) -> Penalty:
-        return CheapestSplit(strength, self.quorum * losses.shape[0])
+    def _penalty(self, strength: float, losses: TaskLosses) -> FeatureNorm:
+        return CheapestSplit(strength, losses.shape[0] ** self.independence)

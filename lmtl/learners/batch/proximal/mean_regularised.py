@@ -67,6 +67,7 @@ class MeanRegularised(ProximalLearner):
     )
     scores_unseen_tasks = True
     _rotates = True
+    _learns_noise = False
 
     penalty: Positive = 1.0
     shared_penalty: Positive = 1.0
@@ -75,7 +76,8 @@ class MeanRegularised(ProximalLearner):
         return losses.ridge_unit
 
     def _penalty(self, strength: float, losses: TaskLosses) -> Penalty:
-        return DistanceFromShared(strength, self.shared_penalty * self._unit_in_use(losses))
+        unit = (losses.ridge_unit or 1.0) if self.relative else 1.0
+        return DistanceFromShared(strength, self.shared_penalty * unit)
 
     def _restored(
         self, W: FloatArray, intercepts: FloatArray, losses: TaskLosses, restorer: Restorer

@@ -11,8 +11,8 @@ from lmtl.arrays import FloatArray
 class Penalty(ABC):
     #: Ω(cW) = c^degree Ω(W).
     degree: ClassVar[int] = 1
-    #: The axes of W along which `shrink` needs the metric to be constant.
-    tied_axes: ClassVar[tuple[int, ...]] = ()
+    #: Whether `shrink` needs all weights to have the same metric.
+    is_uniform: ClassVar[bool] = False
 
     strength: float
 
@@ -31,8 +31,6 @@ class Penalty(ABC):
 
 class FeatureNorm(Penalty):
     """A sum over features of a norm of their weights, which leaves many features out."""
-
-    tied_axes = (0,)
 
     @abstractmethod
     def dual_norms(self, G: FloatArray) -> FloatArray:

@@ -29,7 +29,7 @@ class TaskLosses:
     ) -> None:
         design = design_of(samples)
         self.shape = n_tasks, n_features = design.shape
-        self._regression, self._fit_intercept = regression, fit_intercept
+        self.regression, self._fit_intercept = regression, fit_intercept
         firsts, lengths = design.starts[:-1], np.diff(design.starts)
         weights = in_design_order(samples, samples.weights_or_ones, 0.0)
         #: The number of examples of each task, by weight.
@@ -42,7 +42,8 @@ class TaskLosses:
         mean_y = np.add.reduceat(self._shares * y, firsts) * fit_intercept
         residuals = y - mean_y.repeat(lengths)
         spreads = np.add.reduceat(self._shares * residuals**2, firsts)
-        self._constant = float(spreads.sum())
+        #: The squared loss at the origin.
+        self.constant = float(spreads.sum())
         self._y = residuals if regression else y
         self._offsets = mean_y * regression
         #: The best point that has no weights, and there, each task's mean squared slope and its
@@ -75,7 +76,7 @@ class TaskLosses:
         noise = _ROUNDING * squares + (0 if rotate else (_ROUNDING * self.means) ** 2)
         #: Each feature's variance within each task, or without an intercept, its mean square.
         self.variances: FloatArray = np.broadcast_to(variances * (variances > noise), self.shape)
-        self._metrics: dict[tuple[int, ...], FloatArray] = {}
+        self._metrics: dict[bool, FloatArray] = {}
 
     @cached_property
     def noise(self) -> FloatArray:
@@ -87,23 +88,22 @@ class TaskLosses:
         """The ridge of a normal prior under which the scores vary as much as the noise does."""
         # As a likelihood, a logistic loss has the noise of a squared one an eighth its size.
         return float(np.mean(self.variances.sum(axis=1) / self.sizes)) / (
-            1 if self._regression else 8
+            1 if self.regression else 8
         )
 
-    def metric(self, tied_axes: tuple[int, ...]) -> FloatArray:
-        """The Hessian's diagonal at the origin, with the largest entry along the tied axes."""
-        if tied_axes not in self._metrics:
-            diagonal = (self.variances * self._curvatures[:, None]).max(tied_axes, keepdims=True)
-            diagonal = np.maximum(diagonal, 1e-12 * diagonal.max() or 1)
-            metric = np.append(np.broadcast_to(diagonal, self.shape), self._curvatures)
-            self._metrics[tied_axes] = metric
-        return self._metrics[tied_axes]
+    def metric(self, *, uniform: bool) -> FloatArray:
+        """The Hessian's diagonal at the origin or, for all weights alike, its largest entry."""
+        if uniform not in self._metrics:
+            diagonal = self.variances * self._curvatures[:, None]
+            least = diagonal.max() * (1 if uniform else 1e-12) or 1
+            self._metrics[uniform] = np.append(np.maximum(diagonal, least), self._curvatures)
+        return self._metrics[uniform]
 
     @cached_property
     def whole(self) -> Smooth:
         if self._hessians is None:
             return self._on_examples(self._design)
-        return Quadratic(self._hessians, self._pulls, self._constant)
+        return Quadratic(self._hessians, self._pulls, self.constant)
 
     def of_features(self, columns: IndexArray) -> Smooth:
         """The loss with all other weights held at zero."""
@@ -114,12 +114,12 @@ class TaskLosses:
             X = X[:, columns] if sparse.issparse(X) else X.take(columns, axis=1)
             # Roughly what the two products of an iteration cost, in dense entries.
             cost = 16 * X.nnz if sparse.issparse(X) else 2 * X.size
-            if not (self._regression and self._same_rows and len(columns) ** 2 <= cost):
+            if not (self.regression and self._same_rows and len(columns) ** 2 <= cost):
                 return self._on_examples(self._with(X))
             hessians = self._hessians_of(X)
             if sparse.issparse(X):
                 hessians -= 2 * np.outer(self.means[0, columns], self.means[0, columns])
-        return Quadratic(hessians, self._pulls.take(columns, axis=1), self._constant)
+        return Quadratic(hessians, self._pulls.take(columns, axis=1), self.constant)
 
     def weights_and_intercepts(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """A point, for the features and labels as they were given."""
@@ -165,5 +165,5 @@ class TaskLosses:
         return np.array([X[a:b].T @ X[a:b] for a, b in pairwise(self._design.starts)])
 
     def _on_examples(self, design: Design) -> Smooth:
-        kind = Squared if self._regression else Logistic
+        kind = Squared if self.regression else Logistic
         return kind(design, self._y, self._shares, self._fit_intercept)

@@ -11,7 +11,7 @@ from lmtl.learners.batch.proximal.task_losses import TaskLosses
 class SumOfSingularValues(Penalty):
     """Singular values come from the shorter side's Gram matrix, several times quicker than SVD."""
 
-    tied_axes = (0, 1)
+    is_uniform = True
 
     def shrink(self, V: FloatArray, metric: FloatArray, size: float) -> None:
         V, threshold = _lying(V), size * self.strength / metric[0, 0]

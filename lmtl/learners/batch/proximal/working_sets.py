@@ -1,5 +1,6 @@
 """Solves for the few features that matter, and checks the rest, where a penalty selects them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ _LEAST_TOL = 1e-14  # rounding hides a smaller gap
 @dataclass(frozen=True)
 class Solution:
     x: FloatArray
+    loss: float = math.nan
     n_iter: int = 0
     converged: bool = True
     #: The features' dual norms at x, if they were needed.
@@ -31,7 +33,7 @@ def solve(
     """The optimum, from a start whose penalty differed in no more than strength."""
     x, pulls, n_iter, tol = start.x.copy(), start.pulls, 0, max(tol, _LEAST_TOL)
     W, mean_scores = losses.split(x)
-    metric, most = losses.metric(penalty.tied_axes), _LARGEST_SHARE * W.shape[1]
+    metric, most = losses.metric(uniform=penalty.is_uniform), _LARGEST_SHARE * W.shape[1]
     while isinstance(penalty, FeatureNorm) and most > _FEWEST_ADDED:
         is_in = W.any(axis=0)
         if (n_in := np.count_nonzero(is_in)) > most:
@@ -49,7 +51,7 @@ def solve(
         columns = np.flatnonzero(is_in)
         part = np.append(W[:, columns], mean_scores)
         weights_metric, scores_metric = losses.split(metric)
-        steps, converged = descend(
+        steps, converged, loss = descend(
             losses.of_features(columns),
             penalty,
             part,
@@ -63,6 +65,6 @@ def solve(
         # If no other feature pulls harder, the gap within the set is the gap of the whole.
         is_done = not is_rough and pulls.max() <= max(pulls[columns].max(), penalty.strength)
         if is_done or n_iter == max_iter:
-            return Solution(x, n_iter, converged and is_done, pulls)
-    steps, converged = descend(losses.whole, penalty, x, metric, max_iter - n_iter, tol)
-    return Solution(x, n_iter + steps, converged)
+            return Solution(x, loss, n_iter, converged and is_done, pulls)
+    steps, converged, loss = descend(losses.whole, penalty, x, metric, max_iter - n_iter, tol)
+    return Solution(x, loss, n_iter + steps, converged)

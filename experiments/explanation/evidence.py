@@ -118,8 +118,7 @@ def _assumed_noise(
     if intervals is not None:
         sizes[: len(intervals.task_sizes)] = intervals.task_sizes
         own_unit = subject.units.of(cases.tasks)[1] / subject.units.unit
-        shift = subject.units.of(cases.tasks)[0]
-        centres = (predicted[:, 0] - subject.units.centre) * own_unit + shift
+        centres = subject.in_own_unit(predicted[:, 0], cases.tasks)
         widths = np.ptp(intervals.around(centres, cases.tasks, 0.683), axis=1) / own_unit
         noise = float(np.mean((widths / 2) ** 2))
     return noise, np.minimum(sizes / np.bincount(cases.tasks, minlength=n_tasks).clip(min=1), 1)

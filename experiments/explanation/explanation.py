@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from lmtl.data_loaders.user_files.cells.spelling import show
 from lmtl.experiments.explanation import effects, folder, page
 from lmtl.experiments.explanation.importance import importance
 from lmtl.experiments.explanation.subject import Subject
@@ -34,6 +35,11 @@ class Explanation:
 
     @classmethod
     def of(cls, subject: Subject) -> Self:
+        if own := subject.task_ids[list(subject.units.own)].tolist():
+            subject.notes.append(
+                "Where tasks are averaged or drawn together, those with a target unit of their own "
+                f"are rescaled to that of the rest: {show(own)}."
+            )
         ranking = importance(subject)
         ranked = [subject.columns[place] for place in ranking.index[: effects.MOST_CURVES]]
         if len(ranking) > len(ranked):

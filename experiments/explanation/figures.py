@@ -43,10 +43,11 @@ def effects(subject: Subject, curves: list[Curve], outcome: str) -> str:
             for place, name in enumerate(subject.classes[:_MOST_LINES]):
                 _line(axes, each, each.mean[:, place], name, **style.line_style(place))
             continue
-        for place, (task, mean) in enumerate(each.by_task.items()):
+        common = [pair for pair in each.by_task.items() if pair[0] not in subject.units.own]
+        for place, (task, mean) in enumerate(common):
             look = style.line_style(place) | {"linewidth": 0.9, "markersize": 2.5, "alpha": 0.8}
             _line(axes, each, mean[:, 0], str(subject.task_ids[task]), **look)
-        if not (each.by_task and subject.are_rows_shared):
+        if not (common and subject.are_rows_shared):
             band = None if each.by_task else each.band[..., 0]
             _line(
                 axes,
@@ -59,7 +60,23 @@ def effects(subject: Subject, curves: list[Curve], outcome: str) -> str:
                 marker="o",
                 markersize=3,
             )
-    style.add_legend(figure)
+    if subject.has_many_classes or curves[0].by_task:
+        style.add_legend(figure)
+    return _encoded(figure)
+
+
+def own_effects(subject: Subject, curves: list[Curve], task: int) -> str:
+    """Those of a task that has a unit of its own, in that unit."""
+    figure, panels = _panels(len(curves), f"Prediction for {subject.task_ids[task]}")
+    for axes, each in zip(panels, curves, strict=True):
+        axes.set_title(style.label(each.column.name))
+        _line(
+            axes,
+            each,
+            subject.in_own_unit(each.by_task[task][:, 0], task),
+            "",
+            **style.line_style(0),
+        )
     return _encoded(figure)
 
 

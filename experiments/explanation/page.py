@@ -17,7 +17,7 @@ from lmtl.experiments.explanation.tasks import Comparison
 from lmtl.terminal_text import printable
 lazy from lmtl.experiments.explanation import figures
 
-_MOST_DRAWN, _MOST_LINES = 12, 25
+_MOST_DRAWN, _MOST_OWN, _MOST_LINES = 12, 6, 25
 #: The summary names the columns that make up this share of the importance.
 _MOST_OF_IT = 0.9
 
@@ -58,7 +58,9 @@ class Page:
                 else f"None of the {len(tasks):,} tasks is clearly different from the rest."
             )
             if (sizes := tasks.group.value_counts()).gt(1).sum() > 1:
-                lines.append(f"The tasks form {len(sizes)} groups, of {show(sizes)}.")
+                lines.append(
+                    f"The tasks form {len(sizes)} groups; the largest has {sizes.max():,}."
+                )
         return lines
 
     def html(self, *, is_whole: bool) -> str:
@@ -82,12 +84,17 @@ class Page:
         )
 
     @cached_property
-    def pictures(self) -> dict[str, str]:
-        pictures = {}
+    def pictures(self) -> dict[str, Any]:
+        pictures: dict[str, Any] = {}
         with figures.drawing():
             if self.curves:
                 drawn = self.curves[:_MOST_DRAWN]
                 pictures["effects"] = figures.effects(self.subject, drawn, self.outcome)
+                own = [task for task in drawn[0].by_task if task in self.subject.units.own]
+                pictures["own"] = [
+                    figures.own_effects(self.subject, drawn[:_MOST_OWN], task)
+                    for task in own[:_MOST_OWN]
+                ]
             if self.comparison is not None:
                 pictures["map"] = figures.task_map(self.comparison)
                 if found := self.comparison.contrasts:

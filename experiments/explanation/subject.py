@@ -156,8 +156,8 @@ class Subject:
             return np.where(np.isnan(y), np.nan, y == np.arange(len(self.classes)))
         return self._in_common_unit(y, cases.tasks)
 
-    def in_own_unit(self, outputs: FloatArray, task: int) -> FloatArray:
-        shift, divisor = self.units.own.get(task, (self.units.centre, self.units.unit))
+    def in_own_unit(self, outputs: FloatArray, tasks: IndexArray | int) -> FloatArray:
+        shift, divisor = self.units.of(np.atleast_1d(tasks))
         return (outputs - self.units.centre) * (divisor / self.units.unit) + shift
 
     def by_output(self, table: pd.DataFrame, **values: FloatArray) -> pd.DataFrame:

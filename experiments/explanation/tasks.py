@@ -20,6 +20,8 @@ from lmtl.experiments.explanation.subject import Cases, Subject
 _MOST_TASKS, _MOST_COLUMNS, _MOST_FOLLOWED_UP, _MOST_DRAWN = 5000, 20, 1000, 6
 _FEWEST_ROWS, _MOST_ROWS, _PREDICTIONS = 16, 200, 60_000
 _ROWS_A_COLUMN, _PANEL = 60, 21
+#: Fewer rows may be bunched or scattered by chance.
+_ROWS_FOR_A_UNIT = 8
 _FALSE_ALARMS = 0.01
 #: As a share of the spread of the typical task's predictions.
 _SLIGHT = 0.1
@@ -82,7 +84,7 @@ def compare_tasks(subject: Subject, columns: list[Column], words: IndexArray) ->
     differences = pd.concat(found, ignore_index=True)
     least = _SLIGHT * spread + 1e-9 * np.abs(even).max()
     differences = differences[differences["size"] > least].sort_values("size", ascending=False)
-    differences = pd.concat([*_own_units(subject), differences], ignore_index=True)
+    differences = pd.concat([*_own_units(subject, n_rows), differences], ignore_index=True)
 
     by_shape = bool((differences.aspect == "effect").any())
     profiles = (even - by_shape * even.mean(axis=1, keepdims=True)).reshape(len(codes), -1)
@@ -170,17 +172,22 @@ def _lines(
     """Of many classes, each line names the one that differs most."""
     output = np.argmax(np.abs(own - typical), axis=1)
     label: Any = np.take(subject.classes, output) if subject.has_many_classes else ""
-    values = [_size(deviations), own[np.arange(len(tasks)), output], typical[output], p_values]
+    pair = np.array([own[np.arange(len(tasks)), output], typical[output]])
+    if subject.units.own:  # each line is in its task's unit
+        origin = subject.in_own_unit(np.zeros(len(tasks)), tasks) if aspect == "effect" else 0
+        pair = subject.in_own_unit(pair, tasks) - origin
+    values = [_size(deviations), *pair, p_values]
     return pd.DataFrame(
         dict(zip(_DIFFERENCE, [tasks, aspect, column, label, *values], strict=True))
     )
 
 
-def _own_units(subject: Subject) -> list[pd.DataFrame]:
+def _own_units(subject: Subject, n_rows: IndexArray) -> list[pd.DataFrame]:
     units = subject.units
     lines = [
         (task, "unit", "", "", np.nan, divisor, units.unit, np.nan)
         for task, (_, divisor) in units.own.items()
+        if n_rows[task] >= _ROWS_FOR_A_UNIT
     ]
     return [pd.DataFrame(lines, columns=_DIFFERENCE)] if lines else []
 

@@ -124,6 +124,8 @@ def test_a_target_in_another_unit_does_not_drown_the_rest(clinics, fitted):
     found = explain(model, frame)
     assert found.importance.column[0] == "dose" and shares(found)["shoe"] > 0.1
     assert ("cost", "unit", "") in differences(found)
+    slope = found.differences.query("task == 'cost' and column == 'shoe'").own.item()
+    assert slope == pytest.approx(1e4, 0.05)
     shoe = found.task_effects.query("task == 'cost' and column == 'shoe'")
     assert np.polyfit(shoe.value.astype(float), shoe.prediction, 1)[0] == pytest.approx(1e4, 0.05)
 

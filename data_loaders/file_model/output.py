@@ -7,8 +7,8 @@ import pandas as pd
 
 from lmtl.data_loaders.user_files import FileRows, Source
 from lmtl.data_loaders.user_files.cells.spelling import as_names
+from lmtl.data_loaders.user_files.flags import find_columns
 from lmtl.data_loaders.user_files.formats.frames import as_pandas, is_frame, named_columns
-from lmtl.data_loaders.user_files.patterns import find_columns
 
 
 def output_frame(

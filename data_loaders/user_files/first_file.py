@@ -11,7 +11,6 @@ from lmtl.data_loaders.user_files.cells.category_cells import find_codes, is_cas
 from lmtl.data_loaders.user_files.cells.date_cells import (
     find_date_order,
     holds_dates,
-    is_mostly_dates,
     read_times,
 )
 from lmtl.data_loaders.user_files.cells.number_cells import is_mostly_numbers
@@ -19,13 +18,18 @@ from lmtl.data_loaders.user_files.cells.spelling import as_name, as_names, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.date_features import find_date_style, with_date_features
 from lmtl.data_loaders.user_files.file_tasks import find_file_tasks, with_file_tasks
+from lmtl.data_loaders.user_files.flags import (
+    ROLES,
+    TASKS_TWICE,
+    columns_with,
+    flags_by_column,
+    optional_columns,
+)
 from lmtl.data_loaders.user_files.formats.expected import Expected
-from lmtl.data_loaders.user_files.formats.matrix_files import LABEL, TASK
 from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.further_file import read_rows, with_test_rows
 from lmtl.data_loaders.user_files.inputs import learn_spellings, read_inputs
-from lmtl.data_loaders.user_files.layout import DateOrder, DateStyle, FileLayout, Lags, Role, Target
-from lmtl.data_loaders.user_files.patterns import flags_by_column
+from lmtl.data_loaders.user_files.layout import DateOrder, DateStyle, FileLayout, Role, Target
 from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
 from lmtl.data_loaders.user_files.roles import INDEX_NAME, find_role, only_value
 from lmtl.data_loaders.user_files.row_weights import weighted_rows
@@ -35,7 +39,7 @@ from lmtl.data_loaders.user_files.rows import (
     read_labels,
     read_tasks,
 )
-from lmtl.data_loaders.user_files.series import SERIES, STEP, VALUE, as_forecasts, find_styles
+from lmtl.data_loaders.user_files.series import as_forecasts, find_lags, forecast_flags
 from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.data_loaders.user_files.splitting import (
     find_groups,
@@ -49,9 +53,6 @@ from lmtl.data_loaders.user_files.user_data import UserData
 from lmtl.errors import InputError
 from lmtl.parameters import Count, ProblemChoice, check_parameters
 from lmtl.task_data import TaskData
-
-_ROLES: dict[str, Role] = {"--text": "text", "--categorical": "category", "--numeric": "number"}
-_TASKS_TWICE = "several --target columns are each a task, so leave out --task"
 
 
 def read_task_data(
@@ -105,22 +106,22 @@ def read_task_data(
     )
     table = replace(table, decimal=decimal).with_gaps(as_names(missing))
     own_columns = tuple(table.columns)
-    given = _flags_by_column(table, named) if table.matrix is None else _matrix_flags(table, named)
-    optional = _optional_columns(table, given)
+    given = flags_by_column(table, named)
+    optional = optional_columns(table, given)
     task_from = None
-    needs_tasks = "--task" not in given.values() and len(_named(given, "--target")) == 1
+    needs_tasks = "--task" not in given.values() and len(columns_with(given, "--target")) == 1
     if needs_tasks and (file_tasks := find_file_tasks(table)):
         given[file_tasks[0]], task_from = "--task", file_tasks[1]
         table = with_file_tasks(table, *file_tasks)
-    table.check_saved(table.columns.keys() - _named(given, "--drop"))
+    table.check_saved(table.columns.keys() - columns_with(given, "--drop"))
     asked_order = date_order
-    for name in _named(given, "--time"):
+    for name in columns_with(given, "--time"):
         date_order = date_order or find_date_order(table, name)
-    series = None if lags is None else _series(table, given, lags, horizon or 1)
+    series = None if lags is None else find_lags(table, given, lags, horizon or 1)
     if series:
         table = as_forecasts(table, series, date_order, labelled=True)
-        given = _forecast_flags(given, series)
-    columns = {flag: _named(given, flag) for flag in named}
+        given = forecast_flags(given, series)
+    columns = {flag: columns_with(given, flag) for flag in named}
     if group is not None:
         group = as_name(group)  # it may have another role too
         given.setdefault(table.find(group), "--group")
@@ -222,45 +223,6 @@ def read_task_data(
     return UserData(data, layout, row_numbers, tuple(table.notes), grouped_by, spare, files)
 
 
-def _named(given: dict[str, str], flag: str) -> list[str]:
-    return [name for name in given if given[name] == flag]
-
-
-def _optional_columns(table: CellTable, given: dict[str, str]) -> list[str]:
-    """Those that only some of the files have. One of several targets may be such a column."""
-    is_wide = len(_named(given, "--target")) > 1
-    free = (*_ROLES, "--drop", *["--target"] * is_wide)
-    table.check_present(name for name, flag in given.items() if flag not in free)
-    optional = [name for name in table.absent if given.get(name) != "--drop"]
-    if optional:
-        table.notes.append(
-            f"Only some files have {show(optional)}; the others' rows are blank there."
-        )
-    return optional
-
-
-def _series(table: CellTable, given: dict[str, str], n_lags: int, horizon: int) -> Lags:
-    task, time = (next(iter(_named(given, flag)), None) for flag in ("--task", "--time"))
-    names = _named(given, "--target")
-    if table.matrix is not None:
-        raise InputError(f"{table.source} has no named columns, so --lags does not apply")
-    if task is not None and len(names) > 1:
-        raise InputError(_TASKS_TWICE)
-    for name in table.columns if time is None else ():
-        if given.get(name) != "--drop" and is_mostly_dates(table.sample(name)):
-            raise InputError(f"--lags needs the rows' order: pass --time {name}, or --drop it")
-    return Lags(n_lags, horizon, find_styles(table, names), task, time)
-
-
-def _forecast_flags(given: dict[str, str], lags: Lags) -> dict[str, str]:
-    """The same for the table of forecasts."""
-    given = given | dict.fromkeys(lags.features, "--numeric") | {lags.time or STEP: "--time"}
-    if lags.task is not None:
-        return given
-    others = {name: flag for name, flag in given.items() if flag != "--target"}
-    return others | {SERIES: "--task", VALUE: "--target"}
-
-
 def _id_columns(table: CellTable, given: dict[str, str], features: list[str]) -> list[str]:
     """The columns that were skipped and may name subjects, and the ids that were dropped."""
     return [
@@ -269,25 +231,6 @@ def _id_columns(table: CellTable, given: dict[str, str], features: list[str]) ->
         if name not in features and not INDEX_NAME.fullmatch(name) and not marks_parts(table, name)
         if name not in given or (given[name] == "--drop" and names_subjects(table, name))
     ]
-
-
-def _flags_by_column(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    if not named["--target"]:
-        found = show(table.columns, 12)
-        raise InputError(f"name the column to predict with --target; {table.source} has {found}")
-    times = set(map(table.find, named["--time"]))
-    dropped = tuple(name for name in named["--drop"] if table.look_up(name) not in times)
-    return flags_by_column(table, named | {"--drop": dropped})
-
-
-def _matrix_flags(table: CellTable, named: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    for flag, names in named.items():
-        # Naming the task and the label is needless here, but cannot mislead.
-        if names and flag not in ("--task", "--target"):
-            raise InputError(f"{table.source} has no named columns, so {flag} does not apply")
-    if LABEL not in table.columns:
-        raise InputError(f"{table.source} has no labels: it needs a cell array Y beside X")
-    return {LABEL: "--target"} | ({TASK: "--task"} if TASK in table.columns else {})
 
 
 def _targets(
@@ -299,7 +242,7 @@ def _targets(
     keep_case: list[str],
 ) -> tuple[Target, ...]:
     if has_task and len(names) > 1:
-        raise InputError(_TASKS_TWICE)
+        raise InputError(TASKS_TWICE)
     if has_task or len(names) > 1:
         return find_targets(table, names, problem=problem, positive=positive, keep_case=keep_case)
     if positive is None and (target := classes_as_tasks(table, names[0], problem, keep_case)):
@@ -316,7 +259,7 @@ def _features(
     table: CellTable, given: dict[str, str], numbers: dict[str, FloatArray], order: DateOrder | None
 ) -> tuple[dict[str, Role], dict[str, DateStyle]]:
     roles = {
-        name: _ROLES.get(given[name]) if name in given else find_role(table, name, numbers, order)
+        name: ROLES.get(given[name]) if name in given else find_role(table, name, numbers, order)
         for name in table.columns
     }
     return (

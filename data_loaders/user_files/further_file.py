@@ -14,12 +14,12 @@ from lmtl.data_loaders.user_files.cells.spelling import as_names, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
 from lmtl.data_loaders.user_files.date_features import with_date_features, with_later_dates
 from lmtl.data_loaders.user_files.file_tasks import with_file_tasks
+from lmtl.data_loaders.user_files.flags import find_columns
 from lmtl.data_loaders.user_files.formats.expected import Expected
 from lmtl.data_loaders.user_files.formats.frames import is_frame
 from lmtl.data_loaders.user_files.formats.opening import Source, open_table
 from lmtl.data_loaders.user_files.inputs import RawInputs, learn_spellings, read_inputs
 from lmtl.data_loaders.user_files.layout import DateOrder, DateStyle, FileLayout
-from lmtl.data_loaders.user_files.patterns import find_columns
 from lmtl.data_loaders.user_files.roles import find_role, only_value
 from lmtl.data_loaders.user_files.row_weights import weighted_rows
 from lmtl.data_loaders.user_files.rows import labelled_rows, read_labels, read_tasks

@@ -7,6 +7,7 @@ from itertools import takewhile
 from math import lgamma, log
 
 import numpy as np
+import pandas as pd
 
 from lmtl.arrays import FloatArray
 from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates
@@ -33,6 +34,8 @@ _DEFAULT_NAME = re.compile(r"X(?:\.\d+)*|X1|V1|_c0|Column1")
 _SUSPICIOUS, _CERTAIN = log(1e-4), log(5e-8)
 #: A share of the rows that is worth a column's place among the features.
 _NOTABLE = 0.05
+_SKIP = re.compile(r"Skipped the column (.*), (which is empty|which is always .*)")
+_MOST_SKIPS = 5
 
 
 def find_role(
@@ -67,7 +70,7 @@ def find_role(
             skip(f"whose dates cannot all be read ({error})")
     elif is_mostly_numbers(table, name) and not _are_codes(table, name, sample):
         found = read_numbers(table, name, ", or pass the column to --categorical or --drop")
-        if not _counts_rows(table, name, found):
+        if not any(_counts_rows(table, name, each) for each in _whole_and_parts(table, found)):
             numbers[name] = found
             return "number"
         skip("which numbers the rows; to use it, pass --numeric")
@@ -79,6 +82,21 @@ def find_role(
         example = show(sample[:1])
         skip(f"whose values ({example}) rarely repeat; to use it, pass --categorical or --text")
     return None
+
+
+def merge_skips(notes: Sequence[str]) -> list[str]:
+    """One note for many columns that were skipped for one reason."""
+    alike: dict[str, list[str]] = {}
+    for note in notes:
+        match = _SKIP.fullmatch(note)
+        alike.setdefault(match[2] if match else note, []).append(note)
+    lines = []
+    for first, *others in alike.values():
+        if len(others) > _MOST_SKIPS and _SKIP.fullmatch(first):
+            lines.append(f"{first} So were {len(others):,} more columns like it.")
+        else:
+            lines += [first, *others]
+    return lines
 
 
 def only_value(table: CellTable, name: str) -> str | None:
@@ -96,6 +114,14 @@ def _are_codes(table: CellTable, name: str, sample: Sequence[str]) -> bool:
     if not all(len(cell) == len(sample[0]) > 2 and cell.isdigit() for cell in sample):
         return False
     return any(cell.startswith("0") for cell in table.columns[name])
+
+
+def _whole_and_parts(table: CellTable, numbers: FloatArray) -> list[FloatArray]:
+    """Each of several files may count its rows from the start; the largest shows that best."""
+    if table.files is None:
+        return [numbers]
+    files = pd.factorize(table.files)[0]
+    return [numbers, numbers[files == np.bincount(files).argmax()]]
 
 
 def _counts_rows(table: CellTable, name: str, numbers: FloatArray) -> bool:

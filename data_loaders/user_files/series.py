@@ -8,12 +8,13 @@ import pandas as pd
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.data_loaders.lag_windows import lag_windows
-from lmtl.data_loaders.user_files.cells.date_cells import read_times
+from lmtl.data_loaders.user_files.cells.date_cells import is_mostly_dates, read_times
 from lmtl.data_loaders.user_files.cells.number_cells import read_numbers
 from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.number_style import NumberStyle, find_style, read_in_style
 from lmtl.data_loaders.user_files.cells.spelling import counted, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
+from lmtl.data_loaders.user_files.flags import TASKS_TWICE, columns_with
 from lmtl.data_loaders.user_files.layout import DateOrder, Lags
 from lmtl.errors import InputError
 
@@ -21,6 +22,28 @@ from lmtl.errors import InputError
 SERIES, VALUE = "series", "value"
 #: The time, where the rows' order is all that tells it.
 STEP = "step"
+
+
+def find_lags(table: CellTable, given: dict[str, str], n_lags: int, horizon: int) -> Lags:
+    task, time = (next(iter(columns_with(given, flag)), None) for flag in ("--task", "--time"))
+    names = columns_with(given, "--target")
+    if table.matrix is not None:
+        raise InputError(f"{table.source} has no named columns, so --lags does not apply")
+    if task is not None and len(names) > 1:
+        raise InputError(TASKS_TWICE)
+    for name in table.columns if time is None else ():
+        if given.get(name) != "--drop" and is_mostly_dates(table.sample(name)):
+            raise InputError(f"--lags needs the rows' order: pass --time {name}, or --drop it")
+    return Lags(n_lags, horizon, find_styles(table, names), task, time)
+
+
+def forecast_flags(given: dict[str, str], lags: Lags) -> dict[str, str]:
+    """The same for the table of forecasts."""
+    given = given | dict.fromkeys(lags.features, "--numeric") | {lags.time or STEP: "--time"}
+    if lags.task is not None:
+        return given
+    others = {name: flag for name, flag in given.items() if flag != "--target"}
+    return others | {SERIES: "--task", VALUE: "--target"}
 
 
 def find_styles(table: CellTable, names: Sequence[str]) -> dict[str, NumberStyle]:

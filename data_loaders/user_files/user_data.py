@@ -6,6 +6,7 @@ import numpy as np
 
 from lmtl.data_loaders.user_files.cells.spelling import counted, show
 from lmtl.data_loaders.user_files.layout import FileLayout
+from lmtl.data_loaders.user_files.roles import merge_skips
 from lmtl.data_loaders.user_files.spare import SpareColumns
 from lmtl.task_data import TaskData
 
@@ -43,7 +44,7 @@ class UserData:
             *self._features(),
             *self._time(),
             *weights,
-            *self.notes,
+            *merge_skips(self.notes),
         ]
 
     def _tasks(self) -> str:

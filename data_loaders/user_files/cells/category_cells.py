@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from lmtl.arrays import AnyArray
 from lmtl.data_loaders.user_files.cells.known_values import KnownValues, one_a_truth
+from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.spelling import as_typed, fold, truth
 from lmtl.data_loaders.user_files.cells.table import GAPS, CellTable
 
@@ -18,6 +19,8 @@ _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 
 def find_codes(table: CellTable, name: str, known: Sequence[str] = ()) -> set[str]:
     """The column's values that only look like gaps: NA among ZA and BW, or Na among K and Cl."""
+    if isinstance(table.columns[name], NumberColumn):
+        return set()
     cells = dict.fromkeys(table.columns[name])
     words = [cell for cell in cells if cell.lower() in GAPS and cell.isalpha()]
     others = [cell for cell in (*known, *cells) if cell.lower() not in GAPS] if words else []

@@ -59,6 +59,10 @@ def read_dates(
     table: CellTable, name: str, order: DateOrder | None, *, local: bool = False
 ) -> AnyArray:
     """NaT for a gap. Times with a zone are put in UTC, or if `local`, are as their clock shows."""
+    cells = table.columns[name]
+    if not table.missing and all(map(_ISO.fullmatch, filter(None, cells))):
+        with suppress(ValueError):  # the slower way finds the row
+            return np.array(cells, "M8[us]")
     values = table.values(name)
     times = np.append(_parsed(table, name, values, order, local), np.datetime64("NaT", "us"))
     return times[table.mapped(name, {value: at for at, value in enumerate(values)}, -1, np.intp)]
@@ -67,9 +71,6 @@ def read_dates(
 def _parsed(
     table: CellTable, name: str, values: Sequence[str], order: DateOrder | None, local: bool
 ) -> AnyArray:
-    if all(map(_ISO.fullmatch, values)):
-        with suppress(ValueError):  # the slower way finds the row
-            return np.array(values, "M8[us]")
     if all(map(_MONTH_AND_YEAR.fullmatch, values)):
         texts = [_MONTH_AND_YEAR.sub(r"\2-\1-1", value) for value in values]
     elif all(map(_QUARTER.fullmatch, values)):
@@ -88,7 +89,8 @@ def find_date_order(
     table: CellTable, name: str, earlier: DateOrder | None = None
 ) -> DateOrder | None:
     """The order of day and month in dates like 31/01/2024. That of an `earlier` file holds."""
-    matches = list(filter(None, map(_YEAR_LAST.fullmatch, table.values(name))))
+    matches = list(filter(None, map(_YEAR_LAST.fullmatch, table.columns[name])))
+    matches = [match for match in matches if match[0].lower() not in table.missing]
     shown: DateOrder | None = None
     if any(int(match[1]) > 12 for match in matches):
         shown = "day-first"

@@ -103,7 +103,7 @@ def _cells(column: pd.Series) -> Sequence[str]:
         is_single = kind == "f" and getattr(column.dtype, "itemsize", 8) == 4
         numbers = column.to_numpy(float, na_value=np.nan)
         return NumberColumn(_as_printed(numbers) if is_single else numbers)
-    return cells_of(column.astype("str") if kind == "M" else column)
+    return column.astype("str").fillna("").tolist() if kind == "M" else cells_of(column)
 
 
 def _as_printed(singles: FloatArray) -> FloatArray:

@@ -114,3 +114,10 @@ def test_the_digest_follows_the_content(frame):
 def test_refusals(frame, change, message):
     with pytest.raises(InputError, match=message):
         read_task_data(change(frame), **ROLES)
+
+
+def test_many_empty_columns_take_one_line(frame):
+    lines = read_task_data(frame.reindex(columns=[*frame, *range(20)]), **ROLES).describe()
+    assert [line for line in lines if "empty" in line] == [
+        "Skipped the column '0', which is empty. So were 19 more columns like it."
+    ]

@@ -173,3 +173,9 @@ def test_a_data_frame_of_r(tmp_path, name):
         [0, 1],
         0.5,
     )
+
+
+def test_row_numbers_that_start_again_in_each_file_are_no_feature(files):
+    content = "n,x,y\n" + "".join(f"{row},{row % 3},{row // 15}\n" for row in range(30))
+    files({"a.csv": content, "b.csv": content})
+    assert read_task_data("*.csv", targets="y").layout.features == {"x": "number"}

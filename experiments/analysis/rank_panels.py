@@ -1,6 +1,5 @@
 """A ranking as a table, with what Friedman's test says of it."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -16,13 +15,11 @@ _RATIO = Metric("Loss ratio", -1)
 
 
 def rank_panels(lookup: Lookup, rankings: Sequence[Ranking]) -> Iterator[Panel]:
-    """Where one entry of the spec gives several tables, the later ones' labels are numbered."""
-    labels = Counter[str]()
-    for ranking in rankings:
+    """Of several tables for one entry of the spec, the first has its caption and plain label."""
+    for at, ranking in enumerate(rankings):
         look = look_of(lookup.spec, ranking.wanted)
-        labels[look.label] += 1
-        if look.label and labels[look.label] > 1:
-            look = replace(look, label=f"{look.label}-{labels[look.label]}")
+        if n_before := sum(each.wanted is ranking.wanted for each in rankings[:at]):
+            look = replace(look, caption="", label=look.label and f"{look.label}-{n_before + 1}")
         # The digits that suit a score would be false precision in a mean of a few ranks.
         own = ranking.wanted.digits
         look = replace(look, digits=own if isinstance(own, int) else {"rank": 2, "ratio": 3})
@@ -95,7 +92,8 @@ def _notes(lookup: Lookup, ranking: Ranking) -> Iterator[str]:
         f"clearly, if the 95% interval misses zero and is no tie.{ratio}"
     )
     if len(ranking.datasets) < ranking.n_all:
-        names = ", ".join(variants[0].dataset.entry for variants in ranking.datasets)
+        entries = (variants[0].dataset.entry for variants in ranking.datasets)
+        names = ", ".join(lookup.spec.datasets[entry].title or entry for entry in entries)
         yield f"Some of these learners have results on these datasets alone: {names}."
     if ranking.absent:
         names = ", ".join(map(title, ranking.absent))

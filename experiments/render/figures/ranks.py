@@ -15,7 +15,7 @@ from lmtl.experiments.analysis.ranks import Ranking
 from lmtl.experiments.records.run import Run
 from lmtl.experiments.render.figures import style
 
-_INCHES_A_LINE = 0.17
+_INCHES_A_LINE, _INCHES_A_LETTER = 0.17, 0.06
 #: In lines of text.
 _BAR_SPACING = 0.5
 #: Ratios beyond these quantiles can be drawn at the edge, or they would squeeze all the rest.
@@ -27,9 +27,13 @@ _WIDE = 5
 def draw_critical_difference(run: Run, ranking: Ranking) -> Figure:
     """The better half is named on the left. Bars join learners that the test cannot tell apart."""
     ranks, cliques, k = ranking.mean_ranks, ranking.cliques(), len(ranking.columns)
-    half, first_line = math.ceil(k / 2), 1 + _BAR_SPACING * len(cliques)
-    depth = first_line + half - 0.5
     figure, (axes,) = style.panel_grid(1, (7.0, 1.0))
+    names = {label: style.label(run.column_title(label)) for label in ranks}
+    # Names on both sides must leave the axis a third of the width.
+    name_width = _INCHES_A_LETTER * (max(len(run.column_title(c)) for c in ranks) + len("  1.00"))
+    half = math.ceil(k / 2) if 3 * name_width < figure.get_figwidth() else k
+    first_line = 1 + _BAR_SPACING * len(cliques)
+    depth = first_line + half - 0.5
     figure.set_figheight(_INCHES_A_LINE * depth + 0.7)
     axes.set(xlim=(1, k), ylim=(depth, 0), yticks=[])
     axes.spines[["left", "bottom"]].set_visible(False)
@@ -40,9 +44,8 @@ def draw_critical_difference(run: Run, ranking: Ranking) -> Figure:
         is_left = place < half
         y, edge = first_line + (place if is_left else k - 1 - place), 1 if is_left else k
         axes.plot([rank, rank, edge], [0, y, y], color="0.35", linewidth=0.7, clip_on=False)
-        name = style.label(run.column_title(label))
         axes.annotate(
-            f"{name}  {rank:.2f}" if is_left else f"{rank:.2f}  {name}",
+            f"{names[label]}  {rank:.2f}" if is_left else f"{rank:.2f}  {names[label]}",
             (edge, y),
             (-3 if is_left else 3, 0),
             textcoords="offset points",

@@ -5,6 +5,8 @@ import pytest
 
 from lmtl.experiments import run
 from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.publish.index import texts
+from lmtl.experiments.publish.ledger import Ledger
 from lmtl.experiments.publish.rank_findings import rank_findings
 from lmtl.experiments.records.run import (
     FRAME_COLUMNS,
@@ -126,6 +128,17 @@ def test_the_bars_the_marks_and_the_findings_follow_the_critical_difference():
         "Their loss is from 0.500 (a) to 1.500 (c) times that of b. The best mean ranks, of 4 "
         "learners on 10 datasets: a 1.0, b 2.0, c 3.0."
     )
+
+
+def test_the_pages_of_results_show_only_ranks_that_a_spec_asks_for():
+    errors = {"x": [0.1, 0.2], "y": [0.1, 0.2]}
+    wanted = RanksSpec(metrics=["error"], against="b", subjects=["a"])
+    reports = {"asked": report_of(errors, ranks=[wanted]), "plain": report_of(errors)}
+    pages = texts(Ledger.of({"paper": reports}))
+    assert "ahead of b, **1 of 1**" in pages["README.md"]
+    assert "(paper/asked/ranks-ratios.png)" in pages["README.md"]
+    assert "| a | 1.00 | 2, 0, 0 | 0, 0 | 0.500 |" in pages["tables/asked.md"]
+    assert "Mean rank" not in pages["tables/plain.md"]
 
 
 def test_every_format_has_the_ranks_and_plot_drops_those_that_are_gone(lmtl):

@@ -9,7 +9,7 @@ LMTL := $(BIN)/lmtl
 SPECS := $(sort $(filter-out experiments/specs/_%,$(wildcard experiments/specs/*.toml)))
 EXPERIMENTS := $(SPECS:experiments/specs/%.toml=%)
 BUILD_INPUTS := pyproject.toml setup.py \
-	$(wildcard $(foreach in,lmtl/scaling lmtl/learners/*,$(addprefix $(in)/,*.pyx *.pxd *.pxi *.h)))
+	$(wildcard $(foreach in,lmtl/scaling lmtl/learners/* lmtl/learners/*/*,$(addprefix $(in)/,*.pyx *.pxd *.pxi *.h)))
 
 # An experiment with one profile only runs under that one, and `all` takes it with that profile.
 profile = $(or $(shell sed -n 's/^only_profile = "\(.*\)"/\1/p' experiments/specs/$(1).toml),$(PROFILE))

@@ -131,6 +131,9 @@ LEARNERS = {
     "boosted": Entry(
         "reference.boosted:Boosted", _BOTH, "Boosted trees, one model with the task as a category"
     ),
+    "mixed": Entry(
+        "reference.mixed:Mixed", _BOTH, "Linear mixed model, with random intercepts and slopes"
+    ),
     "boosted-alone": Entry(
         "reference.alone:BoostedAlone", _BOTH, "Boosted trees, one model a task"
     ),
@@ -138,7 +141,9 @@ LEARNERS = {
     "last-value": Entry(
         "reference.last_value:LastValue", _NUMBERS, "Repeats one feature, such as the latest price"
     ),
-    "auto": Entry("auto.auto:Auto", _BOTH, "Self-tuning multitask Gaussian process"),
+    "auto": Entry(
+        "auto.auto:Auto", _BOTH, "Self-tuning blend of a Gaussian process, a mixed model and trees"
+    ),
 }
 
 

@@ -32,7 +32,7 @@ def test_registry_lists_the_problems_of_the_class(name):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_the_two_forms_differ_by_rounding_or_by_where_a_solver_stops(name):
     stops_short = {"mtlc0": 1e-3, "kang": 1e-3, "ccmtl": 1e-6, "caso": 1e-6, "pooled": 1e-7}
-    stops_short |= dict.fromkeys(["l21", "trace-norm", "mean-regularised", "dirty"], 1e-6)
+    stops_short |= dict.fromkeys(["l21", "trace-norm", "mean-regularised", "dirty", "mixed"], 1e-6)
     for problem in LEARNERS[name].problems:
         case = Case.draw(make_learner(name), problem)
         check_input_forms_agree(case, stops_short.get(name, 1e-11))

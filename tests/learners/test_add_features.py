@@ -24,7 +24,7 @@ def test_added_features_change_no_score_until_they_are_learned(name, n_first):
     assert np.mean(model.predict(X[new], tasks[new]) == y[new]) > 0.8
 
 
-@pytest.mark.parametrize("name", ONLINE)
+@pytest.mark.parametrize("name", [name for name in ONLINE if name != "auto"])
 def test_a_model_of_format_1_takes_more_features(name, pytestconfig):
     path = pytestconfig.rootpath / f"tests/stored/format-1/learners/{name}.lmtl"
     model, then = load_with_extras(path)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from lmtl import make_learner
+from lmtl import InputError, make_learner
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.experiments import read_run, run
 from lmtl.experiments.file_model import FileModel
@@ -32,7 +32,10 @@ def test_a_model_scores_as_it_did_and_keeps_learning(path, tmp_path):
     model_file.save(model, tmp_path / "again.lmtl")
     model = model_file.load(tmp_path / "again.lmtl")
     assert_allclose(model.decision_function(then["X"], then["tasks"]), then["scores"], atol=1e-6)
-    if hasattr(model, "partial_fit"):
+    if getattr(model, "history_", "keeps none") is None:
+        with pytest.raises(InputError, match="fitted once more"):
+            model.partial_fit(then["X"], then["y"], "new")
+    elif hasattr(model, "partial_fit"):
         assert model.partial_fit(then["X"], then["y"], "new").tasks_[-1] == "new"
 
 

@@ -54,6 +54,8 @@ def test_in_a_stream(name, unit, order):
         "odd task last": np.arange(200).reshape(8, 25)[::-1],
         "row by row": np.arange(200).reshape(8, 25).T.reshape(200, 1),
     }[order]
+    if name == "auto" and order == "row by row":  # each call solves for all rows again
+        calls = np.split(calls.ravel(), [1, 2, 3, *range(8, 200, 16)])
 
     def streamed(X, y, tasks):
         model = make_learner(name, problem="regression")

@@ -1,12 +1,11 @@
-"""Rescales latent scores so that Φ(score) is a calibrated probability."""
+"""Rescales a member's latent scores so that they predict held-out labels well."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.auto.likelihood import probit_site
+from lmtl.learners.likelihoods import Likelihood
 
 _STEPS = 20
 #: Prior precisions that hold the slope near 1 and the shift near the offset when labels are few.
@@ -17,27 +16,24 @@ _LEAST_SLOPE = 0.1
 
 @dataclass(frozen=True)
 class Calibration:
-    """The score is slope·latent + shift."""
-
     slope: float
     shift: float
-    #: Each held-out example's log loss.
-    losses: FloatArray
-    #: Their sum over what the base rate alone would lose.
-    loss_share: float
+
+    def apply(self, latent: FloatArray) -> FloatArray:
+        return self.slope * latent + self.shift
 
 
-def calibrate(latent: FloatArray, y: FloatArray, offset: float) -> Calibration:
-    """A probit regression of labels on their held-out latent scores."""
+def calibrate(
+    latent: FloatArray, y: FloatArray, weights: FloatArray, offset: float, likelihood: Likelihood
+) -> Calibration:
+    """A regression of labels on their held-out latent scores."""
     inputs = np.column_stack([latent, np.ones(len(y))])
     line = start = np.array([1.0, offset])
     for _ in range(_STEPS):
-        target, noise = probit_site(y, 0.0, inputs @ line)
-        weighted = inputs.T / noise
+        target, noise = likelihood.site(y, inputs @ line)
+        weighted = inputs.T * weights / noise
         information = weighted @ inputs + np.diag(_PRIOR_PRECISION)
         line = np.linalg.solve(information, weighted @ target + _PRIOR_PRECISION * start)
     if line[0] < _LEAST_SLOPE:
-        line = np.array([_LEAST_SLOPE, offset])
-    losses = -log_ndtr(y * (inputs @ line))
-    share = losses.sum() / -log_ndtr(y * offset).sum() if len(y) else 1.0
-    return Calibration(float(line[0]), float(line[1]), losses, float(share))
+        return Calibration(_LEAST_SLOPE, offset)
+    return Calibration(float(line[0]), float(line[1]))

@@ -15,6 +15,7 @@ from lmtl.samples import Samples
 
 #: A table of all rows by all tasks is the quicker form once examples fill this share of it.
 _WIDE_SHARE = 0.2
+_SHORTEST_RUN = 50
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Examples:
     y: FloatArray
     cases: IndexArray
     groups: IndexArray
+    #: With a mean of 1.
+    weights: FloatArray
     n_rows: int
     n_tasks: int
 
@@ -48,21 +51,37 @@ class Examples:
         groups = cases if copies is None else copies[cases]
         if samples.groups is not None:
             groups = joined(groups, samples.groups[given_rows])
-        return X, cls(rows, tasks, y, cases, groups, len(distinct), samples.n_tasks)
+        weights = samples.weights_or_ones[order]
+        weights /= weights.mean()
+        return X, cls(rows, tasks, y, cases, groups, weights, len(distinct), samples.n_tasks)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, chosen: AnyArray) -> Self:
         """Those that a mask, or increasing positions, select."""
-        names = "rows", "tasks", "y", "cases", "groups"
+        names = "rows", "tasks", "y", "cases", "groups", "weights"
         return replace(self, **{name: getattr(self, name)[chosen] for name in names})
 
-    def deal(self, n_hands: int, rng: np.random.Generator) -> IndexArray:
+    def deal(self, n_hands: int, rng: np.random.Generator, *, by_label: bool = True) -> IndexArray:
         """Each example's hand, when groups are dealt out evenly by task and label."""
         first = np.unique(self.groups, return_index=True)[1]
-        order = np.lexsort((rng.random(len(first)), self.y[first], self.tasks[first]))
+        order = np.lexsort((rng.random(len(first)), self.y[first] * by_label, self.tasks[first]))
         return (np.argsort(order) % n_hands)[self.groups]
+
+    def in_runs(self, rng: np.random.Generator, size: int = 0) -> IndexArray:
+        """An order to sample in: a run from each task in turn, with about `size` in one round."""
+        run = max(_SHORTEST_RUN, -(-size // len(np.unique(self.tasks))))
+        # One order for all tasks: tasks that share their rows then meet on the same ones.
+        order = np.lexsort((rng.permutation(self.cases.max() + 1)[self.cases], self.tasks))
+        lap = (np.arange(len(self)) - self.task_starts[self.tasks]) // run
+        turn = rng.permutation(self.n_tasks)[self.tasks]
+        return order[np.lexsort((turn, lap))]
+
+    @property
+    def has_shared_rows(self) -> bool:
+        """Whether the usual case is labelled by several tasks."""
+        return len(self) >= 2 * (int(self.cases.max()) + 1) and self.is_wide
 
     @property
     def is_wide(self) -> bool:

@@ -1,6 +1,6 @@
 """The largest data that `auto` takes."""
 
-from lmtl.learners.auto.routes import LANDMARKS
+from lmtl.learners.auto.process.routes import LANDMARKS
 from lmtl.memory import check_memory
 
 

@@ -7,11 +7,14 @@ from scipy.special import expit
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.base import Learner
+from lmtl.learners.boosting import OBJECTIVES
+from lmtl.learners.likelihoods import LIKELIHOODS, rates
 from lmtl.learners.linear_model import constant_scores
 from lmtl.learners.reference.trees import Trees
 from lmtl.memory import check_memory
 from lmtl.parameters import ProblemChoice, Seed, parameters
 from lmtl.samples import Samples
+from lmtl.scaling import Scale
 from lmtl.targets.units import TargetUnits
 
 _FOLDS, _LEVEL_FOLDS = 3, 5
@@ -29,7 +32,7 @@ class Boosted(Learner):
 
     Parameters
     ----------
-    problem : "auto", "classification" or "regression"
+    problem : "auto", "classification", "multiclass", "regression" or "count"
     random_state : int or None
         Seeds the held-out folds that choose the number of trees.
 
@@ -48,14 +51,15 @@ class Boosted(Learner):
     """
 
     problems = ("classification", "regression")
-    scores_unseen_tasks = True
+    scores_unseen_tasks = takes_weights = True
 
     problem: ProblemChoice = "auto"
     random_state: Seed = 0
 
     def _fit(self, samples: Samples) -> None:
         rng, regression = np.random.default_rng(self.random_state), self.classes_ is None
-        self._units_, samples = TargetUnits.learn(samples, regression and "auto", centre=True)
+        scale: Scale = self.problem_ == "regression" and "auto"
+        self._units_, samples = TargetUnits.learn(samples, scale, centre=True)
         X, examples = Examples.gather(samples)
         check_memory(
             3 * 8 * X.size * len(examples) / X.shape[0],
@@ -64,14 +68,16 @@ class Boosted(Learner):
             "use the learner 'pooled', which keeps each row once",
         )
         tasks, y = examples.tasks, examples.y
-        self._levels_ = _levels(y, tasks, samples.n_tasks)
+        self._levels_ = _levels(examples)
+        base = float(constant_scores(samples, regression=regression)[-1])
         self._is_known_ = np.bincount(tasks, minlength=samples.n_tasks + 1) > 0
         self._trees_ = Trees.grow(
-            _with_tasks(X[examples.rows], _held_out_levels(y, examples, rng), tasks),
+            _with_tasks(X[examples.rows], _held_out_levels(examples, rng), tasks),
             y,
+            examples.weights,
             examples.deal(_FOLDS, rng),
-            base=float(constant_scores(samples, regression=regression)[-1]),
-            regression=regression,
+            base=float(np.log(base or 0.5 / len(y))) if self.problem_ == "count" else base,
+            objective=OBJECTIVES[type(LIKELIHOODS[self.problem_])],
             seed=int(rng.integers(2**31)),
             category=X.shape[1] + 1,
         )
@@ -84,7 +90,9 @@ class Boosted(Learner):
         if len(new := np.flatnonzero(~self._is_known_[tasks])):
             each = [self._known_scores(X[new], np.full(len(new), t)) for t in self._stand_ins()]
             scores[new] = np.mean(each, axis=0)
-        return self._units_.in_user_units(scores, tasks)
+        return (
+            rates(scores) if self.problem_ == "count" else self._units_.in_user_units(scores, tasks)
+        )
 
     def _probabilities(self, X: Matrix, tasks: IndexArray | None) -> FloatArray:
         return np.asarray(expit(self._scores(X, tasks)))
@@ -100,19 +108,20 @@ class Boosted(Learner):
         return [part[len(part) // 2] for part in parts]
 
 
-def _levels(y: FloatArray, tasks: IndexArray, n_tasks: int) -> FloatArray:
-    sums = np.bincount(tasks, y - y.mean(), n_tasks)
-    return sums / (np.bincount(tasks, minlength=n_tasks) + _PRIOR_ROWS)
+def _levels(examples: Examples) -> FloatArray:
+    y, weights = examples.y, examples.weights
+    sums = examples.task_totals(weights * (y - np.average(y, weights=weights)))
+    return sums / (examples.task_totals(weights) + _PRIOR_ROWS)
 
 
-def _held_out_levels(y: FloatArray, examples: Examples, rng: np.random.Generator) -> FloatArray:
+def _held_out_levels(examples: Examples, rng: np.random.Generator) -> FloatArray:
     """Each example's level from other examples, or the trees would read its label there."""
-    tasks, levels = examples.tasks, np.zeros(len(y))
+    tasks, levels = examples.tasks, np.zeros(len(examples))
     if tasks[0] == tasks[-1]:  # one task: its level is the common one
         return levels
     fold_of = rng.permutation(examples.groups.max() + 1)[examples.groups] % _LEVEL_FOLDS
     for held in (fold_of == fold for fold in np.unique(fold_of) if fold_of.any()):
-        levels[held] = _levels(y[~held], tasks[~held], examples.n_tasks)[tasks[held]]
+        levels[held] = _levels(examples.take(~held))[tasks[held]]
     return levels
 
 

@@ -80,6 +80,8 @@ class Separate(Learner):
             for (task, X, y), weights in parts:
                 more = {} if samples.groups is None else {"groups": next(groups)}
                 model = clone(prototype).fit(X, y, **options, **more, **_weighing(weights))
+                if "history_" in vars(model):  # nothing updates it
+                    vars(model)["history_"] = None
                 self.estimators_[task] = model
                 self.converged_ &= model.converged_
             return

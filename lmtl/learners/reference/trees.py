@@ -8,6 +8,7 @@ from scipy import sparse
 lazy import lightgbm
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
+from lmtl.learners.boosting import REPEATABLE, sums_of_trees
 
 _MOST_TREES = 1000
 _LEAST_GAIN = 1e-4
@@ -31,22 +32,26 @@ class Trees:
         cls,
         X: Matrix,
         y: FloatArray,
+        weights: FloatArray,
         fold_of: IndexArray,
         *,
         base: float,
-        regression: bool,
+        objective: str,
         seed: int,
         category: int | None,
     ) -> Self:
-        """Labels are −1 and +1, or of about unit size. The column `category` holds codes."""
-        settings = _settings(len(y), regression, seed)
+        """Labels are −1 and +1, counts, or near unit size. The column `category` holds codes."""
+        settings = _settings(len(y), objective, seed)
         columns = _splittable(X, settings["min_data_in_leaf"])
-        if not len(columns) or not fold_of.any() or not np.ptp(y):
+        # LightGBM refuses counts that are all zero, as those outside a fold may be.
+        has_counts = objective != "poisson" or len(np.unique(fold_of[y > 0])) > 1
+        if not (len(columns) and fold_of.any() and np.ptp(y) and has_counts):
             return cls(base, "", columns[:0], np.zeros(0))
         units = np.minimum(as_dense(abs(X[:, columns]).max(axis=0)), 1)
         rows = lightgbm.Dataset(
             _only(X, columns, units),
-            y if regression else y > 0,
+            y > 0 if objective == "binary" else y,
+            weight=weights,
             init_score=np.full(len(y), base),
             categorical_feature=np.flatnonzero(columns == category).tolist(),
             params=settings,
@@ -58,26 +63,19 @@ class Trees:
     def scores(self, X: Matrix) -> FloatArray:
         if not self.text:
             return np.full(X.shape[0], self.base)
-        booster = lightgbm.Booster(model_str=self.text)
-        sums = booster.predict(_only(X, self.columns, self.units), raw_score=True, num_threads=1)
-        return self.base + np.asarray(sums)
+        return self.base + sums_of_trees(self.text, _only(X, self.columns, self.units))
 
 
-def _settings(n_rows: int, regression: bool, seed: int) -> dict[str, Any]:
+def _settings(n_rows: int, objective: str, seed: int) -> dict[str, Any]:
     root = np.sqrt(n_rows)
-    return {
-        "objective": "l2" if regression else "binary",
+    return REPEATABLE | {
+        "objective": objective,
         "learning_rate": float(np.clip(1 / root, 0.1, 0.25)),
         "num_leaves": int(np.clip(root / 6, 4, 63)),
         "min_data_in_leaf": int(np.clip(root / 3, 2, 20)),
         "lambda_l2": 2.0,
         "min_data_in_bin": 1,
-        "feature_pre_filter": False,
         "seed": seed,
-        "num_threads": 1,
-        "deterministic": True,
-        "force_col_wise": True,
-        "verbosity": -1,
     }
 
 

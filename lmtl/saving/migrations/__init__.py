@@ -11,6 +11,7 @@ from typing import Any
 from lmtl import __version__
 from lmtl.saving.encoding import Saved, mapped
 from lmtl.saving.migrations import (
+    auto_1,
     core_1,
     file_model_1,
     kernel_1,
@@ -34,6 +35,7 @@ _MODEL_STEPS: dict[int, list[Callable[[Saved], None]]] = {
         kernel_1.upgrade,
         losses_1.upgrade,
         core_1.upgrade,
+        auto_1.upgrade,
         lifelong_1.upgrade,
         reference_1.upgrade,
         file_model_1.upgrade,

@@ -1,4 +1,4 @@
-"""Model format 1 had no fence against wild cells and no history, and only kernel learners fixed
+"""Model format 1 had no fence against wild cells, and only kernel learners fixed
 parameters."""
 
 import numpy as np
@@ -18,7 +18,5 @@ def upgrade(saved: Saved) -> None:
         saved.state["problem_"] = "regression" if is_regression else "classification"
     if saved.name == "core.Scaling":
         saved.state["fence"] = None
-    elif saved.name == "auto":
-        saved.state["history_"] = None
     elif saved.name in _LIFELONG:
         saved.state["_built_with_"] = {k: v for k, v in saved.state.items() if k[-1] != "_"}

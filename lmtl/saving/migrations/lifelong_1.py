@@ -5,12 +5,7 @@ from lmtl.saving.encoding import Saved
 
 def upgrade(saved: Saved) -> None:
     state = saved.state
-    if saved.name == "auto" and "_predictor_" in state:
-        state["fence_"] = None
-        state["target_units_"] = _units(0.0, 1.0)
-    elif saved.name == "auto.View":
-        state["stretch"] = None
-    elif saved.name == "lifelong.Summaries":
+    if saved.name == "lifelong.Summaries":
         state["n_first_features"] = state["linear"].shape[1]
     elif isinstance(state, dict) and "target_scaling_" in state:
         scaling = state.pop("target_scaling_").state

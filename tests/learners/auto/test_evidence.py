@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from lmtl.learners.auto._inverse import invert
-from lmtl.learners.auto.evidence import INTERCEPT, NOISE, Block
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.kernel import View
-from lmtl.learners.auto.likelihood import probit_site
+from lmtl.learners.auto.process._inverse import invert
+from lmtl.learners.auto.process.evidence import INTERCEPT, NOISE, Block
+from lmtl.learners.auto.process.kernel import View
+from lmtl.learners.likelihoods import probit_site
 from tests.reference import auto as reference
 
 VIEWS = [View("a", 1), View("b", 1, 1)]
@@ -19,7 +19,14 @@ THETA = np.array([0.5, 0.3, 0.7, 0.4, 0.2, 0.6, 0.8, 0.3, 1.0, 0.4])
 def one_row_each(tasks, y):
     rows = np.arange(len(y))
     return Examples(
-        rows, np.asarray(tasks), np.asarray(y, float), rows, rows, len(y), max(tasks) + 1
+        rows,
+        np.asarray(tasks),
+        np.asarray(y, float),
+        rows,
+        rows,
+        np.ones(len(y)),
+        len(y),
+        max(tasks) + 1,
     )
 
 

@@ -6,11 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.stats import norm, rankdata
 
-from lmtl.learners.auto._covariances import rbf_values
 from lmtl.learners.auto._lookups import interpolate_columns
 from lmtl.learners.auto.columns import choose_encoders
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import row_squares
+from lmtl.learners.auto.process._covariances import rbf_values
 from lmtl.learners.auto.text_rows import TextRows
 from lmtl.learners.compiled._products import paired_dots
 from lmtl.samples import Samples

@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from lmtl.learners.auto import relations
 from lmtl.learners.auto.columns import choose_encoders
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.kernel import Kernel
-from lmtl.learners.auto.relations import Relations, factor
+from lmtl.learners.auto.process import relations
+from lmtl.learners.auto.process.kernel import Kernel
+from lmtl.learners.auto.process.relations import Relations, factor
 from lmtl.samples import Samples
 from tests.reference import auto as reference
 

@@ -1,19 +1,21 @@
 """Every solver, from the same hyperparameters, must give the reference's scores."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 
 from lmtl.arrays import as_dense
-from lmtl.learners.auto import features, posterior
 from lmtl.learners.auto._lookups import sparse_entries
-from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.encoders import Centred, Scaled
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.kernel import Kernel, View
-from lmtl.learners.auto.posterior import classify, regress
-from lmtl.learners.auto.routes import ExactRoute, FeatureRoute, choose_route
+from lmtl.learners.auto.process import features, posterior, routes
+from lmtl.learners.auto.process.covariance import Prior, TaskCovariance
+from lmtl.learners.auto.process.kernel import Kernel, View
+from lmtl.learners.auto.process.posterior import classify, regress
+from lmtl.learners.auto.process.routes import ExactRoute, FeatureRoute, choose_route
 from lmtl.samples import Samples
 from lmtl.task_ids import UNSEEN
 from tests.reference import auto as reference
@@ -47,8 +49,9 @@ class Problem:
 
     def route(self, name):
         kernel = self.kernel.compact()
-        if name == "features":
-            return FeatureRoute(kernel, self.X, self.examples, np.arange(len(self.X)), 1e-12)
+        if name in ("features", "small tasks"):
+            with patch.object(routes, "_SMALL_TASK", 0 if name == "features" else np.inf):
+                return FeatureRoute(kernel, self.X, self.examples, np.arange(len(self.X)), 1e-12)
         return ExactRoute(kernel, self.X, self.examples, is_direct=name == "direct")
 
     def covariance(self, X, tasks):
@@ -80,22 +83,22 @@ shapes = pytest.mark.parametrize(
 
 
 @shapes
-@pytest.mark.parametrize("name", ["direct", "iterative", "features"])
+@pytest.mark.parametrize("name", ["direct", "iterative", "features", "small tasks"])
 def test_regression(shape, name):
     problem = Problem(*shape)
     route, y = problem.route(name), problem.examples.y
-    assert regress(route, problem.prior, y, 0.2)
+    assert regress(route, problem.prior, y, 0.2, np.ones(len(y)))[1]
     problem.check_scores(route, np.linalg.solve(problem.own_covariance() + 0.2 * np.eye(len(y)), y))
 
 
 @shapes
-@pytest.mark.parametrize("name", ["iterative", "features"])
+@pytest.mark.parametrize("name", ["iterative", "features", "small tasks"])
 def test_classification_with_examples_held_out_and_then_with_all(shape, name, monkeypatch):
     monkeypatch.setattr(posterior, "_SETTLED_PROBABILITY", 1e-7)
     problem = Problem(*shape)
     route, y, K = problem.route(name), problem.examples.y, problem.own_covariance()
     for is_seen in (np.arange(len(y)) % 4 > 0, np.ones(len(y), bool)):
-        latent, converged = classify(route, problem.prior, y, -0.4, is_seen)
+        latent, converged = classify(route, problem.prior, y, -0.4, 1.0 * is_seen)
         alpha = np.zeros(len(y))
         alpha[is_seen] = reference.probit_mode(K[np.ix_(is_seen, is_seen)], y[is_seen], -0.4)
         assert converged
@@ -103,11 +106,23 @@ def test_classification_with_examples_held_out_and_then_with_all(shape, name, mo
     problem.check_scores(route, alpha)
 
 
+@pytest.mark.parametrize("name", ["direct", "iterative", "features", "small tasks"])
+def test_regression_with_weights_of_which_some_are_zero(name):
+    problem = Problem(False, 20)
+    route, y, K = problem.route(name), problem.examples.y, problem.own_covariance()
+    weights = np.arange(len(y)) % 4 / 2
+    seen = np.flatnonzero(weights)
+    alpha = np.linalg.solve(K[np.ix_(seen, seen)] + np.diag(0.2 / weights[seen]), y[seen])
+    assert_allclose(
+        regress(route, problem.prior, y, 0.2, weights)[0], K[:, seen] @ alpha, atol=0.01
+    )
+
+
 def test_variance_that_the_landmarks_miss_counts_as_noise():
     problem = Problem(False, 20)
     route, y = problem.route("features"), problem.examples.y
     route.missed_variance = 0.5
-    regress(route, problem.prior, y, 0.2)
+    regress(route, problem.prior, y, 0.2, np.ones(len(y)))
     noise = 0.2 + 0.5 * problem.prior.slopes.matrix().diagonal().mean()
     alpha = np.linalg.solve(problem.own_covariance() + noise * np.eye(len(y)), y)
     problem.check_scores(route, alpha)
@@ -142,7 +157,7 @@ def test_worked_example():
     slopes = TaskCovariance.mix(np.array([0.5, 0, 0, 0.5]), np.zeros((2, 0)), np.array([[1], [-1]]))
     prior = Prior(slopes, TaskCovariance.of_intercepts(1, 2))
     route = ExactRoute(Kernel({"x": as_given(1)}, [View("x", 1)]), X, examples, is_direct=True)
-    regress(route, prior, y, 1.0)
+    regress(route, prior, y, 1.0, np.ones(4))
     assert_allclose(route.solver.alpha, y / 4)
     scores = route.predictor(prior).scores(np.ones((3, 1)), np.array([0, 1, UNSEEN]))
     assert_allclose(scores, [0.75, -0.75, 0], atol=1e-12)

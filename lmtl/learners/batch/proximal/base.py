@@ -11,9 +11,9 @@ import numpy as np
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.folds import Folds
 from lmtl.learners.batch.batch_learner import BatchLearner, Restorer, one_blas_thread
+from lmtl.learners.batch.proximal.path import Path
 from lmtl.learners.batch.proximal.penalty import Penalty
 from lmtl.learners.batch.proximal.task_losses import TaskLosses
-from lmtl.learners.batch.proximal.path import Path
 from lmtl.learners.linear import linear_scores
 from lmtl.learners.losses import positive_probabilities
 from lmtl.parameters import Count, Positive, parameters

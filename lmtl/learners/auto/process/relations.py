@@ -7,9 +7,9 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.features import nystrom_whitening
-from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import gram, row_blocks, row_squares
+from lmtl.learners.auto.process.features import nystrom_whitening
+from lmtl.learners.auto.process.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.reduction import reduce_features
 
 _MOST_FACTORS = 12

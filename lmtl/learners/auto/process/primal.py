@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.auto import conjugate_gradients
-from lmtl.learners.auto.covariance import Prior, TaskCovariance
 from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.process import conjugate_gradients
+from lmtl.learners.auto.process.covariance import Prior, TaskCovariance
 from lmtl.learners.design import Design
 
 type _Halves = tuple[FloatArray, FloatArray]

@@ -1,18 +1,15 @@
-"""Scores classifiers on held-out training examples, to calibrate them and to choose among them."""
+"""Scores processes on held-out training examples, to calibrate them and to choose among them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lmtl.learners.auto.calibration import Calibration, calibrate
-from lmtl.learners.auto.posterior import classify
-from lmtl.learners.auto.routes import Route
-from lmtl.learners.auto.training import Training
-from lmtl.learners.auto.tuning import Hyperparameters
+from lmtl.arrays import FloatArray
+from lmtl.learners.auto.calibration import Calibration
+from lmtl.learners.auto.process.routes import Route
+from lmtl.learners.auto.process.training import Training
+from lmtl.learners.auto.process.tuning import Hyperparameters
 
-_FOLDS = 5
-#: No further fold is scored once this many examples have been.
-_ENOUGH_HELD_OUT = 1000
 #: Labels count as clean if the model leaves under this share of the base rate's log loss.
 _CLEAN_LOSS = 0.7
 _SHARP_GAMMAS = 1.0, 2.0, 4.0, 8.0
@@ -21,6 +18,8 @@ _SHARP_VARIANCE = 30.0
 _MOST_MISSED = 0.05
 #: How many standard errors a sharper model must win by.
 _MARGIN = 2.0
+#: With more examples of a table than these, trees find a fine boundary at far less cost.
+_MOST_ON_A_TABLE = 1500
 
 
 @dataclass(frozen=True)
@@ -28,36 +27,41 @@ class Validated:
     hyperparameters: Hyperparameters
     route: Route
     calibration: Calibration
+    held_out: FloatArray
+    #: Of each example that is scored.
+    deviances: FloatArray
 
     def beats(self, other: Validated) -> bool:
-        gains = other.calibration.losses - self.calibration.losses
+        gains = other.deviances - self.deviances
         return bool(gains.sum() > _MARGIN * np.sqrt(np.sum((gains - gains.mean()) ** 2)))
 
 
-def choose_classifier(training: Training, tuned: Hyperparameters, offset: float) -> Validated:
-    """The tuned model, unless one with a single, narrower RBF view predicts better.
+def choose(training: Training, tuned: Hyperparameters) -> Validated:
+    """The tuned model, unless it classifies and one with a narrower RBF view predicts better.
 
     Blocks hold too few rows of a task to show a finely curved boundary, so their evidence leans
     to smooth kernels. That costs accuracy only where labels are clean.
     """
-    examples = training.examples
-    fold_of = examples.deal(_FOLDS, training.rng)
-    n_folds = 1 + np.searchsorted(np.cumsum(np.bincount(fold_of))[:-1], _ENOUGH_HELD_OUT)
-    # With a single group there is nothing to hold out.
-    folds = [fold_of == fold for fold in range(n_folds)] if fold_of.any() else []
-    relations = [training.relate(~held) for held in folds]
-    is_scored = fold_of < len(folds)
+    data, folds = training.data, training.data.folds()
+    scored = data.examples.take(data.is_scored)
+    relations = [training.relate(~held, tuned) for held in folds]
 
     def validate(chosen: Hyperparameters) -> Validated:
-        route, latent, y = training.route(chosen), np.zeros(len(examples)), examples.y
+        route, latent = training.route(chosen), np.zeros(len(data.examples))
         for held, related in zip(folds, relations, strict=True):
-            scores, _ = classify(route, training.prior(chosen, related), y, offset, ~held)
+            scores, _ = training.solve(route, training.prior(chosen, related), chosen, held)
             latent[held] = scores[held]
-        return Validated(chosen, route, calibrate(latent[is_scored], y[is_scored], offset))
+        calibration = training.calibration(latent)
+        held_out = calibration.apply(latent)
+        deviances = scored.weights * data.likelihood.deviances(scored.y, held_out[data.is_scored])
+        return Validated(chosen, route, calibration, held_out, deviances)
 
     best = validate(tuned)
     rbf_views = [view for view in tuned.views if view.gamma is not None]
-    if not rbf_views or not best.calibration.loss_share < _CLEAN_LOSS:
+    at_base_rate = data.deviance(np.full(len(data.examples), data.offset), data.is_scored)
+    is_clean = best.deviances.sum() < _CLEAN_LOSS * at_base_rate
+    is_for_trees = training.is_table and len(data.examples) > _MOST_ON_A_TABLE
+    if training.offset is None or not rbf_views or not is_clean or is_for_trees:
         return best
     view = max(rbf_views, key=lambda each: each.weight)
     # Relations seen along smooth directions need not hold for fine detail: trust R by half.

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, cho_factor, cho_solve
 
-from lmtl.arrays import FloatArray, as_dense
-from lmtl.learners.auto import conjugate_gradients
-from lmtl.learners.auto.conjugate_gradients import Operator
-from lmtl.learners.auto.covariance import Prior
+from lmtl.arrays import FloatArray, Matrix, as_dense
 from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import add_noise, gram
-from lmtl.learners.design import Design
+from lmtl.learners.auto.process import conjugate_gradients
+from lmtl.learners.auto.process.conjugate_gradients import Operator
+from lmtl.learners.auto.process.covariance import Prior
+from lmtl.learners.auto.process.small_tasks import SmallTasks
 
 
 class DualSolver:
@@ -29,13 +29,15 @@ class DualSolver:
         examples: Examples,
         *,
         is_direct: bool,
+        small_tasks: SmallTasks | None = None,
     ) -> None:
+        self._small_tasks = small_tasks
         self._product_for, self._examples, self._is_direct = product_for, examples, is_direct
         self.alpha = np.zeros(len(examples))
 
     def set_prior(self, prior: Prior) -> FloatArray:
         """Returns the scores that the last solution has under this prior."""
-        self._covariance = self._product_for(prior)
+        self._prior, self._covariance = prior, self._product_for(prior)
         return self._times(self.alpha)
 
     def solve(
@@ -45,10 +47,17 @@ class DualSolver:
         root = np.sqrt(precision)
         if self._is_direct:
             assert isinstance(self._covariance, np.ndarray)
-            system = root[:, None] * self._covariance * root
+            seen = np.flatnonzero(root)
+            system = self._covariance[seen] if len(seen) < len(root) else self._covariance
+            system = system.take(seen, axis=1)
+            system *= root[seen]
+            system *= root[seen, None]
             add_noise(system, 1.0)
             cholesky = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-            self.alpha = root * cho_solve(cholesky, root * target, check_finite=False)
+            self.alpha = root * target
+            self.alpha[seen] = root[seen] * cho_solve(
+                cholesky, self.alpha[seen], check_finite=False
+            )
             return self._times(self.alpha), True
         start = np.divide(self.alpha, root, out=np.zeros(len(root)), where=root > 0)
 
@@ -56,7 +65,8 @@ class DualSolver:
             return vector + root * self._times(root * vector)
 
         residual = root * target - multiply(start)
-        step, converged = conjugate_gradients.solve(multiply, np.copy, residual, tolerance)
+        inverse = self._small_tasks.inverse(self._prior, root) if self._small_tasks else np.copy
+        step, converged = conjugate_gradients.solve(multiply, inverse, residual, tolerance)
         self.alpha = root * (start + step)
         return self._times(self.alpha), converged
 
@@ -100,22 +110,27 @@ def shared_rows_product(kernel: FloatArray, examples: Examples, prior: Prior) ->
 class FeatureProduct:
     """Multiplies by K through explicit features, never forming tasks by sparse features."""
 
-    def __init__(self, examples: Examples, dense_design: Design, sparse_design: Design) -> None:
-        self._examples, self._dense = examples, dense_design
-        self._sparse = sparse_design.X[examples.rows]
-        by_task = sparse_design.by_task
-        used, columns = np.unique(by_task.indices, return_inverse=True)
-        shape = by_task.shape[0], len(used)
-        self._own = sparse.csr_array((by_task.data, columns, by_task.indptr), shape)
+    def __init__(
+        self, examples: Examples, dense: FloatArray, sparse_features: Matrix | None
+    ) -> None:
+        self._examples, self._dense = examples, examples.design(dense)
+        self._own = None
+        if sparse_features is not None:
+            self._sparse = sparse_features[examples.rows]
+            by_task = examples.design(sparse_features).by_task
+            used, columns = np.unique(by_task.indices, return_inverse=True)
+            shape = by_task.shape[0], len(used)
+            self._own = sparse.csr_array((by_task.data, columns, by_task.indptr), shape)
 
     def __call__(self, prior: Prior) -> Operator:
         return partial(self._product, prior, prior.slopes.factor[self._examples.tasks])
 
     def _product(self, prior: Prior, factor: FloatArray, alpha: FloatArray) -> FloatArray:
-        shared = self._sparse @ (self._sparse.T @ (factor * alpha[:, None]))
-        scores = np.einsum("ij,ij->i", shared, factor)
-        scores += prior.slopes.own * (self._own @ (self._own.T @ alpha))
-        scores += self._dense.scores(prior.slopes.times(self._dense.task_sums(alpha)))
         examples = self._examples
+        scores = self._dense.scores(prior.slopes.times(self._dense.task_sums(alpha)))
+        if self._own is not None:
+            words = self._sparse
+            scores += np.einsum("ij,ij->i", words @ (words.T @ (factor * alpha[:, None])), factor)
+            scores += prior.slopes.own * (self._own @ (self._own.T @ alpha))
         scores += prior.intercepts.times(examples.task_totals(alpha))[examples.tasks]
         return np.asarray(scores)

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.auto._lookups import sparse_entries
-from lmtl.learners.auto.covariance import TaskCovariance
 from lmtl.learners.auto.matrices import entry_rows
+from lmtl.learners.auto.process.covariance import TaskCovariance
 from lmtl.learners.compiled._products import paired_dots
 from lmtl.learners.restored import require, require_arrays
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import row_blocks
+from lmtl.learners.auto.process.kernel import SPARSE, Encoded, Kernel
 
 _SMALLEST_EIGENVALUE = 1e-9
 #: Past this many dense features, their principal axes cost more than they save.

@@ -7,8 +7,15 @@ import numpy as np
 from scipy.special import exprel
 
 from lmtl.arrays import BoolArray, FloatArray
-from lmtl.learners.auto.evidence import FIRST_VIEW, INTERCEPT, NOISE, TASK_WEIGHTS, Block, Slopes
-from lmtl.learners.auto.kernel import FIRST_GAMMA, View
+from lmtl.learners.auto.process.evidence import (
+    FIRST_VIEW,
+    INTERCEPT,
+    NOISE,
+    TASK_WEIGHTS,
+    Block,
+    Slopes,
+)
+from lmtl.learners.auto.process.kernel import FIRST_GAMMA, View
 from lmtl.targets.wild import fading
 
 _MOST_STEPS = 12

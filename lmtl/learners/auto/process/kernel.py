@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from lmtl.arrays import AnyArray, FloatArray, Matrix
-from lmtl.learners.auto._covariances import rbf_values
+from lmtl.arrays import AnyArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.encoders import Encoder, Scaled
 from lmtl.learners.auto.matrices import gram, squared_distances
+from lmtl.learners.auto.process._covariances import rbf_values
 
 #: Rows as each encoder reads them, by the encoder's name.
 type Encoded = Mapping[str, Matrix]
@@ -33,6 +33,14 @@ class View:
 
     def stretched(self, rows: FloatArray) -> FloatArray:
         return rows if self.stretch is None else rows * self.stretch
+
+    def over(self, earlier: IndexArray, columns: IndexArray) -> Self:
+        """The view for an encoder that read the columns `earlier`, and now reads these."""
+        if self.stretch is None:
+            return self
+        stretch = np.full(len(columns), self.stretch.mean())
+        stretch[np.isin(columns, earlier)] = self.stretch[np.isin(earlier, columns)]
+        return replace(self, stretch=stretch)
 
     @property
     def name(self) -> str:

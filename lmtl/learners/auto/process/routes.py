@@ -5,25 +5,34 @@ from functools import partial
 import numpy as np
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
-from lmtl.learners.auto.covariance import Prior
-from lmtl.learners.auto.dual import DualSolver, FeatureProduct, full_covariance, shared_rows_product
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.features import Features
-from lmtl.learners.auto.kernel import Kernel
-from lmtl.learners.auto.predictor import Predictor
-from lmtl.learners.auto.primal import PrimalSolver
-from lmtl.learners.auto.weights import TaskWeights
+from lmtl.learners.auto.process.covariance import Prior
+from lmtl.learners.auto.process.dual import (
+    DualSolver,
+    FeatureProduct,
+    full_covariance,
+    shared_rows_product,
+)
+from lmtl.learners.auto.process.features import Features
+from lmtl.learners.auto.process.kernel import Kernel
+from lmtl.learners.auto.process.predictor import Predictor
+from lmtl.learners.auto.process.primal import PrimalSolver
+from lmtl.learners.auto.process.small_tasks import SmallTasks
+from lmtl.learners.auto.process.weights import TaskWeights
 
-_MOST_EXACT, _MOST_EXACT_IF_NEEDED = 3000, 5000
+_QUICKER_EXACT, _MOST_EXACT, _MOST_EXACT_IF_NEEDED = 1200, 3000, 5000
 #: Of examples on shared rows. The dual's iterations grow with them, and the primal's do not.
 _MOST_EXACT_SHARED = 100_000
 LANDMARKS, _MOST_LANDMARKS = 512, 2048
 #: The variance that landmarks may miss, as a share of the noise.
-_HARMLESS_MISS = 0.5
+_NEGLIGIBLE_MISS, _HARMLESS_MISS = 0.05, 0.5
 #: Tasks that share up to this many rows use them all as landmarks, which is exact.
 _MOST_SHARED_LANDMARKS = 1536
 #: Once they outgrow the cache, each of the primal's weights costs as much as this many entries.
 _FEW_WEIGHTS, _ENTRIES_PER_WEIGHT = 3_000_000, 4
+#: With fewer examples a task than these, the dual is the quicker. Its preconditioner takes in
+#: this many sparse columns.
+_SMALL_TASK, _MOST_LEVELS = 24, 512
 #: A feature is dropped if all examples together would hardly move its weight from the prior.
 _LEAST_SIGNAL_TO_NOISE = 0.01
 
@@ -62,15 +71,20 @@ class FeatureRoute:
         self.solver = self._choose_solver()
 
     def _choose_solver(self) -> DualSolver | PrimalSolver:
-        """The primal one, unless a weight for each task and sparse column outweighs the data."""
-        examples, features = self._examples, self._features
-        designs = [examples.design(features.dense)]
-        if features.sparse is not None:
-            designs.append(examples.design(features.sparse))
-            entries = len(examples) * (features.sparse.nnz / examples.n_rows + designs[0].shape[1])
+        """The primal one, unless a weight for each task and feature outweighs the data."""
+        examples, dense, words = self._examples, self._features.dense, self._features.sparse
+        if len(examples) < _SMALL_TASK * examples.n_tasks and not examples.is_wide:
+            are_few = words is not None and words.shape[1] <= _MOST_LEVELS
+            small = SmallTasks(examples, np.hstack([dense, as_dense(words)]) if are_few else dense)
+            product = FeatureProduct(examples, dense, words)
+            return DualSolver(product, examples, is_direct=False, small_tasks=small)
+        designs = [examples.design(dense)]
+        if words is not None:
+            designs.append(examples.design(words))
+            entries = len(examples) * (words.nnz / examples.n_rows + dense.shape[1])
             most = max(entries / _ENTRIES_PER_WEIGHT, min(entries, _FEW_WEIGHTS))
-            if examples.n_tasks * designs[1].shape[1] > most:
-                return DualSolver(FeatureProduct(examples, *designs), examples, is_direct=False)
+            if examples.n_tasks * words.shape[1] > most:
+                return DualSolver(FeatureProduct(examples, dense, words), examples, is_direct=False)
         return PrimalSolver([*designs, examples.design(np.ones((examples.n_rows, 1)))], examples)
 
     def predictor(self, prior: Prior) -> Predictor:
@@ -82,7 +96,8 @@ class FeatureRoute:
         else:
             table = self._examples.table(self.solver.alpha)
             on_dense = prior.slopes.times(table @ features.dense)
-            on_sparse = [TaskWeights.from_sums(table @ features.sparse, prior.slopes)]
+            tables = [] if features.sparse is None else [table @ features.sparse]
+            on_sparse = [TaskWeights.from_sums(each, prior.slopes) for each in tables]
             intercepts = self.solver.intercepts(prior)
         *on_linear, on_rbf = map(TaskWeights.from_table, features.view_weights(on_dense))
         weights = [*on_linear, *on_sparse, *([on_rbf] if self._landmarks else [])]
@@ -104,16 +119,25 @@ def choose_route(
     n_rows, is_regression = examples.n_rows, noise is not None
     # A regression may be nearly free of noise, which the dual's conjugate gradients cannot bear.
     has_few_shared_rows = examples.is_wide and n_rows <= _MOST_EXACT and not is_regression
-    if len(examples) <= (_MOST_EXACT_SHARED if has_few_shared_rows else _MOST_EXACT):
+    can_be_exact = len(examples) <= (_MOST_EXACT_SHARED if has_few_shared_rows else _MOST_EXACT)
+    if can_be_exact and (
+        len(examples) <= _QUICKER_EXACT or examples.has_shared_rows or not is_regression
+    ):
         return ExactRoute(kernel, X, examples, is_direct=is_regression)
-    count = n_rows if examples.is_wide and n_rows <= _MOST_SHARED_LANDMARKS else LANDMARKS
+    takes_all = examples.has_shared_rows and n_rows <= _MOST_SHARED_LANDMARKS
+    count = n_rows if takes_all else LANDMARKS
     least = _LEAST_SIGNAL_TO_NOISE * (noise or 1) / (len(examples) * variance)
     order = rng.permutation(n_rows)
-    route = FeatureRoute(kernel, X, examples, order[:count], least)
+    for tried in (count,) if takes_all else (count // 2, count):
+        route = FeatureRoute(kernel, X, examples, order[:tried], least)
+        missed = variance * route.missed_variance / (noise or 1)
+        if missed < _NEGLIGIBLE_MISS:
+            return route
+        if can_be_exact:
+            return ExactRoute(kernel, X, examples, is_direct=True)
     # Where landmarks miss much, take as many as a fixed cost allows, so that accuracy does not
     # drop on leaving the exact route.
     affordable = min(_MOST_LANDMARKS * (_MOST_EXACT / len(examples)) ** 0.5, n_rows)
-    missed = variance * route.missed_variance / (noise or 1)
     wanted = min(affordable, count * missed / _HARMLESS_MISS)
     if wanted < 1.25 * count:
         return route

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.kernel import SPARSE, Encoded, Kernel
 from lmtl.learners.auto.matrices import row_blocks
-from lmtl.learners.auto.weights import TaskWeights
+from lmtl.learners.auto.process.kernel import SPARSE, Encoded, Kernel
+from lmtl.learners.auto.process.weights import TaskWeights
 from lmtl.learners.restored import require, require_arrays, require_within
 from lmtl.task_ids import UNSEEN
 

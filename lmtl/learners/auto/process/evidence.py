@@ -6,12 +6,12 @@ import numpy as np
 from scipy.linalg import blas, cholesky
 
 from lmtl.arrays import FloatArray, Matrix
-from lmtl.learners.auto._covariances import block_terms
-from lmtl.learners.auto._inverse import invert
 from lmtl.learners.auto.examples import Examples
-from lmtl.learners.auto.kernel import Encoded, View
-from lmtl.learners.auto.likelihood import probit_site
 from lmtl.learners.auto.matrices import add_noise, gram, squared_distances
+from lmtl.learners.auto.process._covariances import block_terms
+from lmtl.learners.auto.process._inverse import invert
+from lmtl.learners.auto.process.kernel import Encoded, View
+from lmtl.learners.likelihoods import probit_site
 
 #: Positions in the vector of hyperparameters. The views' weights follow, then their gammas.
 TASK_WEIGHTS, INTERCEPT, NOISE, FIRST_VIEW = slice(0, 4), 4, 5, 6
@@ -65,9 +65,11 @@ class Block:
         self.cavity_variance = 0.0
         self._alpha = np.zeros(len(examples))
         self._y, self._offset = examples.y, offset
-        self._target, self._noise = examples.y, np.ones(len(examples))
+        self._weights = examples.weights
+        self._target, self._noise = examples.y, 1 / self._weights
         if offset is not None:
-            self._target, self._noise = probit_site(self._y, offset, np.zeros(len(examples)))
+            self._target, noise = probit_site(self._y, offset, np.zeros(len(examples)))
+            self._noise *= noise
 
     def __len__(self) -> int:
         return len(self._y)
@@ -136,7 +138,7 @@ class Block:
         evidences = []
         for noise in noises:
             noisy = covariance.copy()
-            add_noise(noisy, noise)
+            add_noise(noisy, noise / self._weights)
             factor = cholesky(noisy.T, overwrite_a=True, check_finite=False)
             misfit = np.sum(blas.dtrsv(factor, y, trans=1) ** 2) + _LEAST_MISFIT
             evidences.append(-len(y) / 2 * np.log(misfit) - np.log(factor.diagonal()).sum())
@@ -154,7 +156,7 @@ class Block:
 
     def _move_sites(self, target: FloatArray, noise: FloatArray) -> None:
         """Go only part of the way: sites that all move at once overshoot together."""
-        old, new = (1 - _SITE_STEP) / self._noise, _SITE_STEP / noise
+        old, new = (1 - _SITE_STEP) / self._noise, _SITE_STEP * self._weights / noise
         self._target, self._noise = (
             (old * self._target + new * target) / (old + new),
             1 / (old + new),

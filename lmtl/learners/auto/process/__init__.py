@@ -1,0 +1,1 @@
+"""The multitask Gaussian process that leads the blend."""

@@ -1,0 +1,1 @@
+"""Boosted trees, on the labels and on what the additive model leaves."""

@@ -1,0 +1,1 @@
+"""Mixed-effects models: weights that all tasks share, and a few that each task has of its own."""

@@ -244,8 +244,8 @@ class MultitaskEstimator(BaseEstimator, ABC):
             raise InputError("no row has both a label and a weight above zero")
         rows = np.flatnonzero(counts)
         table = table if counts.all() else _safe_indexing(table, rows)
-        y = y[rows] if self.task is None else y[rows, 0]
-        return table, y, None if weights is None else weights[rows]
+        kept = y[rows] if self.task is None else y[rows, 0]
+        return table, kept, None if weights is None else weights[rows]
 
 
 def _target_names(y: Any, labels: AnyArray, table: Table) -> list[str]:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from lmtl.arrays import AnyArray, FloatArray
 from lmtl.data_loaders.estimators.base import MultitaskEstimator, is_online
+from lmtl.data_loaders.estimators.conventions import only_if
 from lmtl.data_loaders.user_files import Target
 from lmtl.data_loaders.user_files.cells.spelling import as_cell
 from lmtl.errors import InputError
@@ -41,7 +41,7 @@ class MultitaskClassifier(ClassifierMixin, MultitaskEstimator):
 
     _plain_problem = "classification"
 
-    @available_if(is_online)
+    @only_if(is_online)
     def partial_fit(
         self,
         X: Any,
@@ -65,7 +65,7 @@ class MultitaskClassifier(ClassifierMixin, MultitaskEstimator):
         features = self._features(X)
         return self.learner_.decision_function(*features)
 
-    @available_if(_gives_probabilities)
+    @only_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> FloatArray:
         features = self._features(X)
         return self.learner_.predict_proba(*features)

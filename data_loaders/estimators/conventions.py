@@ -8,6 +8,8 @@ from inspect import signature
 from types import MethodType
 from typing import Any
 
+from sklearn.utils.metaestimators import available_if
+
 from lmtl.errors import InputError
 
 _FLAG = re.compile(r"(?<= )--(task|text|categorical|numeric|drop|group|time)\b")
@@ -30,6 +32,11 @@ class weighted_if:
         if estimator is None:
             return self._method
         return MethodType(self._method if self._check(estimator) else self._unweighted, estimator)
+
+
+def only_if[Method](check: Callable[[Any], bool]) -> Callable[[Method], Method]:
+    """scikit-learn's `available_if`, which has no types."""
+    return available_if(check)  # type: ignore[no-any-return]
 
 
 def as_parameters(message: str) -> str:

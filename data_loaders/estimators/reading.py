@@ -81,7 +81,7 @@ class Reader:
                 raise unknown_name("column", column, names)
             return column
 
-        roles = {
+        roles: dict[str, Any] = {
             option: [*map(named, value)]
             if np.ndim(value) and option not in _SINGLE
             else named(value)
@@ -107,7 +107,7 @@ class Reader:
         return replace(read, layout=_without_stand_ins(grown))
 
     def _frame(self, X: Table, targets: tuple[str, ...]) -> pd.DataFrame:
-        frame = X if is_frame(X) else pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
+        frame = pd.DataFrame(X.toarray() if sparse.issparse(X) else X)
         frame = frame.reset_index(drop=True).set_axis(list(self.names or ()), axis="columns")
         return pd.concat([frame, pd.DataFrame(0.0, frame.index, list(targets))], axis="columns")
 

@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils.metaestimators import available_if
 
 from lmtl.arrays import AnyArray, FloatArray
 from lmtl.data_loaders.estimators.base import Column, Columns, MultitaskEstimator, is_online
+from lmtl.data_loaders.estimators.conventions import only_if
 from lmtl.data_loaders.user_files import Target
 from lmtl.labels import Problem, encode_labels, is_labelled
 from lmtl.learners.base import Learner
@@ -59,7 +59,7 @@ class MultitaskRegressor(RegressorMixin, MultitaskEstimator):
         super().__init__(learner, task=task, group=group, time=time, **roles)
         self.intervals = intervals
 
-    @available_if(is_online)
+    @only_if(is_online)
     def partial_fit(
         self, X: Any, y: Any, sample_weight: Any = None, accept_shift: bool = False
     ) -> Self:
@@ -72,7 +72,7 @@ class MultitaskRegressor(RegressorMixin, MultitaskEstimator):
         features = self._features(X)
         return self.learner_.predict(*features)
 
-    @available_if(_gives_intervals)
+    @only_if(_gives_intervals)
     def predict_interval(self, X: Any, coverage: float = 0.9) -> FloatArray:
         """Shaped as `predict`, with the lower and the upper end on a further, last axis."""
         features = self._features(X)

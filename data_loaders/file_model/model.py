@@ -99,7 +99,9 @@ class FileModel:
             extras["updates"] = (joblib.hash(Path(path).read_bytes()),) * extras["n_updates"]
         if not extras.keys() >= set(_EXTRAS):
             raise InputError(f"{path} was saved from Python and knows no columns; use lmtl.load")
-        return cls(learner, **{name: extras.get(name) for name in _EXTRAS + _HISTORY})
+        return cls(
+            learner, **{name: extras[name] for name in extras.keys() & {*_EXTRAS, *_HISTORY}}
+        )
 
     @classmethod
     @contextmanager

@@ -73,7 +73,7 @@ def _task_data(returned: Any) -> TaskData:
         case pd.DataFrame():
             raise InputError(
                 "a frame does not say which column is what; return "
-                "lmtl.data_loaders.read_task_data(frame, task=..., targets=[...])"
+                "lmtl.data_loaders.user_files.read_task_data(frame, task=..., targets=[...])"
             )
     size = f" of {len(returned)}" if isinstance(returned, tuple | list) else ""
     raise InputError(f"it is a {type(returned).__name__}{size}; {_EXPECTED}")

@@ -9,6 +9,7 @@ from sklearn.metrics import brier_score_loss, log_loss
 from lmtl import InputError, TaskData
 from lmtl.experiments import metric, read_run, run, tune
 from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.analysis.sharing import rulings
 from tests.experiments.samples import frame_of, task_data, write
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -34,6 +35,12 @@ METRICS = """
     def vector(y, predicted): return y - predicted
     def broken(y, predicted): return y.nothing
     def lonely(y): return 0
+"""
+VERDICT = """
+    splits = 3
+    columns = ["trivial", "independent", "pooled", "pa"]
+    tuning.when = "never"
+    sharing = { floor = "trivial", baseline = "independent", controls = [] }
 """
 
 
@@ -71,6 +78,13 @@ def test_an_argument_called_p_gets_predictions_unless_it_works_on_probabilities(
     ]
     done = run(metric=[gap], **QUICK | {"data": task_data(problem="regression")})
     assert done.metrics["gap"].needs == "predictions" and len(values(done, "gap")) == 2
+
+
+def test_a_metric_blind_to_what_was_learned_does_not_say_that_nothing_was():
+    write("s.toml", VERDICT)
+    done = run("s.toml", data=DATA, metric="mine.py::flat:better=higher", splits=3, n_jobs=1)
+    [ruling] = rulings(Report.of(done).lookup)
+    assert ruling.obstacle == "No learner clearly beats trivial in flat, though one does in AUC."
 
 
 def test_one_panel_never_mixes_metrics():
@@ -124,15 +138,7 @@ def test_tuning_follows_the_stated_direction():
 
 def test_a_verdict_by_it_shows_who_has_no_probabilities_and_plots_without_the_file(lmtl, file):
     frame_of(task_data(6, 24)).to_csv("d.csv", index=False)
-    write(
-        "s.toml",
-        """
-        splits = 3
-        columns = ["trivial", "independent", "pooled", "pa"]
-        tuning.when = "never"
-        sharing = { floor = "trivial", baseline = "independent", controls = [] }
-        """,
-    )
+    write("s.toml", VERDICT)
     data = "--data d.csv --task site --target outcome"
     done = lmtl(f"run s.toml {data} --metric mine.py::brier -j 1 --out out")
     assert done.code == 0, done.err

@@ -19,6 +19,7 @@ from lmtl.experiments.spec.removed import drop_removed
 from lmtl.experiments.spec.schema import Spec
 from lmtl.experiments.spec.validation import check_names, convert
 
+_LISTS = ("tables", "figures", "ranks", "claims")
 _RUN_AGAIN = "`lmtl run` computes what is new, and reuses the rest."
 
 
@@ -62,10 +63,13 @@ def with_spec(run: Run, path: Path, reporter: Reporter) -> Run:
         spec = convert(files.merge(msgspec.to_builtins(recorded), shown), Spec)
         # The file of a metric may be named from another folder now.
         labels = {text.rpartition("::")[2]: label for label, text in spec.own_metrics.items()}
-        for each in (*spec.tables, *spec.figures, *spec.ranks, *spec.claims):
+        for each in (each for key in _LISTS for each in getattr(spec, key)):
             each.metrics = [labels.get(text.partition("::")[2], text) for text in each.metrics]
-        rows, columns = [*named.rows, *named.datasets], [*named.columns, *named.learners]
-        check_names(replace(spec, rows=rows, extra_columns=[*columns, *named.extra_columns]))
+        # What the run's own lists name may be gone from its spec, and has been checked before.
+        stated = replace(spec, sharing=None, **{key: [] for key in _LISTS if key not in shown})
+        stated.rows = [*named.rows, *named.datasets]
+        stated.extra_columns = [*named.columns, *named.learners, *named.extra_columns]
+        check_names(stated)
         if path.parent != files.FOLDER:
             drop_removed(spec, named, files.own_keys(path, profile))
     except InputError as error:

@@ -58,7 +58,7 @@ def check_results(
     names = [each for each in experiments if Path(each) not in paths]
     folders = _chosen(results, names, profile) if names or not paths else []
     for path in paths:
-        folders += [path] if (path / run_files.INFO).exists() else _chosen(path, [], profile)
+        folders += _chosen(path, [], profile)
     loader = DatasetLoader(reporter, {})
     # Tables that share fits share them here too, but only those computed by this check.
     with (
@@ -81,7 +81,8 @@ def check_results(
             except InputError as error:
                 checked.problems.append(str(error))
             yield checked
-    if not experiments and (problems := _stale_pages(results)):
+    has_pages = not (experiments or (results / run_files.INFO).exists())
+    if has_pages and (problems := _stale_pages(results)):
         yield Checked("pages", problems=problems)
 
 
@@ -93,7 +94,8 @@ def _is_published(path: Path, results: Path) -> bool:
 
 
 def _chosen(results: Path, experiments: Sequence[str], profile: str | None) -> list[Path]:
-    folders = results_index.published_folders(results)
+    is_one = (results / run_files.INFO).exists()
+    folders = [results.resolve()] if is_one else results_index.published_folders(results)
     if not folders:
         raise InputError(f"{results} holds no results; run this in a checkout, or pass --results")
     profiles = {folder.parent.name: None for folder in folders}

@@ -81,7 +81,9 @@ class Sources:
         spec = msgspec.json.decode(run_files.encode(info.spec))
         spellings = list(dict.fromkeys([*_paths_in(origin.options), *_paths_in(spec)]))
         spellings += [*contents, *origin.data]
-        first = Path(spellings[0]).expanduser()
+        # The project is where the spec is, or else the code; data can be anywhere.
+        first = Path(min(spellings, key=lambda each: str(absolute(each, working)) not in contents))
+        first = first.expanduser()
         is_inside = not first.is_absolute() and ".." not in first.parts
         project = working if is_inside else absolute(first, working).parent
         folders = list(map(Path, origin.import_folders))

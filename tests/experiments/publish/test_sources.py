@@ -156,6 +156,20 @@ def test_an_imported_module_of_the_author_s_reaches_the_workers(lmtl, workspace,
     assert checked.code == 0, checked.out
 
 
+def test_a_run_without_a_spec_is_restyled_and_published_from_its_code_s_folder(lmtl, workspace):
+    data = f"--data {workspace}/far/private/far.csv --task site --target outcome --splits 2"
+    lmtl(
+        f"run {data} --learner code/mine.py::Mine --metric code/loader.py::misses --no-verdict -j 1"
+    )
+    write("specs/look.toml", "tables = [{ metrics = ['../code/loader.py::misses'], label = 't' }]")
+    assert lmtl("plot runs/far --spec specs/look.toml").code == 0
+    lmtl("publish runs/far")
+    assert "misses" in Path("results/paper/far/table-1.tex").read_text()
+    command = read_run("results/paper/far").info.command
+    assert command.startswith("lmtl run --data outside/1/far.csv ")
+    assert "--learner code/mine.py::Mine" in command
+
+
 def test_a_manifest_cannot_name_a_file_outside_its_folder(lmtl):
     publish(lmtl)
     write(PUBLISHED / "source.json", '{"files": {"../../../../specs/base.toml": "0"}}')

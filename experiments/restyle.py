@@ -3,6 +3,7 @@
 from contextlib import chdir
 from copy import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -39,7 +40,7 @@ def with_edited_spec(
         spec, contents = options.spec(), files.own_files(Path(name))
         if recorded.splits == 1:  # as the data may have its own test rows
             spec.splits = options.splits_of_fixed_rows(spec)
-    if changed := list(changed_keys(*map(without_presentation, (recorded, spec)))):
+    if changed := list(changed_keys(without_presentation(recorded), without_presentation(spec))):
         reporter.note(
             f"{name} now asks for other fits ({some(changed)}), {unchanged}. {_RUN_AGAIN} To show "
             f"the earlier fits in the new way, pass --spec."
@@ -66,7 +67,8 @@ def with_spec(run: Run, path: Path, reporter: Reporter) -> Run:
         for each in (each for key in _LISTS for each in getattr(spec, key)):
             each.metrics = [labels.get(text.partition("::")[2], text) for text in each.metrics]
         # What the run's own lists name may be gone from its spec, and has been checked before.
-        stated = replace(spec, sharing=None, **{key: [] for key in _LISTS if key not in shown})
+        unstated: dict[str, Any] = {key: [] for key in _LISTS if key not in shown}
+        stated = replace(spec, sharing=None, **unstated)
         stated.rows = [*named.rows, *named.datasets]
         stated.extra_columns = [*named.columns, *named.learners, *named.extra_columns]
         check_names(stated)

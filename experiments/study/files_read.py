@@ -30,12 +30,12 @@ class FilesRead:
 
     @property
     def data(self) -> list[Path]:
-        others = [*_SYSTEM, data_folder(), cache_folder()]
+        others = [*map(Path, _SYSTEM), data_folder(), cache_folder()]
         return [
             path
             for path in map(Path, self.opened)
             if str(path) not in self.code and path.is_file() and not is_installed(str(path))
-            if not any(map(path.is_relative_to, others))
+            if not any(path.is_relative_to(folder) for folder in others)
         ]
 
 

@@ -34,7 +34,7 @@ _DEFAULT_NAME = re.compile(r"X(?:\.\d+)*|X1|V1|_c0|Column1")
 _SUSPICIOUS, _CERTAIN = log(1e-4), log(5e-8)
 #: A share of the rows that is worth a column's place among the features.
 _NOTABLE = 0.05
-_SKIP = re.compile(r"Skipped the column (.*), (which is empty|which is always .*)")
+_SKIP = re.compile(r"Skipped the column (.*), (which is empty|which is always .*)\.")
 _MOST_SKIPS = 5
 
 

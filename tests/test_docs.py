@@ -56,6 +56,8 @@ def factory(target):
 @pytest.mark.real_data
 @pytest.mark.parametrize("page", pages_with("sh"))
 def test_commands_run(page, lmtl, examples, two_splits, monkeypatch, tmp_path_factory):
+    if page.name == "papers.md":
+        pytest.skip("test_examples.py runs these commands, and looks at what they make")
     if page.name != "clusters.md":  # pages share their fits, but a cluster must have work to do
         monkeypatch.setenv("LMTL_CACHE", str(tmp_path_factory.getbasetemp() / "docs"))
     Path("results").symlink_to(ROOT / "results")

@@ -10,6 +10,7 @@ import pytest
 
 from lmtl import check_learner, make_learner
 from lmtl.experiments import read_run
+from lmtl.experiments.render.figures import style
 from tests.experiments.latex import compile_latex, needs_latex
 from tests.experiments.samples import write
 
@@ -53,7 +54,15 @@ def test_the_example_package_registers_a_learner_that_passes_the_checks(workspac
 
 @needs_latex
 def test_the_lifelong_study_fits_a_two_column_page_and_checks_elsewhere(lmtl, monkeypatch):
-    assert lmtl("run examples/lifelong/lifelong.toml --splits 2 -j 1").code == 0
+    page = (Path(__file__).parents[1] / "docs/papers.md").read_text()
+    run, plot, publish, check = re.findall(r"^lmtl (.*?) +#", page, re.M)
+
+    def without_drawing(command):
+        with monkeypatch.context() as patch:
+            patch.setattr(style, "save", lambda figure, stem: write(f"{stem}.png", ""))
+            return lmtl(command)
+
+    assert without_drawing(f"{run} --splits 2 -j 1").code == lmtl(plot).code == 0
     scores = read_run("runs/lifelong").scores.query("dataset == 'new'")
     means = scores.pivot_table("value", "learner", "metric")
     assert means.loc["anchored", "auc"] > means.loc["independent", "auc"] + 0.03
@@ -64,12 +73,12 @@ def test_the_lifelong_study_fits_a_two_column_page_and_checks_elsewhere(lmtl, mo
     assert not re.search("Overfull|too large|undefined|multiply", log)
     assert len(re.findall(r"newlabel\{(tab|fig):", Path("paper.aux").read_text())) == 5
 
-    assert lmtl("publish runs/lifelong --results shared").code == 0
+    assert without_drawing(publish).code == 0
     shutil.rmtree("examples")
     Path("reviewer").mkdir()
-    Path("shared/paper/lifelong").rename("reviewer/received")
+    Path("shared").rename("reviewer/shared")
     monkeypatch.chdir("reviewer")
-    checked = lmtl("check received --splits 1 -j 1")
+    checked = lmtl(f"{check} --splits 1 -j 1")
     assert checked.code == 0, checked.out
     assert int(re.search(r"ok, (\d+) cells", checked.out)[1]) > 100
 

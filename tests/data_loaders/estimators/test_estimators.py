@@ -47,6 +47,9 @@ THREE = pd.Series(np.select([GAIN < -1, GAIN > 1], ["down", "up"], "flat"), name
 
 #: These repeat a fit for each way to store X, which no learner sees. `auto` is slow at that.
 REPEATS = ("sparse_array", "sparse_matrix", "dtypes", "not_an_array", "_list", "pandas_series")
+#: A weight of 2 is not a repeated row: copies fall into different folds of `auto`'s tuning, and
+#: count twice in a column's median and unit. The other learners here take no weights.
+EXPECTED_FAILURES = [f"check_sample_weight_equivalence_on_{x}_data" for x in ("dense", "sparse")]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +66,11 @@ REPEATS = ("sparse_array", "sparse_matrix", "dtypes", "not_an_array", "_list", "
 def test_scikit_learns_own_checks(estimator):
     for _, check in estimator_checks_generator(estimator):
         name = check.func.__name__
-        if estimator.learner != "auto" or not (name.endswith(REPEATS) or check.keywords):
-            with suppress(SkipTest), warnings.catch_warnings(action="ignore"):
-                check(estimator)
+        if estimator.learner == "auto" and (name.endswith(REPEATS) or check.keywords):
+            continue
+        outcome = pytest.raises(AssertionError) if name in EXPECTED_FAILURES else suppress(SkipTest)
+        with outcome, warnings.catch_warnings(action="ignore"):
+            check(estimator)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -145,3 +146,20 @@ def test_series_are_updated_as_in_one_fit(fit, file, rng):
     model.update(file(rows[38:].reset_index(drop=True)))
     whole = fit(rows, task=None, targets=["a", "b"], lags=2)
     assert_allclose(*(each.predict(file(rows))["prediction"] for each in (model, whole)))
+
+
+def test_auto_is_updated_from_its_second_file_and_predicts_without_it(lmtl, file, table):
+    first, more = file(table(60)), file(table(9, site="west"))
+    Path("m.lmtl.history").write_text("my notes")
+    fit = "fit --task site --target y --model m.lmtl --data"
+    assert "holds something else" in lmtl(fit, first).err
+    assert "m.lmtl.history holds the training rows" in lmtl(fit, first, "--force").err
+    Path("m.lmtl.history").rename("earlier")
+    before = Path("m.lmtl").read_bytes()
+    assert "m.lmtl.history is missing" in lmtl(fit, more, "--update").err
+    assert len(lmtl("predict --model m.lmtl --data", more).out.splitlines()) == 10
+    assert Path("m.lmtl").read_bytes() == before
+    shutil.copy("earlier", "m.lmtl.history")
+    assert "4 tasks" in lmtl(fit, more, "--update").err
+    shutil.copy("earlier", "m.lmtl.history")
+    assert "another version of this one" in lmtl(fit, more, "--update").err

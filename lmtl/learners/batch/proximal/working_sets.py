@@ -12,8 +12,7 @@ from lmtl.learners.batch.proximal.task_losses import TaskLosses
 
 _FEWEST_ADDED = 40
 _LARGEST_SHARE = 0.7  # of the features; a larger set saves less than it costs to copy
-_NEARLY_IN = 0.7  # of the strength; a feature that pulls this hard may soon be needed
-_ROUGH_TOL = 0.03  # for a set that is known to be too small
+_ROUGH_TOL = 0.1  # for a set that is known to be too small
 _LEAST_TOL = 1e-14  # rounding hides a smaller gap
 
 
@@ -36,18 +35,17 @@ def solve(
     metric, most = losses.metric(uniform=penalty.is_uniform), _LARGEST_SHARE * W.shape[1]
     while isinstance(penalty, FeatureNorm) and most > _FEWEST_ADDED:
         is_in = W.any(axis=0)
-        if (n_in := np.count_nonzero(is_in)) > most:
+        if (n_in := int(np.count_nonzero(is_in))) > most:
             break
         if pulls is None:
             pulls = penalty.dual_norms(pull(losses.whole, x))
         waiting = np.where(is_in, 0, pulls)
-        room = max(n_in, _FEWEST_ADDED)
-        n_added = np.count_nonzero(waiting > _NEARLY_IN * penalty.strength)
-        n_added = min(room, max(n_added, 1))
+        n_wanted = int(np.count_nonzero(waiting > penalty.strength))
+        n_added = min(max(n_wanted, 1), max(n_in // 3, _FEWEST_ADDED))
         if n_in + n_added > most:
             break
         is_in[np.argpartition(-waiting, n_added)[:n_added]] = True
-        is_rough = np.count_nonzero(waiting > penalty.strength) > room and tol < _ROUGH_TOL
+        is_rough = n_wanted > n_added and tol < _ROUGH_TOL
         columns = np.flatnonzero(is_in)
         part = np.append(W[:, columns], mean_scores)
         weights_metric, scores_metric = losses.split(metric)

@@ -52,10 +52,8 @@ def _settings(pair: Counterparts) -> Iterator[Change]:
         yield from _differing("settings", f"{name}: ", *map(_deciding, columns))
     # A file of parameters is no part of the spec. What tuning chose is an outcome, and left out.
     if "params" in old.spec.notes | new.spec.notes:
-        for dataset, name, *columns in pair.column_infos():
-            yield from _differing(
-                "settings", f"{name} on {dataset}: ", *map(parameters_of, columns)
-            )
+        for dataset, name, *infos in pair.column_infos():
+            yield from _differing("settings", f"{name} on {dataset}: ", *map(parameters_of, infos))
     for what, (gone, added) in pair.unmatched.items():
         yield from (Change("settings", f"{what} {label}", "run", "not run") for label in gone)
         yield from (Change("settings", f"{what} {label}", "not run", "run") for label in added)

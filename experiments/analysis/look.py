@@ -7,7 +7,7 @@ from typing import Literal
 from lmtl.experiments.analysis.lookup import Lookup
 from lmtl.experiments.evaluate.metric_names import Metric
 from lmtl.experiments.records.run import DatasetInfo
-from lmtl.experiments.spec.schema import FigureSpec, Spec, TableSpec
+from lmtl.experiments.spec.schema import FloatSpec, Spec
 
 #: The narrowest of the usual conference styles, so that type is not scaled down in any of them.
 _INCHES = {"one-column": 3.25, "two-column": 6.75}
@@ -46,7 +46,7 @@ class Look:
         return metric.title + self.arrow(metric)
 
 
-def look_of(spec: Spec, item: TableSpec | FigureSpec) -> Look:
+def look_of(spec: Spec, item: FloatSpec) -> Look:
     given = {
         field.name: value
         for section in (spec.presentation, item)

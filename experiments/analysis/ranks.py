@@ -100,8 +100,10 @@ class Ranking:
     def record(self, learner: str, rival: str) -> Record:
         own, other = (self.ranks[:, self.columns.index(label)] for label in (learner, rival))
         standings = [{_standing(c, learner, rival) for c in variants} for variants in self.datasets]
-        counts = (int(np.sum(each)) for each in (own < other, own == other, own > other))
-        return Record(*counts, standings.count({"better"}), standings.count({"worse"}))
+        wins, ties, losses = (
+            int(np.sum(each)) for each in (own < other, own == other, own > other)
+        )
+        return Record(wins, ties, losses, standings.count({"better"}), standings.count({"worse"}))
 
     def loss_ratios(self, learner: str) -> FloatArray | None:
         """Its loss over the reference's on each dataset; None if a loss is unknown or zero."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from lmtl.arrays import AnyArray, IndexArray
+from lmtl.arrays import AnyArray, FloatArray, IndexArray
 from lmtl.data_loaders import load
 from lmtl.data_loaders.catalog import find_dataset
 from lmtl.data_loaders.fetching import fetch
@@ -30,6 +30,7 @@ from lmtl.experiments.study.split_digest import split_digest
 from lmtl.experiments.study.split_notes import split_notes
 from lmtl.task_data import TaskData
 lazy from lmtl.data_loaders.user_files import read_task_data
+lazy from lmtl.experiments.study.persistence import last_values, persistence_note
 
 #: Users' own data seeds its splits by this name, so that renaming a file changes nothing.
 _OWN = "own"
@@ -44,6 +45,8 @@ class LoadedDataset:
     row_numbers: IndexArray | None = None
     #: Which file that is, if there are several.
     row_files: AnyArray | None = None
+    #: For forecasts of numbers: the value that each row's forecast starts from.
+    last_values: FloatArray | None = None
     n_features: int = 0
     #: What the sweep sets, on each learner that has the parameter.
     learner_params: Params = field(default_factory=dict)
@@ -111,6 +114,8 @@ class DatasetLoader:
             caveats = [*loaded.info.caveats, *split_notes(split), *[small][:n_small]]
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
+        if loaded.last_values is not None:
+            caveats.append(persistence_note(split, spec.splits, loaded.last_values))
         n_test = len(split.test_rows)
         is_fresh = data.redraw is not None and not data.sources
         info = replace(
@@ -181,7 +186,8 @@ class DatasetLoader:
             )
             dataset.info.caveats.append(caveat)
         files = None if read.row_files is None else np.array(read.row_files, object)
-        return replace(dataset, row_numbers=np.array(read.row_numbers), row_files=files)
+        numbers = np.array(read.row_numbers)
+        return replace(dataset, row_numbers=numbers, row_files=files, last_values=last_values(read))
 
     def _source(self, paths: Any) -> Any:
         if paths not in FRAMES.values():

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import unquote
 
 from lmtl.errors import InputError
@@ -28,7 +28,7 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def as_paths(paths: Paths) -> list[str]:
-    listed = paths if isinstance(paths, list | tuple) else [paths]
+    listed: Sequence[Any] = paths if isinstance(paths, list | tuple) else [paths]
     for each in listed:
         if not isinstance(each, str | os.PathLike):
             raise InputError(

@@ -326,7 +326,7 @@ def test_a_bad_file_gets_one_line_that_names_the_cause(read, content, options, m
 
 def test_a_missing_file_or_a_folder_is_named(tmp_path):
     for path in (tmp_path, tmp_path / "absent.csv"):
-        with pytest.raises(InputError, match="cannot read|no data file"):
+        with pytest.raises(InputError, match=r"cannot read|no data file"):
             read_task_data(path, targets=["y"])
 
 

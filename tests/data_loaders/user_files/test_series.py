@@ -6,6 +6,7 @@ from lmtl import make_learner
 from lmtl.data_loaders.file_model import FileModel
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.errors import InputError
+from lmtl.experiments import run
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_rows
 
 WIDE = "day,a,b\n5,50,7\n4,40,6\n3,30,\n2,20,4\n1,10,\n"
@@ -77,3 +78,11 @@ def test_refusals(options, message):
     frame = waves(9)
     with pytest.raises(InputError, match=message):
         read_task_data(pd.concat([frame, frame[-1:]]), targets=["a", "b"], **options)
+
+
+def test_a_run_gives_the_error_of_repeating_the_last_value():
+    lines = pd.DataFrame({"a": np.arange(40.0), "b": np.arange(40.0) * 7})
+    quick = {"learners": "trivial", "no_verdict": True, "splits": 2, "n_jobs": 1}
+    (dataset,) = run(data=lines, targets="*", lags=2, horizon=3, **quick).info.datasets
+    # Every step is wrong by 3 or by 21, and each period has 9 of both.
+    assert "last value has an RMSE of 15 " in dataset.caveats[-1]

@@ -7,7 +7,7 @@ from lmtl.errors import InputError
 from lmtl.samples import Samples
 
 #: A model is fitted afresh when its rows have grown by this factor since it last was.
-GROWTH = 1.25
+GROWTH = 1.2
 
 
 class TrainingRows:

@@ -14,7 +14,7 @@ from lmtl.labels import Problem
 _LEAST_CURVATURE = 1e-3
 _LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 _LONGEST_LOG_STEP = 2.0
-_LARGEST_LOG_RATE = 350.0
+_LARGEST_LOG_RATE, _LARGEST_LOG_VARIANCE = 350.0, 2.0
 
 type Sites = tuple[FloatArray, FloatArray]
 
@@ -38,6 +38,7 @@ class Likelihood:
 
     #: Whether the sites' noise has a factor that must be estimated.
     has_dispersion: ClassVar[bool] = True
+    least_dispersion: ClassVar[float] = 0.0
     #: Whether `site` takes a score's distribution without its own label, not with it.
     takes_cavity: ClassVar[bool] = False
     #: Whether the sites and the best prediction are the same however uncertain a score is.
@@ -80,19 +81,20 @@ class Probit(Likelihood):
 class Poisson(Likelihood):
     """Counts with the mean exp(score), and a variance in proportion to it."""
 
-    is_gaussian = False
+    is_gaussian, least_dispersion = False, 0.5
 
     def constant(self, y: FloatArray, weights: FloatArray) -> float:
         return float(np.log((weights @ y or 0.5) / weights.sum()))
 
     def site(self, y: FloatArray, mean: FloatArray, variance: FloatArray | float = 0.0) -> Sites:
-        rate = rates(mean + variance / 2)
+        rate = rates(self.averaged(mean, variance))
         # Newton's step would overshoot a count far above its rate.
         curvature = np.maximum(rate, (y - rate) / _LONGEST_LOG_STEP)
         return mean + (y - rate) / curvature, 1 / curvature
 
-    def averaged(self, mean: FloatArray, variance: FloatArray) -> FloatArray:
-        return mean + variance / 2
+    def averaged(self, mean: FloatArray, variance: FloatArray | float) -> FloatArray:
+        # A vague score's normal tail would decide the mean, and no data bear that tail out.
+        return mean + np.minimum(variance, _LARGEST_LOG_VARIANCE) / 2
 
     def deviances(self, y: FloatArray, scores: FloatArray) -> FloatArray:
         return np.asarray(2 * (xlogy(y, y) - y * scores - y + rates(scores)))

@@ -28,6 +28,8 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "intervals.ByTask": "intervals.spread:ByTask",
     "reference.PerTask": "learners.reference.per_task:PerTask",
     "reference.Trees": "learners.reference.trees:Trees",
+    "auto.Tuning": "learners.auto.additive.fitting:Tuning",
+    "mixed.Variances": "learners.mixed.estimation:Variances",
     "mixed.Effects": "learners.mixed.effects:Effects",
     "auto.Additive": "learners.auto.additive.member:Additive",
     "auto.Basis": "learners.auto.additive.basis:Basis",

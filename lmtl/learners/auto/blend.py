@@ -22,6 +22,7 @@ _FEWEST_EXAMPLES = 40
 _EVENNESS, _WHOLENESS = 32.0, 1e8
 _SMALLEST_WEIGHT = 0.04
 _STEPS = 6
+_FEW_TARGETS, _LITTLE_SHARED = 4, 0.2
 #: Sharp trees are tried where trees take this share of the additive model's deviance away.
 _SIGN_OF_THRESHOLDS = 0.03
 #: The share of held-out examples on which no member is pulled towards the others.
@@ -44,7 +45,7 @@ class Blend:
     def fit(cls, data: TrainingSet) -> tuple[Self, FloatArray]:
         """The blend, and the held-out scores of the examples that are scored."""
         tuned, process = try_process(data)
-        candidates = _with_rivals(process, data)
+        candidates = _with_rivals(process, tuned, data)
         weights = _weigh([each.held_out for each in candidates.values()], data)
         kept = {name: float(w) for name, w in zip(candidates, weights, strict=True) if w}
         members = {name: candidates[name].finish() for name in kept}
@@ -120,10 +121,10 @@ class Blend:
         order, votes = np.argsort(scores, axis=0), np.sqrt([*self.weights.values()])
         totals = (votes / votes.sum())[order].cumsum(axis=0)
         middle = np.take_along_axis(order, np.argmax(totals >= 0.5, axis=0)[None], axis=0)
-        return np.take_along_axis(scores, middle, axis=0)[0]
+        return np.asarray(np.take_along_axis(scores, middle, axis=0)[0])
 
 
-def _with_rivals(process: Candidate, data: TrainingSet) -> dict[str, Candidate]:
+def _with_rivals(process: Candidate, tuned: Tuned, data: TrainingSet) -> dict[str, Candidate]:
     found = {"process": process}
 
     def enter(name: str, candidate: Candidate | None) -> None:
@@ -132,7 +133,7 @@ def _with_rivals(process: Candidate, data: TrainingSet) -> dict[str, Candidate]:
 
     if len(data.examples) >= _FEWEST_EXAMPLES and data.folds() and np.ptp(data.examples.y):
         enter("words", try_words(data))
-        if data.table.width:
+        if data.table.width and not _are_unlike_targets(tuned, data):
             found["additive"], corrected_share = try_additive(data)
             enter("smooth trees", try_trees(data, [*found.values()], sharp=False))
             if corrected_share > _SIGN_OF_THRESHOLDS:
@@ -140,6 +141,16 @@ def _with_rivals(process: Candidate, data: TrainingSet) -> dict[str, Candidate]:
         enter("own columns", try_selection(data, [*found.values()], pooled=False))
         enter("shared columns", try_selection(data, [*found.values()], pooled=True))
     return found
+
+
+def _are_unlike_targets(tuned: Tuned, data: TrainingSet) -> bool:
+    """Whether many tasks label the same rows, each in its own way, as digits do.
+
+    The additive model and the trees start from what all tasks share, which then is nothing.
+    """
+    examples, weights = data.examples, tuned.hyperparameters.task_weights
+    are_many = examples.has_shared_rows and examples.n_tasks > _FEW_TARGETS
+    return bool(are_many and weights[1] < _LITTLE_SHARED * weights.sum())
 
 
 def _weigh(held_out: list[FloatArray], data: TrainingSet) -> FloatArray:

@@ -31,7 +31,10 @@ def calibrate(
     line = start = np.array([1.0, offset])
     for _ in range(_STEPS):
         target, noise = likelihood.site(y, inputs @ line)
-        weighted = inputs.T * weights / noise
+        precision = weights / noise
+        if likelihood.has_dispersion:  # large counts would otherwise seem to leave no doubt
+            precision /= max(precision @ (target - inputs @ line) ** 2 / max(len(y), 1), 1)
+        weighted = inputs.T * precision
         information = weighted @ inputs + np.diag(_PRIOR_PRECISION)
         line = np.linalg.solve(information, weighted @ target + _PRIOR_PRECISION * start)
     if line[0] < _LEAST_SLOPE:

@@ -18,6 +18,8 @@ from lmtl.samples import Samples
 from lmtl.scaling import Fence, Scaling
 from lmtl.targets.units import TargetUnits
 
+_CEILING = 4
+
 
 @dataclass(frozen=True)
 class Preparation:
@@ -28,6 +30,8 @@ class Preparation:
     #: In those units, a regression's target is slope·score + shift.
     slope: float
     shift: float
+    #: The greatest count that is predicted. An exponential runs away on an odd row.
+    ceiling: float
 
     @classmethod
     def learn(
@@ -54,7 +58,8 @@ class Preparation:
             span = np.ptp(y)
             shift = float(y.mean() if span else y[0])
             slope = float(span * np.std((y - shift) / (span or 1)))
-        found = cls(problem, scaling.fence, TextRows.find(X), units, slope, shift)
+        ceiling = _CEILING * max(float(y.max()), 1.0) * (problem == "count")
+        found = cls(problem, scaling.fence, TextRows.find(X), units, slope, shift, ceiling)
         X = found.with_even_text(X)
         encoders = choose_encoders(X, examples.n_tasks)
         folds = TrainingSet.deal_folds(examples, rng)
@@ -77,7 +82,7 @@ class Preparation:
 
     def in_user_units(self, scores: FloatArray, tasks: IndexArray | None) -> FloatArray:
         if self.problem == "count":
-            return rates(scores)
+            return np.minimum(rates(scores), self.ceiling)
         return self.units.in_user_units(self.slope * scores + self.shift, tasks)
 
     def widened(self, n_features: int, n_more: int) -> Self:

@@ -11,6 +11,7 @@ from lmtl.learners.mixed.posterior import Posterior, Terms
 _SITE_STEP = 0.8
 _VARIANCE_RANGE = 1e-9, 1e4
 _FIRST_INTERCEPT_VARIANCE = 0.1
+_LEAST_NOISE = 1e-8
 #: The variance of a slope at which tasks' evidence for it is weighed, and the range of its start.
 _TRIED_SLOPE, _FIRST_SLOPES = 0.02, (1e-4, 0.2)
 
@@ -32,6 +33,17 @@ class Hyperprior:
     own_pull: float
 
 
+@dataclass(frozen=True)
+class Variances:
+    """All that estimation finds."""
+
+    groups: FloatArray
+    own: FloatArray
+    #: The own terms are the shared ones times this.
+    directions: FloatArray
+    dispersion: float
+
+
 class Estimation:
     """Starts with an intercept for each task. Labels are of about unit size, if they have one."""
 
@@ -44,35 +56,34 @@ class Estimation:
         weights: FloatArray,
         likelihood: Likelihood,
         hyperprior: Hyperprior,
+        known: tuple[Variances, FloatArray] | None = None,
     ) -> None:
+        """`known` holds variances that were found before, and the scores that they gave."""
         self.likelihood, self._hyperprior = likelihood, hyperprior
-        self.offset = likelihood.constant(y, weights)
-        self._family_variances = hyperprior.guesses
-        self.group_variances = hyperprior.guesses[hyperprior.families]
-        self.own_variances = np.array([_FIRST_INTERCEPT_VARIANCE])
-        #: The own terms are the shared ones times this.
-        self.directions = np.eye(shared.shape[1], 1)
-        self.dispersion = 1.0
-        self.take(shared, tasks, n_tasks, y, weights)
-        if likelihood.has_dispersion:
-            misfit = np.mean((self._target - self.offset) ** 2 * self._precision)
-            self.dispersion = max(float(misfit) / 2, _VARIANCE_RANGE[0])
-
-    def take(
-        self,
-        shared: FloatArray,
-        tasks: IndexArray,
-        n_tasks: int,
-        y: FloatArray,
-        weights: FloatArray,
-        scores: FloatArray | None = None,
-    ) -> None:
-        """Go on with other examples and the same variances, from a guess at their scores."""
+        self._y, self._weights, self.offset = y, weights, likelihood.constant(y, weights)
+        self._target, noise = likelihood.site(
+            y, known[1] if known else np.full(len(y), self.offset)
+        )
+        self._precision, self._family_variances = weights / noise, hyperprior.guesses
+        misfit = float(np.mean((self._target - self.offset) ** 2 * self._precision))
+        first = Variances(
+            hyperprior.guesses[hyperprior.families],
+            np.array([_FIRST_INTERCEPT_VARIANCE]),
+            np.eye(shared.shape[1], 1),
+            max(misfit / 2, self._least_dispersion) if likelihood.has_dispersion else 1.0,
+        )
+        start = known[0] if known else first
+        self.group_variances, self.own_variances = start.groups, start.own
+        self.directions, self.dispersion = start.directions, start.dispersion
         self.terms = Terms(shared, shared @ self.directions, tasks, n_tasks)
-        self._y, self._weights = y, weights
-        start = np.full(len(y), self.offset) if scores is None else scores
-        self._target, noise = self.likelihood.site(y, start)
-        self._precision = weights / noise
+
+    @property
+    def variances(self) -> Variances:
+        return Variances(self.group_variances, self.own_variances, self.directions, self.dispersion)
+
+    @property
+    def _least_dispersion(self) -> float:
+        return max(_LEAST_NOISE * float(self._precision.mean()), self.likelihood.least_dispersion)
 
     def posterior(self, is_seen: BoolArray | bool = True) -> Posterior:
         """Its scores are without `offset`."""
@@ -92,21 +103,20 @@ class Estimation:
         own_freedom, own_squares = posterior.own_freedom().clip(0), np.sum(posterior.own**2, axis=0)
         residuals = self._target - self.offset - posterior.scores
         left = max(self._weights.sum() - freedom.sum() - own_freedom.sum(), 1)
-        dispersion = max(residuals**2 @ self._precision / left, _VARIANCE_RANGE[0])
+        dispersion = max(residuals**2 @ self._precision / left, self._least_dispersion)
         self.move_sites(posterior)
         if self.likelihood.has_dispersion:
             self.dispersion = float(dispersion)
 
         n_families = len(prior.guesses)
         relative = self._family_variances[prior.families] * squares / self.group_variances
-        totals = (np.bincount(prior.families, each, n_families) for each in (relative, freedom))
-        self._family_variances = _drawn(*totals, prior.guesses, prior.guess_pull)
+        relative, known = (np.bincount(prior.families, a, n_families) for a in (relative, freedom))
+        self._family_variances = _drawn(relative, known, prior.guesses, prior.guess_pull)
         usual = self._family_variances[prior.families]
         self.group_variances = _drawn(squares, freedom, usual, prior.family_pull)
         self.group_variances[0] = prior.guesses[0]
-        usual = np.full(
-            len(own_squares), _drawn(own_squares[1:].sum(), own_freedom[1:].sum(), 0, 0)
-        )
+        of_slopes = own_squares[1:].sum() / max(own_freedom[1:].sum(), 1e-12)
+        usual = np.full(len(own_squares), of_slopes)
         usual[0] = _FIRST_INTERCEPT_VARIANCE / 2
         self.own_variances = _drawn(own_squares, own_freedom, usual, prior.own_pull)
         return posterior
@@ -168,7 +178,7 @@ class Estimation:
 
 
 def _drawn(
-    squares: FloatArray, freedom: FloatArray, towards: FloatArray | float, pull: float
+    squares: FloatArray, freedom: FloatArray, towards: FloatArray, pull: float
 ) -> FloatArray:
     return np.asarray(
         np.clip((squares + pull * towards) / (freedom + pull + 1e-12), *_VARIANCE_RANGE)

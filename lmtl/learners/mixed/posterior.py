@@ -9,6 +9,8 @@ from scipy.linalg import blas, cholesky, lapack
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 
+_JITTER = 1e-13
+
 
 @dataclass(frozen=True)
 class Terms:
@@ -57,10 +59,12 @@ class Posterior:
         fits = self.own_covariance @ terms.task_sums(weighted)
         # What is left of each shared term and of the target, once the own terms have fitted them.
         both -= terms.by_task @ fits.reshape(-1, both.shape[1])
-        system = weighted.T @ both
-        root = cholesky(
-            system[:-1, :-1] + np.diag(1 / shared_prior), lower=True, check_finite=False
-        )
+        # As a sum of squares, it stays positive however little noise there is.
+        misfits = np.multiply(both, np.sqrt(precision)[:, None], out=weighted)
+        penalties = (fits / np.sqrt(own_prior)[:, None]).reshape(-1, both.shape[1])
+        system = misfits.T @ misfits + penalties.T @ penalties
+        added = 1 / shared_prior + _JITTER * system.diagonal()[:-1]
+        root = cholesky(system[:-1, :-1] + np.diag(added), lower=True, check_finite=False)
         self._whitening = lapack.dtrtri(root, lower=True)[0]
         self.shared = self._whitening.T @ (self._whitening @ system[:-1, -1])
         self.own = fits[:, :, -1] - fits[:, :, :-1] @ self.shared

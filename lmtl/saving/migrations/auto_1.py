@@ -48,6 +48,7 @@ def upgrade(saved: Saved) -> None:
         "units": Saved("core.TargetUnits", {"centre": 0.0, "unit": 1.0, "between": 0.0, "own": {}}),
         "slope": state.pop("_slope_"),
         "shift": state.pop("_shift_"),
+        "ceiling": 0.0,
     }
     state["_blends_"], state["_class_calibration_"] = [Saved("auto.Blend", blend)], None
     state["_preparation_"] = Saved("auto.Preparation", preparation)

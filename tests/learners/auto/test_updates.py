@@ -30,7 +30,7 @@ def test_ten_updates_come_near_one_fit_and_seldom_tune(is_binary, tunings):
     model = Auto().fit(X[:500], y[:500], tasks[:500])
     for rows in np.arange(500, 1000).reshape(10, -1):
         model.partial_fit(X[rows], y[rows], tasks[rows])
-    assert tunings == [500, 650, 850]
+    assert tunings == [500, 600, 750, 900]
 
     def loss(model):
         if is_binary:

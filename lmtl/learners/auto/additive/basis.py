@@ -40,12 +40,14 @@ class Basis:
     levels: list[IndexArray]
     #: Of each term but the context's, over the training rows.
     means: FloatArray
+    #: The numbers and flags whose means over a task are its context. None until they are chosen.
+    in_context: IndexArray | None
     #: Tasks, with a last row for an unseen one, by context terms.
     context: FloatArray
 
     @classmethod
-    def learn(cls, table: Table, X: Matrix, examples: Examples) -> Self:
-        """X and the examples may be a sample; `with_context` then reads all of them."""
+    def learn(cls, table: Table, X: Matrix) -> Self:
+        """From a sample of the examples' rows. It has no context yet."""
         n = table.n_numbers
         spreads, n_waves = np.ones(n), np.zeros(n, np.intp)
         if table.numbers is not None:
@@ -53,11 +55,10 @@ class Basis:
             spreads = _positions(table, X).std(axis=0) + 1e-3
             n_steps = np.count_nonzero(np.diff(knots), axis=1)
             n_waves = np.minimum(n_steps * (n_steps > 1), min(_MOST_WAVES, _MOST_WAVES_IN_ALL // n))
-        counts = [np.bincount(each[examples.rows])[1:] for each in table.codes(X).T]
+        counts = [np.bincount(each)[1:] for each in table.codes(X).T]
         ranked = np.sort(np.concatenate([np.ones(_MOST_LEVELS + 1), *counts]))
         levels = [1 + np.flatnonzero(each > ranked[-1 - _MOST_LEVELS]) for each in counts]
-        blank = np.zeros((examples.n_tasks + 1, 0))
-        basis = cls(table, spreads, n_waves, levels, np.zeros(1), blank)
+        basis = cls(table, spreads, n_waves, levels, np.zeros(1), None, np.zeros((1, 0)))
         means = basis._row_terms(X).mean(axis=0)
         means[0] = 0
         return replace(basis, means=means)
@@ -75,9 +76,10 @@ class Basis:
         by_chance = np.sum((counts / (counts + 1)) ** 2) / len(examples)
         order = np.argsort(-between, kind="stable")
         chosen = order[(between[order] > 1.5 * by_chance) & (between[order] < 0.7)]
+        chosen = chosen[:_MOST_CONTEXTS] if self.in_context is None else self.in_context
         sizes = np.log1p(counts) - counts @ np.log1p(counts) / len(examples)
-        context = np.column_stack([means[:, chosen[:_MOST_CONTEXTS]], sizes * (counts > 0) / 2])
-        return replace(self, context=np.pad(context, ((0, 1), (0, 0))))
+        context = np.column_stack([means[:, chosen], sizes * (counts > 0) / 2])
+        return replace(self, in_context=chosen, context=np.pad(context, ((0, 1), (0, 0))))
 
     def terms(self, X: Matrix, tasks: IndexArray) -> FloatArray:
         return np.hstack([self._row_terms(X), self.context[tasks]])
@@ -116,7 +118,7 @@ class Basis:
         require_arrays(self, np.intp, n_waves=(n,))
         require(len(self.levels) == len(table.categories) and (self.n_waves >= 0).all(), "terms")
         width = 1 + 2 * n + len(table.flags) + self.n_waves.sum() + sum(map(len, self.levels))
-        require_arrays(self, spreads=(n,), means=(width,))
+        require_arrays(self, spreads=(n,), means=(int(width),))
         require_arrays(self, context=(n_tasks + 1, self.context.shape[1]))
 
     def _row_terms(self, X: Matrix) -> FloatArray:

@@ -120,7 +120,8 @@ def _search(values: FloatArray, residuals: Residuals, data: TrainingSet) -> list
         )
     codes = [pd.factorize(column)[0] for column in values.T]
     usable = [at for at, each in enumerate(codes) if 0 < each.max() < len(each) / 2][:_MOST_COLUMNS]
-    explained, chosen = np.zeros(len(values)), []
+    explained = np.zeros(len(values))
+    chosen: list[frozenset[int]] = []
 
     def cells(columns: frozenset[int]) -> _Cells:
         joint = np.zeros(len(values), np.intp)

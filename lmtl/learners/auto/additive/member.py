@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.additive.basis import Basis
+from lmtl.learners.auto.additive.fitting import Tuning, estimate, extend
 from lmtl.learners.auto.additive.interactions import Interactions, Residuals
-from lmtl.learners.auto.examples import Examples
 from lmtl.learners.auto.matrices import row_blocks
 from lmtl.learners.auto.training_set import Candidate, TrainingSet
 from lmtl.learners.auto.trees.boosters import Boosters, grow_corrections
@@ -18,17 +17,13 @@ from lmtl.learners.mixed.effects import Effects
 from lmtl.learners.mixed.estimation import Estimation
 from lmtl.learners.mixed.posterior import Posterior
 
-_STEPS_BEFORE_SLOPES, _STEPS_WITH_SLOPES, _STEPS_ON_ALL = 3, 4, 2
-_MOST_SLOPES, _LEAST_EVIDENCE = 4, 1.5
-_MOST_TUNED = 10_000
 _EXAMPLES_A_TERM = 6
-#: In standard errors.
-_OUTLIER = 2.0
 
 
 @dataclass(frozen=True)
 class Additive:
     basis: Basis
+    tuning: Tuning
     effects: Effects
     interactions: Interactions
     corrections: Boosters | None
@@ -44,12 +39,18 @@ class Additive:
         return self.corrections.added_to(scores, X, tasks, likelihood)
 
     def updated(self, data: TrainingSet) -> Self:
-        basis, estimation = _estimate(data)
+        if data.X.shape[1] > self.tuning.n_features:
+            basis, tuning, estimation = estimate(data)
+        else:
+            basis, tuning = self.basis.with_context(data.X, data.examples), self.tuning
+            estimation = extend(data, basis, tuning, self.effects)
         posterior, interactions = estimation.posterior(), self.interactions
         if interactions.terms:
             residuals = _left_out(data, estimation, posterior)[1]
             interactions = Interactions.fit(data, residuals, interactions)[0]
-        return type(self)(basis, Effects.of(estimation, posterior), interactions, self.corrections)
+        return type(self)(
+            basis, tuning, Effects.of(estimation, posterior), interactions, self.corrections
+        )
 
     def check(self, n_tasks: int, n_features: int) -> None:
         self.basis.check(n_tasks, n_features)
@@ -61,14 +62,14 @@ class Additive:
 
 def try_additive(data: TrainingSet) -> tuple[Candidate, float]:
     """Also gives the share of the held-out deviance that the trees took away."""
-    basis, estimation = _estimate(data)
+    basis, tuning, estimation = estimate(data)
     terms, posterior = estimation.terms, estimation.posterior()
     left_out, residuals = _left_out(data, estimation, posterior)
     interactions, by_cell, held_out = Interactions.fit(data, residuals)
     for held in data.folds():
         if len(data.examples) < _EXAMPLES_A_TERM * basis.width:
             # So many variances, tuned with the fold in, would have learned its labels.
-            own_basis, own = _estimate(replace(data, examples=data.examples.take(~held)))
+            own_basis, _, own = estimate(replace(data, examples=data.examples.take(~held)))
             effects = Effects.of(own, own.posterior())
             values = own_basis.terms(data.X[data.examples.rows[held]], terms.tasks[held])
         else:
@@ -78,7 +79,7 @@ def try_additive(data: TrainingSet) -> tuple[Candidate, float]:
             )
         held_out[held] += effects.scores(values, terms.tasks[held], data.likelihood)
     corrections, corrected = grow_corrections(data, left_out + by_cell, held_out)
-    member = Additive(basis, Effects.of(estimation, posterior), interactions, corrections)
+    member = Additive(basis, tuning, Effects.of(estimation, posterior), interactions, corrections)
     before, after = (data.deviance(each, data.is_scored) for each in (held_out, corrected))
     return Candidate(corrected, lambda: member), 1 - after / before if before else 0.0
 
@@ -92,67 +93,3 @@ def _left_out(
     precision = 1 / (noise * estimation.dispersion / examples.weights + variance)
     residuals = Residuals(target - mean, precision, examples.groups)
     return data.likelihood.averaged(mean, variance), residuals
-
-
-def _estimate(data: TrainingSet) -> tuple[Basis, Estimation]:
-    """The variances come from a bounded sample, and the sites from all examples."""
-    everything = data.examples
-    examples = everything.take(np.sort(everything.in_runs(data.rng)[:_MOST_TUNED]))
-    X = data.X[examples.rows]
-    sample = replace(examples, rows=np.arange(len(examples)), n_rows=len(examples))
-    basis = Basis.learn(data.table, X, sample).with_context(data.X, everything)
-    terms = basis.terms(X, examples.tasks)
-    labels = examples.tasks, examples.n_tasks, examples.y, examples.weights
-    estimation = Estimation(terms, *labels, data.likelihood, basis.hyperprior())
-    for _ in range(_STEPS_BEFORE_SLOPES):
-        posterior = estimation.improve()
-    likeness = _likeness(examples, data.likelihood, estimation.cavities(posterior)[0])
-    if likeness:
-        labels = examples.tasks, examples.n_tasks, examples.y, _worth(examples, likeness)
-        estimation = Estimation(terms, *labels, data.likelihood, basis.hyperprior())
-        for _ in range(_STEPS_BEFORE_SLOPES):
-            posterior = estimation.improve()
-    if examples.n_tasks > 1:
-        # A task may also follow the shared score more or less strongly than others.
-        score = np.append(0, posterior.shared[1:])
-        candidates = np.column_stack(
-            [basis.slope_candidates(), score / (np.std(terms @ score) or 1)]
-        )
-        estimation.add_slopes(posterior, candidates, _MOST_SLOPES, _LEAST_EVIDENCE)
-    for step in range(_STEPS_WITH_SLOPES):
-        posterior = estimation.improve()
-        if data.likelihood.is_gaussian and not step:
-            estimation.temper_outliers(estimation.cavities(posterior), _OUTLIER)
-    if len(examples) < len(everything):
-        tasks, terms = everything.tasks, basis.terms(data.X[everything.rows], everything.tasks)
-        scores = Effects.of(estimation, posterior).scores(terms, tasks, data.likelihood)
-        estimation.take(
-            terms, tasks, everything.n_tasks, everything.y, _worth(everything, likeness), scores
-        )
-        if data.likelihood.is_gaussian:
-            estimation.temper_outliers(estimation.cavities(estimation.posterior()), _OUTLIER)
-        else:
-            for _ in range(_STEPS_ON_ALL):
-                estimation.move_sites(estimation.posterior())
-    return basis, estimation
-
-
-def _likeness(examples: Examples, likelihood: Likelihood, scores: FloatArray) -> float:
-    """The correlation between the residuals of one subject in one task."""
-    target, noise = likelihood.site(examples.y, scores)
-    residuals, subjects = (target - scores) / np.sqrt(noise), _subjects(examples)
-    n_pairs = np.sum(np.bincount(subjects) ** 2) - len(subjects)
-    products = np.sum(np.bincount(subjects, residuals) ** 2) - residuals @ residuals
-    if not (n_pairs and products > 0):
-        return 0.0
-    return min(float(products / n_pairs / np.mean(residuals**2)), 1.0)
-
-
-def _worth(examples: Examples, likeness: float) -> FloatArray:
-    """Weights by which a subject's examples, being alike, count for less than as many others."""
-    subjects = _subjects(examples)
-    return np.asarray(examples.weights / (1 + likeness * (np.bincount(subjects)[subjects] - 1)))
-
-
-def _subjects(examples: Examples) -> IndexArray:
-    return np.asarray(pd.factorize(examples.groups * examples.n_tasks + examples.tasks)[0])

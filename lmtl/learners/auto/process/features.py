@@ -5,14 +5,16 @@ from typing import Self
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solve_triangular
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
-from lmtl.learners.auto.matrices import row_blocks
+from lmtl.learners.auto.matrices import add_noise, row_blocks, row_squares
 from lmtl.learners.auto.process.kernel import SPARSE, Encoded, Kernel
 
 _SMALLEST_EIGENVALUE = 1e-9
 #: Past this many dense features, their principal axes cost more than they save.
 _MOST_ROTATED = 2500
+_MOST_SAMPLED = 10_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Features:
         stacked, n_linear = _stack_views(kernel, encoded, n_rows, landmarks), len(scales)
         if stacked.shape[1] <= _MOST_ROTATED:
             projection = projection.toarray()
-            moments = projection.T @ (stacked.T @ stacked / n_rows) @ projection
+            sample = stacked[:: 1 + n_rows // _MOST_SAMPLED]
+            moments = projection.T @ (sample.T @ sample / len(sample)) @ projection
             captured = np.trace(moments[n_linear:, n_linear:])
             squares, axes = np.linalg.eigh(moments)
             projection = projection @ axes[:, squares > least]
@@ -64,6 +67,17 @@ def nystrom_whitening(kernel: Kernel, encoded: Encoded, landmarks: IndexArray) -
     values, vectors = np.linalg.eigh(kernel.rbf(rows, rows))
     kept = values > _SMALLEST_EIGENVALUE * values[-1]
     return np.asarray(vectors[:, kept] / np.sqrt(values[kept]))
+
+
+def missed_variance(kernel: Kernel, encoded: Encoded, n_landmarks: int) -> float:
+    """What the first rows, as landmarks, miss of the RBF views' variance at a typical other row."""
+    others = kernel.rbf_rows(encoded, slice(n_landmarks, None))
+    if not any(map(len, others.values())):
+        return 0.0
+    centres = kernel.rbf_rows(encoded, slice(n_landmarks))
+    add_noise(among := kernel.rbf(centres, centres), _SMALLEST_EIGENVALUE)
+    features = solve_triangular(np.linalg.cholesky(among), kernel.rbf(centres, others), lower=True)
+    return float(sum(view.weight for view in kernel.rbf_views) - row_squares(features.T).mean())
 
 
 def _stack_views(

@@ -60,7 +60,9 @@ class Process:
         views = [v.over(self.columns[v.encoder], encoders[v.encoder].columns) for v in chosen.views]
         chosen, training = replace(chosen, views=views), Training(data, encoders)
         tuned, by_labels = _related(training, chosen)
-        return _finish(training, tuned, by_labels, training.route(chosen), self.calibration)
+        return _finish(
+            training, tuned, by_labels, training.route(chosen), self.calibration, roughly=True
+        )
 
     def check(self, n_tasks: int, n_features: int) -> None:
         self.predictor.check(n_tasks, n_features)
@@ -82,7 +84,7 @@ def try_process(
 def try_words(data: TrainingSet) -> Candidate | None:
     """A process on the words alone: beside numbers, tuning's blocks are too small to value them."""
     names = [name for name in ("amounts", "indicators") if name in data.encoders]
-    encoders = {name: data.encoders[name] for name in names}
+    encoders: dict[str, Encoder] = {name: data.encoders[name] for name in names}
     n_words = sum(len(encoder.columns) for encoder in encoders.values())
     n_levels = sum(map(len, data.table.categories))
     if n_words - n_levels <= _FEWEST_WORDS or "standardised" not in data.encoders:
@@ -98,10 +100,16 @@ def _related(training: Training, chosen: Hyperparameters) -> tuple[Tuned, FloatA
 
 
 def _finish(
-    training: Training, tuned: Tuned, by_labels: FloatArray, route: Route, calibration: Calibration
+    training: Training,
+    tuned: Tuned,
+    by_labels: FloatArray,
+    route: Route,
+    calibration: Calibration,
+    *,
+    roughly: bool = False,
 ) -> Process:
     chosen = tuned.hyperparameters
     prior = training.prior(chosen, by_labels)
-    converged = training.solve(route, prior, chosen)[1]
+    converged = training.solve(route, prior, chosen, roughly=roughly)[1]
     columns = {name: encoder.columns for name, encoder in training.encoders.items()}
     return Process(tuned, route.predictor(prior), calibration, converged, columns)

@@ -13,7 +13,7 @@ from lmtl.learners.auto.process.dual import (
     full_covariance,
     shared_rows_product,
 )
-from lmtl.learners.auto.process.features import Features
+from lmtl.learners.auto.process.features import Features, missed_variance
 from lmtl.learners.auto.process.kernel import Kernel
 from lmtl.learners.auto.process.predictor import Predictor
 from lmtl.learners.auto.process.primal import PrimalSolver
@@ -124,23 +124,29 @@ def choose_route(
         len(examples) <= _QUICKER_EXACT or examples.has_shared_rows or not is_regression
     ):
         return ExactRoute(kernel, X, examples, is_direct=is_regression)
-    takes_all = examples.has_shared_rows and n_rows <= _MOST_SHARED_LANDMARKS
-    count = n_rows if takes_all else LANDMARKS
     least = _LEAST_SIGNAL_TO_NOISE * (noise or 1) / (len(examples) * variance)
     order = rng.permutation(n_rows)
-    for tried in (count,) if takes_all else (count // 2, count):
-        route = FeatureRoute(kernel, X, examples, order[:tried], least)
-        missed = variance * route.missed_variance / (noise or 1)
-        if missed < _NEGLIGIBLE_MISS:
-            return route
-        if can_be_exact:
-            return ExactRoute(kernel, X, examples, is_direct=True)
+
+    def with_landmarks(count: float) -> FeatureRoute:
+        return FeatureRoute(kernel, X, examples, order[: int(count)], least)
+
+    if examples.has_shared_rows and n_rows <= _MOST_SHARED_LANDMARKS:
+        return with_landmarks(n_rows)
+    sample = kernel.encode(X[order[: 2 * LANDMARKS]])
+
+    def miss(n_landmarks: int) -> float:
+        return variance * missed_variance(kernel, sample, n_landmarks) / (noise or 1)
+
+    if miss(LANDMARKS // 2) < _NEGLIGIBLE_MISS:
+        return with_landmarks(LANDMARKS // 2)
+    if can_be_exact:
+        return ExactRoute(kernel, X, examples, is_direct=True)
     # Where landmarks miss much, take as many as a fixed cost allows, so that accuracy does not
     # drop on leaving the exact route.
     affordable = min(_MOST_LANDMARKS * (_MOST_EXACT / len(examples)) ** 0.5, n_rows)
-    wanted = min(affordable, count * missed / _HARMLESS_MISS)
-    if wanted < 1.25 * count:
-        return route
+    wanted = min(affordable, LANDMARKS * miss(LANDMARKS) / _HARMLESS_MISS)
+    if wanted < 1.25 * LANDMARKS:
+        return with_landmarks(LANDMARKS)
     if is_regression and len(examples) <= _MOST_EXACT_IF_NEEDED:
         return ExactRoute(kernel, X, examples, is_direct=True)
-    return FeatureRoute(kernel, X, examples, order[: int(wanted)], least)
+    return with_landmarks(wanted)

@@ -73,14 +73,20 @@ class Training:
         return choose_route(kernel, self.data.X, self.examples, variance, noise, self._rng)
 
     def solve(
-        self, route: Route, prior: Prior, chosen: Hyperparameters, held: BoolArray | None = None
+        self,
+        route: Route,
+        prior: Prior,
+        chosen: Hyperparameters,
+        held: BoolArray | None = None,
+        *,
+        roughly: bool = False,
     ) -> tuple[FloatArray, bool]:
         """Every example's latent score from those not `held` out, and whether it converged."""
         y, weights = self.examples.y, self.examples.weights * (held is None or ~held)
         if self.offset is not None:
-            return classify(route, prior, y, self.offset, weights)
+            return classify(route, prior, y, self.offset, weights, roughly=roughly)
         assert chosen.noise_variance is not None
-        return regress(route, prior, y, chosen.noise_variance, weights)
+        return regress(route, prior, y, chosen.noise_variance, weights, roughly=roughly)
 
     def calibration(self, latent: FloatArray) -> Calibration:
         data = self.data

@@ -49,7 +49,9 @@ def choose(training: Training, tuned: Hyperparameters) -> Validated:
     def validate(chosen: Hyperparameters) -> Validated:
         route, latent = training.route(chosen), np.zeros(len(data.examples))
         for held, related in zip(folds, relations, strict=True):
-            scores, _ = training.solve(route, training.prior(chosen, related), chosen, held)
+            scores, _ = training.solve(
+                route, training.prior(chosen, related), chosen, held, roughly=True
+            )
             latent[held] = scores[held]
         calibration = training.calibration(latent)
         held_out = calibration.apply(latent)

@@ -17,7 +17,7 @@ from lmtl.learners.likelihoods import Likelihood, Probit
 
 _FEWEST_EXAMPLES = 100
 #: No further booster is grown once this many examples are held out.
-_ENOUGH_HELD_OUT = 10_000
+_ENOUGH_HELD_OUT = 16_000
 _MOST_TREES, _STRIDE, _PATIENCE, _LEAST_GAIN = 600, 4, 12, 2e-4
 #: Trees are given up if the first fold's deviance is this many times the best other member's.
 _HOPELESS = 1.6

@@ -59,7 +59,12 @@ class Preparation:
             shift = float(y.mean() if span else y[0])
             slope = float(span * np.std((y - shift) / (span or 1)))
         ceiling = _CEILING * max(float(y.max()), 1.0) * (problem == "count")
-        found = cls(problem, scaling.fence, TextRows.find(X), units, slope, shift, ceiling)
+        fence, text_rows = scaling.fence, TextRows.find(X)
+        if fence and text_rows:
+            # New words inflate a row's known ones until its length is evened; they are not wild.
+            low, high = np.where(text_rows.is_word, [[-np.inf], [np.inf]], [fence.low, fence.high])
+            fence = replace(fence, low=low, high=high)
+        found = cls(problem, fence, text_rows, units, slope, shift, ceiling)
         X = found.with_even_text(X)
         encoders = choose_encoders(X, examples.n_tasks)
         folds = TrainingSet.deal_folds(examples, rng)

@@ -16,7 +16,7 @@ class AutoAlone(Separate):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = AutoAlone().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.6362
+    0.6369
     """
 
     problems = ("classification", "regression")

@@ -201,6 +201,14 @@ def test_nothing_to_learn_gives_constants(name):
     assert_array_equal(one_class_each.predict(X[:1]), [[0, 1]])
 
 
+@pytest.mark.parametrize("name", ["l21", "dirty"])
+def test_a_feature_that_is_constant_within_a_task_gets_no_weight_there(name):
+    X, Y = draw("regression", 40, gaps=0.5)
+    X[~np.isnan(Y[:, 0]), 0] = 3.3
+    model = make_learner(name, penalty=0.05, tol=1e-10).fit(X, Y)
+    assert abs(model.coef_[0, 0]) < 1e-7 < abs(model.coef_[1, 0])
+
+
 @each_learner
 def test_the_iteration_cap_is_reported(name):
     X, Y = draw("classification", 40, 200)

@@ -80,7 +80,9 @@ class ProximalLearner(BatchLearner):
                 path = folds.shared((key, fold, others), partial(self._path, training.losses))
                 coef, intercept, _ = self._weights(path, training.restorer)
                 answers = linear_scores(test.X, test.tasks, coef, intercept)
-                scores[test.rows] = answers[:, : scores.shape[1]] if scores.ndim == 2 else answers
+                scores[test.rows] = (
+                    answers[:, : folds.data.n_tasks] if answers.ndim > 1 else answers
+                )
         return positive_probabilities(scores, self.loss) if probabilities else scores
 
     def _fold(self, folds: Folds, fold: int) -> tuple[Training, HeldOut]:
@@ -92,7 +94,9 @@ class ProximalLearner(BatchLearner):
         # One more task, with no examples, stands for every unseen one.
         n_tasks = samples.n_tasks + self.scores_unseen_tasks
         examples, restorer = self._prepare(replace(samples, n_tasks=n_tasks))
-        losses = examples and TaskLosses(
+        if examples is None:
+            return Training(None, restorer)
+        losses = TaskLosses(
             examples,
             regression=self._is_squared,
             fit_intercept=self.fit_intercept,
@@ -101,7 +105,9 @@ class ProximalLearner(BatchLearner):
         return Training(losses, restorer)
 
     def _path(self, losses: TaskLosses | None) -> Path | None:
-        return losses and Path(
+        if losses is None:
+            return None
+        return Path(
             losses,
             partial(copy(self)._penalty, losses=losses),
             # It is 0 if no feature or no label varies, and then any strength gives no weights.

@@ -95,7 +95,10 @@ class TaskLosses:
         """The Hessian's diagonal at the origin or, for all weights alike, its largest entry."""
         if uniform not in self._metrics:
             diagonal = self.variances * self._curvatures[:, None]
-            least = diagonal.max() * (1 if uniform else 1e-12) or 1
+            largest = diagonal.max(axis=0)
+            least = largest.max() or 1
+            if not uniform:  # a longer step along a constant feature would follow rounding errors
+                least = np.maximum(1e-6 * largest, 1e-12 * least)
             self._metrics[uniform] = np.append(np.maximum(diagonal, least), self._curvatures)
         return self._metrics[uniform]
 

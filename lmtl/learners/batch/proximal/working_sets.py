@@ -63,6 +63,6 @@ def solve(
         # If no other feature pulls harder, the gap within the set is the gap of the whole.
         is_done = not is_rough and pulls.max() <= max(pulls[columns].max(), penalty.strength)
         if is_done or n_iter == max_iter:
-            return Solution(x, loss, n_iter, converged and is_done, pulls)
+            return Solution(x, loss, n_iter, converged and bool(is_done), pulls)
     steps, converged, loss = descend(losses.whole, penalty, x, metric, max_iter - n_iter, tol)
     return Solution(x, loss, n_iter + steps, converged)

@@ -61,6 +61,10 @@ def explain(
     elif not isinstance(model, Learner):
         raise InputError(f"explain takes a fitted model or its file, not {type(model).__name__}")
     elif task or targets or _names_files(data):
+        if y is not None or tasks is not None:
+            raise InputError(
+                "give y and tasks as arrays, or name their columns in task= and targets="
+            )
         subject = table_subject(model, data, task, targets, **file_format)
     else:
         subject = learner_subject(model, data, y, tasks)

@@ -51,7 +51,7 @@ def p_values(
         return np.asarray(values - (sums @ values / np.maximum(n, 1))[tasks])
 
     def left_by(design: FloatArray, y: FloatArray) -> FloatArray:
-        return y - design @ np.linalg.lstsq(design[is_fitted], y[is_fitted], _TINY)[0]
+        return np.asarray(y - design @ np.linalg.lstsq(design[is_fitted], y[is_fitted], _TINY)[0])
 
     bases = [_basis(subject, column, words)[cases.rows] for column in columns]
     design = np.hstack([np.ones((len(y), 1)), *bases])[:, : 1 + is_fitted.sum() // 4]
@@ -75,7 +75,7 @@ def p_values(
         explained, rank = _explained(sums, centred(basis), within)
         found.append(tested(explained, rank, (squares - explained) / np.maximum(n - 1 - rank, 1)))
     n_tests = np.count_nonzero(n) * len(found) * y.shape[1]
-    return np.minimum(np.transpose(found) * n_tests, 1)
+    return np.asarray(np.minimum(np.transpose(found) * n_tests, 1))
 
 
 def _explained(
@@ -89,7 +89,7 @@ def _explained(
     sizes, axes = np.linalg.eigh(products(basis))
     is_real = sizes > _TINY
     along = (axes.mT @ products(y)) ** 2 / np.where(is_real, sizes, np.inf)[:, :, None]
-    return along.sum(axis=1), is_real.sum(axis=1, keepdims=True)
+    return along.sum(axis=1), is_real.sum(axis=1, keepdims=True).astype(float)
 
 
 def _basis(subject: Subject, column: Column, words: IndexArray) -> FloatArray:

@@ -45,7 +45,11 @@ def effects(subject: Subject, curves: list[Curve], outcome: str) -> str:
             continue
         common = [pair for pair in each.by_task.items() if pair[0] not in subject.units.own]
         for place, (task, mean) in enumerate(common):
-            look = style.line_style(place) | {"linewidth": 0.9, "markersize": 2.5, "alpha": 0.8}
+            look: dict[str, Any] = style.line_style(place) | {
+                "linewidth": 0.9,
+                "markersize": 2.5,
+                "alpha": 0.8,
+            }
             _line(axes, each, mean[:, 0], str(subject.task_ids[task]), **look)
         if not (common and subject.are_rows_shared):
             band = None if each.by_task else each.band[..., 0]
@@ -117,7 +121,11 @@ def task_map(comparison: Comparison) -> str:
     axes = figure.add_subplot(xticks=[], yticks=[], facecolor="#f6f8fa")
     axes.spines[:].set_visible(False)
     for place, (group, members) in enumerate(tasks.groupby("group")):
-        look = style.line_style(place) | {"linestyle": "", "markersize": 5, "alpha": 0.7}
+        look: dict[str, Any] = style.line_style(place) | {
+            "linestyle": "",
+            "markersize": 5,
+            "alpha": 0.7,
+        }
         name = f"Group {group}" if tasks.group.max() > 1 else None
         axes.plot(*places[members.index].T, gid=name, rasterized=len(tasks) > 500, **look)
     # Chance differences must not fill the picture.
@@ -155,10 +163,16 @@ def _line(
             style.label(v if len(v) <= _LONGEST_TICK else v[: _LONGEST_TICK - 1] + "…") for v in x
         ]
         is_crowded = len(x) * max(map(len, ticks)) > 36
-        slant = {"rotation": 50, "ha": "right", "rotation_mode": "anchor", "fontsize": "small"}
+        slant: dict[str, Any] = {
+            "rotation": 50,
+            "ha": "right",
+            "rotation_mode": "anchor",
+            "fontsize": "small",
+        }
         axes.set_xticks(range(len(x)), ticks, **(slant if is_crowded else {}))
         axes.set_xlim(-0.5, len(x) - 0.5)
-        axes.plot(y, gid=name, **look | {"linestyle": "", "markersize": look["markersize"] + 2})
+        look |= {"linestyle": "", "markersize": look["markersize"] + 2}
+        axes.plot(y, gid=name, **look)
         if band is not None:
             axes.vlines(range(len(x)), *band, color=_GREY, alpha=0.4, linewidth=4)
         return
@@ -181,8 +195,8 @@ def _line(
                 fontsize="small",
             )
     if curve.column.kind == "date":
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
 
 
 def _encoded(figure: Figure) -> str:

@@ -36,7 +36,7 @@ def file_columns(
         ]
 
     def cells(name: str, rows: IndexArray) -> AnyArray:
-        return np.array(table.columns[table.find(name)], object)[rows]
+        return np.asarray(np.array(table.columns[table.find(name)], object)[rows])
 
     numbers = np.array(names["number"], object)
     divisor = np.where(coder.is_used, coder.scaling.divisor, np.inf)

@@ -65,14 +65,19 @@ def learner_subject(
 
 
 def table_subject(
-    learner: Learner, data: Source, task: str | None, targets: Sequence[str], **file_format: Any
+    learner: Learner,
+    data: Source,
+    task: str | None,
+    targets: Sequence[str],
+    *,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    **file_format: Any,
 ) -> Subject:
     """The features are the columns of the learner's names, or else all the others, in order."""
     names = [str(name) for name in getattr(learner, "feature_names_in_", ())]
     wanted = [*as_names(task), *targets]
-    decimal = file_format.pop("decimal", None)
-    options = {name: file_format.get(name) for name in ("sheet", "encoding", "header")}
-    table, _ = open_table(data, Expected([*wanted, *names], **options))
+    table, _ = open_table(data, Expected([*wanted, *names], **file_format))
     table, others = replace(table, decimal=decimal), [*map(table.find, wanted)]
     if table.matrix is not None:
         raise InputError(f"{table.source} has no named columns; load it in Python, and pass X")

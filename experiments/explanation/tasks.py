@@ -48,7 +48,7 @@ def compare_tasks(subject: Subject, columns: list[Column], words: IndexArray) ->
     codes = np.sort(np.argsort(-n_rows, kind="stable")[:_MOST_TASKS])
     if len(codes) < n_tasks:
         subject.notes.append(f"Of {n_tasks:,} tasks, the {len(codes):,} largest were compared.")
-    if n_absent := np.count_nonzero(n_rows == 0):
+    if n_absent := int(np.count_nonzero(n_rows == 0)):
         subject.notes.append(
             f"These rows have none of {counted(n_absent, 'task')}, which cannot be shown to differ."
         )

@@ -1,6 +1,6 @@
 """Labels beside the predictions of a model that had not learned from them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,4 +30,6 @@ class HeldOut:
         return cls(*(None if each[0] is None else np.concatenate(each) for each in fields))  # type: ignore[arg-type]
 
     def take(self, is_kept: BoolArray) -> Self:
-        return type(self)(*(a if a is None else a[is_kept] for a in vars(self).values()))
+        return replace(
+            self, **{name: a[is_kept] for name, a in vars(self).items() if a is not None}
+        )

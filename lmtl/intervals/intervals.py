@@ -110,7 +110,7 @@ class Intervals:
             errors = _unseen_errors(self.by_prediction, self.units, held)
             # These tasks helped to place the shared model, so a new one lies further from it.
             between = 1 - self.by_size.at(0) ** -2
-            further = np.sqrt(1 + 2 * between / max(np.count_nonzero(self.task_sizes) - 1, 1))
+            further = np.sqrt(1 + 2 * between / max(int(np.count_nonzero(self.task_sizes)) - 1, 1))
             errors *= further / self.by_size.at(0) / by_task.at(np.array([UNSEEN]))
             unseen = _extended(unseen, errors, held.weights)
         has_floor = self.has_floor and bool(held.y.min() >= 0)

@@ -44,7 +44,7 @@ class ByPrediction:
     def at(self, predicted: FloatArray) -> FloatArray:
         """Below and above, on a new last axis."""
         logs = [np.interp(predicted, self.predictions, curve) for curve in self.curves]
-        return np.exp(np.stack(logs, axis=-1))
+        return np.asarray(np.exp(np.stack(logs, axis=-1)))
 
     def _check_state(self) -> None:
         require_arrays(self, predictions=_KNOTS.shape, curves=(2, len(_KNOTS)))
@@ -112,7 +112,7 @@ class ByTask:
 
     def _shrunk(self, totals: FloatArray, counts: FloatArray) -> FloatArray:
         has_errors = self.counts > 0
-        n, freedom = self.counts[has_errors], max(has_errors.sum() - 1, 1)
+        n, freedom = self.counts[has_errors], max(int(has_errors.sum()) - 1, 1)
         mean = self.totals.sum() / n.sum() or 1.0
         excess = n @ (self.totals[has_errors] / n / mean - 1) ** 2 / self.variance - freedom
         chance = _CHANCE_ERRORS * (np.sqrt(2 * freedom) + 1)

@@ -19,7 +19,7 @@ run = $(LMTL) run $(1) --profile $(call profile,$(1)) --out $(call run_folder,$(
 extra = $$($(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb")) \
 	["project"]["optional-dependencies"]["$(1)"])')
 
-.PHONY: help install demo test lint all check-results bench $(EXPERIMENTS)
+.PHONY: help install demo test lint all check-results bench bench-auto $(EXPERIMENTS)
 # Each run uses every core already.
 .NOTPARALLEL:
 
@@ -59,7 +59,15 @@ check-results: install ## Run five splits of every table again, and compare with
 bench: $(VENV)/.installed-bench $(VENV)/vowpal/.installed ## Time lmtl and its peers side by side
 	$(BIN)/python -m benchmarks
 
-# This peer has no wheel for Python 3.15.
+bench-auto: install $(VENV)/boosters/.installed ## Compare auto with CatBoost, LightGBM and GPBoost
+	$(BIN)/python -m benchmarks.grouped
+
+# CatBoost and Vowpal Wabbit have no wheels for Python 3.15.
+$(VENV)/boosters/.installed: | $(BIN)/python
+	python3.14 -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet catboost gpboost lightgbm pandas scikit-learn
+	@touch $@
+
 $(VENV)/vowpal/.installed: | $(BIN)/python
 	python3.14 -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet vowpalwabbit

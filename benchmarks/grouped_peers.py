@@ -1,6 +1,6 @@
 """Fits CatBoost, a tuned LightGBM and GPBoost to one split, and prints their predictions as JSON.
 
-CatBoost has no wheel for Python 3.15, so `make bench` runs this file in a Python 3.14 of its own.
+CatBoost has no wheel for Python 3.15, so `make bench-auto` runs this in a Python 3.14 of its own.
 """
 
 import json

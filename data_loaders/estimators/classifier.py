@@ -99,4 +99,4 @@ class MultitaskClassifier(ClassifierMixin, MultitaskEstimator):
                 f"y holds the class {label!r}, but learning began with {self._labels_.tolist()}; "
                 "list every class in the first call's classes=, or call fit"
             )
-        return np.array([*map(places.get, distinct.tolist()), np.nan], float)[found]
+        return np.array([*map(places.get, distinct.tolist()), np.nan], float).take(found)

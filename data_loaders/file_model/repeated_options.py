@@ -21,7 +21,7 @@ def check_same_learner(saved: Learner, name: str | None, params: Mapping[str, An
 
 
 def check_same_columns(layout: FileLayout, options: Mapping[str, Any]) -> None:
-    has_trend = not layout.features.keys().isdisjoint([layout.time, f"{layout.time} (trend)"])
+    has_trend = not layout.features.keys().isdisjoint([layout.time or "", f"{layout.time} (trend)"])
     problem = "multiclass" if layout.form == "one-against-rest" else layout.problem
     fixed: dict[str, list[object]] = {
         "task": [layout.task],

@@ -56,7 +56,7 @@ $(EXPERIMENTS): install
 check-results: install ## Run five splits of every table again, and compare with results/
 	$(LMTL) check
 
-bench: $(VENV)/.installed-bench $(VENV)/vowpal/.installed ## Time lmtl and its peers side by side
+bench: $(VENV)/.installed-bench $(VENV)/vowpal/.installed $(VENV)/proximal/.installed ## Time lmtl and its peers side by side
 	$(BIN)/python -m benchmarks
 
 bench-auto: install $(VENV)/boosters/.installed ## Compare auto with CatBoost, LightGBM and GPBoost
@@ -71,6 +71,12 @@ $(VENV)/boosters/.installed: | $(BIN)/python
 $(VENV)/vowpal/.installed: | $(BIN)/python
 	python3.14 -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet vowpalwabbit
+	@touch $@
+
+# skglm needs an older NumPy.
+$(VENV)/proximal/.installed: | $(BIN)/python
+	python3.14 -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet skglm copt
 	@touch $@
 
 $(BIN)/python:

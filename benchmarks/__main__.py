@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-AREAS = ("kernel", "ep", "batch", "lifelong", "auto", "harness")
+AREAS = ("kernel", "ep", "batch", "proximal", "lifelong", "auto", "harness")
 
 print("| Work | lmtl | Peer | Peer's time | Speed-up |\n|---|---:|---|---:|---:|", flush=True)
 for area in sys.argv[1:] or AREAS:

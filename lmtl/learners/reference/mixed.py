@@ -18,6 +18,8 @@ from lmtl.targets.units import TargetUnits
 
 _MOST_COLUMNS = 2000
 _STEPS_BEFORE_SLOPES = 3
+#: In standard errors of the score test.
+_LEAST_EVIDENCE = 2.0
 _CONSTANT_VARIANCE, _IMMOVABLE = 1e4, 1e12
 #: A column that varies by less than this share of its size holds only rounding error.
 _ROUNDING = 1e-13
@@ -34,7 +36,7 @@ class Mixed(Learner):
     ----------
     max_slopes : int
         Tasks get slopes of their own on at most this many columns: those in which a score test
-        finds them most different. 0 gives random intercepts alone.
+        finds them clearly and most different. 0 gives random intercepts alone.
     fixed_variance : float or None
         The prior variance of a shared weight. None estimates it, as a ridge penalty; a large one
         gives the classical model.
@@ -57,7 +59,7 @@ class Mixed(Learner):
     >>> data = load("grouped-stream", problem="classification")
     >>> model = Mixed().fit(data.X[::8], data.y[::8], data.tasks[::8])
     >>> print((model.predict(data.X[1::2], data.tasks[1::2]) == data.y[1::2]).mean().round(4))
-    0.7174
+    0.7146
 
     References
     ----------
@@ -84,7 +86,7 @@ class Mixed(Learner):
         estimation = Estimation(terms, *labels, LIKELIHOODS[self.problem_], self._hyperprior())
         for _ in range(_STEPS_BEFORE_SLOPES):
             posterior = estimation.improve()
-        estimation.add_slopes(posterior, np.eye(terms.shape[1])[:, 1:], self.max_slopes, 0)
+        estimation.add_slopes(posterior, np.eye(terms.shape[1])[:, 1:], self.max_slopes, _LEAST_EVIDENCE)
         for _ in range(self.max_iter):
             before, posterior = posterior.scores, estimation.improve()
             self.converged_ = bool(np.mean((posterior.scores - before) ** 2) < self.tol**2)

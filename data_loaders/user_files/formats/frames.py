@@ -66,9 +66,9 @@ def named_columns(frame: pd.DataFrame, wanted: Sequence[str] = ()) -> dict[str, 
     return levels | columns
 
 
-def read_frame(frame: Frame, wanted: Sequence[str]) -> tuple[CellTable, str]:
+def read_frame(given: Frame, wanted: Sequence[str]) -> tuple[CellTable, str]:
     """The table, and a SHA-256 of its content. Rows are counted from 0, as `iloc` does."""
-    frame = as_pandas(frame)
+    frame = as_pandas(given)
     if not len(frame):
         raise InputError(f"{FRAME} has no rows")
     columns, nested, categorical = {}, [], []
@@ -82,8 +82,9 @@ def read_frame(frame: Frame, wanted: Sequence[str]) -> tuple[CellTable, str]:
     notes = [f"Skipped the columns of lists or records: {show(nested)}."] if nested else []
     digest = hashlib.sha256(repr((list(columns), categorical)).encode())
     for cells in columns.values():
-        is_stored = isinstance(cells, NumberColumn)
-        digest.update(cells.numbers.tobytes() if is_stored else repr(cells).encode())
+        digest.update(
+            cells.numbers.tobytes() if isinstance(cells, NumberColumn) else repr(cells).encode()
+        )
     rows = list(range(len(frame)))
     table = CellTable(FRAME, columns, rows, notes, categorical=tuple(categorical))
     return table, digest.hexdigest()

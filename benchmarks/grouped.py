@@ -83,7 +83,10 @@ def try_auto(data: TaskData, rows: Split, *, with_updates: bool) -> dict[str, fl
     if with_updates:
         # Ten updates, each with 5% more rows.
         ends = np.round(train.n_rows / 1.05 ** np.arange(10, -1, -1)).astype(int)
-        model, parts = make_learner("auto", problem=data.problem), map(slice, [0, *ends], ends)
+        model, parts = (
+            make_learner("auto", problem=data.problem),
+            map(slice, [0, *ends[:-1]], ends, strict=True),
+        )
         _, *seconds = (learn(model, part) for part in parts)
         found["update's time"] = np.median(seconds) / found["seconds"]
         found["updated loss"] = test_loss(model) / found["auto"]

@@ -94,7 +94,7 @@ class Poisson(Likelihood):
 
     def averaged(self, mean: FloatArray, variance: FloatArray | float) -> FloatArray:
         # A vague score's normal tail would decide the mean, and no data bear that tail out.
-        return mean + np.minimum(variance, _LARGEST_LOG_VARIANCE) / 2
+        return np.asarray(mean + np.minimum(variance, _LARGEST_LOG_VARIANCE) / 2)
 
     def deviances(self, y: FloatArray, scores: FloatArray) -> FloatArray:
         return np.asarray(2 * (xlogy(y, y) - y * scores - y + rates(scores)))

@@ -86,7 +86,9 @@ class Mixed(Learner):
         estimation = Estimation(terms, *labels, LIKELIHOODS[self.problem_], self._hyperprior())
         for _ in range(_STEPS_BEFORE_SLOPES):
             posterior = estimation.improve()
-        estimation.add_slopes(posterior, np.eye(terms.shape[1])[:, 1:], self.max_slopes, _LEAST_EVIDENCE)
+        estimation.add_slopes(
+            posterior, np.eye(terms.shape[1])[:, 1:], self.max_slopes, _LEAST_EVIDENCE
+        )
         for _ in range(self.max_iter):
             before, posterior = posterior.scores, estimation.improve()
             self.converged_ = bool(np.mean((posterior.scores - before) ** 2) < self.tol**2)

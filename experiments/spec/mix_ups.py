@@ -16,7 +16,7 @@ def check_places(experiment: str | None, datasets: Sequence[str], file: object) 
         if ".py" in name and "::" not in name:
             place = name.partition(".py")[0]
             raise InputError(f"name the function in the file too, as {place}.py::function")
-    if file and ".py::" in file:
+    if isinstance(file, str) and ".py::" in file:
         raise InputError(f"{file} is a function, not a file: write --dataset {file}")
     if experiment is None:  # a spec may give its datasets any name
         for name in datasets:

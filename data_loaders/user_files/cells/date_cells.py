@@ -65,7 +65,8 @@ def read_dates(
             return np.array(cells, "M8[us]")
     values = table.values(name)
     times = np.append(_parsed(table, name, values, order, local), np.datetime64("NaT", "us"))
-    return times[table.mapped(name, {value: at for at, value in enumerate(values)}, -1, np.intp)]
+    rows = table.mapped(name, {value: at for at, value in enumerate(values)}, -1, np.intp)
+    return np.asarray(times[rows])
 
 
 def _parsed(

@@ -5,7 +5,7 @@ from copy import deepcopy
 from lmtl.arrays import IndexArray, Matrix
 from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.user_files.cells.spelling import counted
-from lmtl.data_loaders.user_files.preprocessing import TablePreprocessor
+from lmtl.data_loaders.user_files.preprocessing import OwnUnitsPreprocessor, TablePreprocessor
 from lmtl.errors import InputError
 from lmtl.intervals.cross_validation import calibrate_intervals
 from lmtl.learners.base import Learner
@@ -14,7 +14,8 @@ from lmtl.learners.online import OnlineLearner
 
 def learn(learner: Learner, rows: Examples, *, intervals: bool) -> TablePreprocessor:
     """Fit the learner, on the features that the returned preprocessor makes."""
-    preprocessor = TablePreprocessor().fit(rows.inputs)
+    unfitted = OwnUnitsPreprocessor(rows.layout) if learner.repeats_feature else TablePreprocessor()
+    preprocessor = unfitted.fit(rows.inputs)
     X = preprocessor.transform(rows.inputs)
     order = rows.stream_order(X) if isinstance(learner, OnlineLearner) else rows.time_order()
     X = X[order]

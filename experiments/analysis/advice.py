@@ -66,9 +66,11 @@ def _against_floor(ruling: Ruling) -> str:
     title, lead = contest.lookup.run.column_title, contest.lead(best, floor)
     opening = "Something was learned" if ruling.has_learned else "No learner clearly beats it"
     is_one_of_many = lead.standing == "better" and not ruling.has_learned
-    caveat = f", which is not clear among {len(contest.scores) - 1} learners" * is_one_of_many
+    n_learners = len(ruling.sharers + ruling.controls)
+    caveat = f", which is not clear among {n_learners} learners" * is_one_of_many
+    how = "Repeating each last value" if ruling.is_floor_last_value else "Without the features"
     return (
-        f"Without the features, {_score(ruling, floor)}. {opening}: the lead of {title(best)} is "
+        f"{how}, {_score(ruling, floor)}. {opening}: the lead of {title(best)} is "
         f"{wording.with_interval(lead)}{caveat}."
     )
 

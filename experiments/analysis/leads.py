@@ -61,7 +61,8 @@ def _references(lookup: Lookup, rulings: Sequence[Ruling]) -> Iterator[tuple[Con
         if ruling.compares_choices:
             yield ruling.contest, ruling.reference, "the best that does not share"
         elif ruling.floor in ruling.contest.scores:
-            yield ruling.contest, ruling.floor, "which ignores the features"
+            does = "forecasts no change" if ruling.is_floor_last_value else "ignores the features"
+            yield ruling.contest, ruling.floor, f"which {does}"
         else:
             yield ruling.contest, ruling.contest.ranking[0], "the best"
     metrics = [metric for table in tables_of(lookup) for metric in table.metrics]

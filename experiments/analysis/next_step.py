@@ -25,7 +25,7 @@ def next_step(ruling: Ruling, marks: Marks) -> tuple[str, str]:
     contest, run = ruling.contest, ruling.contest.lookup.run
     sharing, columns = run.info.spec.sharing, run.info.columns[contest.dataset.label]
     assert sharing is not None
-    learners = [label for label in contest.ranking if label != ruling.floor]
+    learners = [label for label in contest.ranking if label != sharing.floor]
     savable = [label for label in learners if columns[label].is_savable]
     if not savable:
         return "", ""

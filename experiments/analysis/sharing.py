@@ -34,13 +34,18 @@ class Answer(StrEnum):
 class Ruling:
     contest: Contest
     floor: str
-    #: The learners that share and those that do not, less the floor; the best first.
+    #: The learners that share and those that do not, less the floors; the best first.
     sharers: list[str]
     controls: list[str]
     answer: Answer = Answer.NONE
     #: Why there is no verdict.
     obstacle: str = ""
     has_learned: bool = False
+
+    @property
+    def is_floor_last_value(self) -> bool:
+        sharing = self.contest.lookup.spec.sharing
+        return sharing is not None and self.floor == sharing.last_value
 
     @property
     def reference(self) -> str:
@@ -90,16 +95,20 @@ def _usual_metric(lookup: Lookup, dataset: DatasetInfo) -> str | None:
 
 
 def rulings(lookup: Lookup) -> Iterator[Ruling]:
-    if (sharing := lookup.spec.sharing) is None:
+    if lookup.spec.sharing is None:
         return
     for dataset in lookup.datasets:
         if metric := verdict_metric(lookup, dataset):
-            yield _ruling(Contest(lookup, dataset, metric), sharing.floor)
+            yield _ruling(Contest(lookup, dataset, metric))
 
 
-def _ruling(contest: Contest, floor: str) -> Ruling:
+def _ruling(contest: Contest) -> Ruling:
+    sharing = contest.lookup.spec.sharing
+    assert sharing is not None
+    floors = [sharing.floor, sharing.last_value]
+    floor = contest.best(floors) if contest.scores.keys() >= set(floors) else sharing.floor
     columns = contest.lookup.run.info.columns[contest.dataset.label]
-    learners = [label for label in contest.ranking if label != floor]
+    learners = [label for label in contest.ranking if label not in floors]
     sharers = [label for label in learners if columns[label].shares]
     controls = [label for label in learners if label not in sharers]
     return _decided(Ruling(contest, floor, sharers, controls))
@@ -109,7 +118,8 @@ def _decided(ruling: Ruling) -> Ruling:
     contest, floor = ruling.contest, ruling.floor
     if obstacle := _obstacle(ruling):
         return replace(ruling, obstacle=obstacle)
-    leads = [contest.lead(label, floor) for label in contest.ranking if label != floor]
+    learners = sorted(ruling.sharers + ruling.controls, key=contest.ranking.index)
+    leads = [contest.lead(label, floor) for label in learners]
     if "better" not in corrected(leads):
         if (usual := _usual_metric(contest.lookup, contest.dataset)) and usual != contest.name:
             return _by_usual_metric(ruling, Contest(contest.lookup, contest.dataset, usual))
@@ -135,7 +145,7 @@ def _decided(ruling: Ruling) -> Ruling:
 
 def _by_usual_metric(ruling: Ruling, usual: Contest) -> Ruling:
     """A metric can be blind to what was learned, as accuracy is where one class is rare."""
-    found = _ruling(usual, ruling.floor)
+    found = _ruling(usual)
     if not found.has_learned:
         return replace(ruling, answer=found.answer)
     return replace(
@@ -149,7 +159,7 @@ def _obstacle(ruling: Ruling) -> str:
     contest = ruling.contest
     if not contest.lookup.run.info.is_complete:
         return "The run is not finished."
-    if ruling.floor not in contest.scores or len(contest.scores) < 2:
+    if ruling.floor not in contest.scores or not (ruling.sharers or ruling.controls):
         return f"It takes the scores of {ruling.floor} and of other learners."
     if contest.dataset.is_sample and contest.lookup.run.row_variances.empty:
         return "These records come from lmtl 0.1 and cannot speak of new cases; run it again."

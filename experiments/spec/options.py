@@ -301,6 +301,8 @@ class Options:
 
         labels = [] if self.learners else [*(spec.columns or spec.learners), *spec.extra_columns]
         columns = {label: defined(label) for label in labels}
+        if spec.has_forecasts and not (self.experiment or self.learners):
+            columns = {label: defined(label) for label in [labels[0], "last-value", *labels[1:]]}
         if self.dataset or self.data:  # the spec's learners were not chosen with this data in mind
             columns = {label: replace(each, optional=True) for label, each in columns.items()}
         asked = {text: parse(text) for text in [*self.learners, *self.add_learners]}
@@ -358,9 +360,10 @@ def _controls(spec: Spec) -> dict[str, ColumnSpec]:
     usual = convert(files.read_document(files.find_spec(OWN_DATA)), Spec)
     assert usual.sharing is not None
     controls = usual.sharing.controls if sharing.controls is None else sharing.controls
+    floors = [sharing.floor, *[sharing.last_value] * spec.has_forecasts]
     columns = {
         label: (usual.learners | spec.learners).get(label, ColumnSpec())
-        for label in [sharing.floor, sharing.baseline, *(controls or ())]
+        for label in [*floors, sharing.baseline, *(controls or ())]
     }
     return {
         label: replace(column, name=column.name or label, optional=True)

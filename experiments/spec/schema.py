@@ -186,6 +186,8 @@ class Sharing(Section):
     baseline: str
     #: The column that is one model for all tasks.
     pooled: str = "pooled"
+    #: The column that repeats a series' last value. Where it beats `floor`, it is the floor.
+    last_value: str = "last-value"
     #: Columns that run whatever else does; by default, those of a user's own data.
     controls: list[str] | None = None
 
@@ -219,3 +221,7 @@ class Spec(Section):
     notes: dict[str, str] = {}
     #: The datasets or columns that a note is about, where its words do not say.
     note_subjects: dict[str, list[str]] = {}
+
+    @property
+    def has_forecasts(self) -> bool:
+        return any("lags" in entry.options for entry in self.datasets.values())

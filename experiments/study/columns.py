@@ -34,6 +34,9 @@ class Column:
         self._set_on_instance = changed_parameters(self.factory.build({}))
         self.problems, self.shares = learner.problems, learner.shares_between_tasks
         self._takes_weights = learner.takes_weights
+        self._repeats_feature = learner.repeats_feature
+        # Beside forecasts, other data has no last value to repeat.
+        self._needs_lags = column.optional and learner.repeats_feature and spec.has_forecasts
         # Learners that never share stay in a test on new tasks, as its controls.
         self._needs_known_task = self.shares and not learner.scores_unseen_tasks
         try:
@@ -64,6 +67,7 @@ class Column:
         return (
             PLAIN_PROBLEM[dataset.data.problem] in self.problems
             and (self._takes_weights or not (column.optional and _is_weighted(dataset)))
+            and (not self._needs_lags or bool(dataset.layout and dataset.layout.lags))
             and column.min_features
             <= dataset.n_features
             <= (column.max_features or dataset.n_features)
@@ -72,6 +76,9 @@ class Column:
             )
             and dataset.data.n_tasks <= (column.max_tasks or dataset.data.n_tasks)
         )
+
+    def view_of(self, dataset: LoadedDataset) -> LoadedDataset:
+        return dataset.in_own_units if self._repeats_feature else dataset
 
     def first_search(self, dataset: LoadedDataset, measure: Measure | None) -> SearchCell:
         """Its parameters, and what a search would vary, whether or not the spec asks for one."""
@@ -90,9 +97,8 @@ class Column:
         starts = {
             key: values[0] for key, values in self._grid.items() if current[key] not in values
         }
-        return SearchCell(
-            dataset.first_split, self.factory, starts | params, grid, self._tuning, measure
-        )
+        split = self.view_of(dataset).first_split
+        return SearchCell(split, self.factory, starts | params, grid, self._tuning, measure)
 
     def _name(self, key: str) -> str:
         if key not in self._names:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from copy import replace
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from inspect import signature
 from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
 
-from lmtl.arrays import AnyArray, FloatArray, IndexArray
+from lmtl.arrays import AnyArray, IndexArray
 from lmtl.data_loaders import load
 from lmtl.data_loaders.catalog import find_dataset
 from lmtl.data_loaders.fetching import fetch
@@ -29,8 +30,8 @@ from lmtl.experiments.study.own_datasets import own_dataset
 from lmtl.experiments.study.split_digest import split_digest
 from lmtl.experiments.study.split_notes import split_notes
 from lmtl.task_data import TaskData
-lazy from lmtl.data_loaders.user_files import read_task_data
-lazy from lmtl.experiments.study.persistence import last_values, persistence_note
+lazy from lmtl.data_loaders.user_files import FileLayout, read_task_data
+lazy from lmtl.data_loaders.user_files.preprocessing import OwnUnitsPreprocessor
 
 #: Users' own data seeds its splits by this name, so that renaming a file changes nothing.
 _OWN = "own"
@@ -45,8 +46,8 @@ class LoadedDataset:
     row_numbers: IndexArray | None = None
     #: Which file that is, if there are several.
     row_files: AnyArray | None = None
-    #: For forecasts of numbers: the value that each row's forecast starts from.
-    last_values: FloatArray | None = None
+    #: Of a user's file.
+    layout: FileLayout | None = None
     n_features: int = 0
     #: What the sweep sets, on each learner that has the parameter.
     learner_params: Params = field(default_factory=dict)
@@ -57,6 +58,15 @@ class LoadedDataset:
         """Whether it is the user's, and would be the same in every split."""
         data = self.data
         return self.first_split.dataset == _OWN and data.held_out is not None and not data.redraw
+
+    @cached_property
+    def in_own_units(self) -> LoadedDataset:
+        """With the same splits, for a learner that repeats a feature."""
+        if self.layout is None:
+            return self
+        data = replace(self.data, preprocessor=OwnUnitsPreprocessor(self.layout))
+        identity = replace(self.first_split, data_digest=data_digest(data))
+        return replace(self, data=data, first_split=identity)
 
 
 class DatasetLoader:
@@ -114,8 +124,6 @@ class DatasetLoader:
             caveats = [*loaded.info.caveats, *split_notes(split), *[small][:n_small]]
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
-        if loaded.last_values is not None:
-            caveats.append(persistence_note(split, spec.splits, loaded.last_values))
         n_test = len(split.test_rows)
         is_fresh = data.redraw is not None and not data.sources
         info = replace(
@@ -187,7 +195,7 @@ class DatasetLoader:
             dataset.info.caveats.append(caveat)
         files = None if read.row_files is None else np.array(read.row_files, object)
         numbers = np.array(read.row_numbers)
-        return replace(dataset, row_numbers=numbers, row_files=files, last_values=last_values(read))
+        return replace(dataset, row_numbers=numbers, row_files=files, layout=read.layout)
 
     def _source(self, paths: Any) -> Any:
         if paths not in FRAMES.values():

@@ -68,7 +68,8 @@ class Study:
 
     @property
     def data_by_digest(self) -> dict[str, TaskData]:
-        return {dataset.first_split.data_digest: dataset.data for dataset in self.datasets.values()}
+        views = (self.columns[c].view_of(self.datasets[d]) for d, c in self.searches)
+        return {view.first_split.data_digest: view.data for view in views}
 
     def search(self, dataset: str, column: str, split: int = 0) -> SearchCell | None:
         """The search that would choose this column's parameters, if it has any to choose."""

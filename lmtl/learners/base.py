@@ -64,6 +64,8 @@ class Learner(ModelSelectionMixin, BaseEstimator, ABC):
     shares_between_tasks: ClassVar[bool] = True
     #: False for a baseline that learns nothing from the features.
     learns_from_features: ClassVar[bool] = True
+    #: Whether it predicts a feature unchanged, so that a file's numbers must reach it unscaled.
+    repeats_feature: ClassVar[bool] = False
     #: Whether `fit` and `partial_fit` set `intervals_` themselves.
     calibrates_intervals: ClassVar[bool] = False
     #: The values that tuning tries for each parameter.

@@ -108,6 +108,9 @@ CLASSES = {name: f"learners.{entry.path}" for name, entry in LEARNERS.items()} |
     "files.SpareColumns": "data_loaders.user_files.spare:SpareColumns",
     "files.Target": "data_loaders.user_files.layout:Target",
     "files.NumberCoder": "data_loaders.user_files.preprocessing.numbers:NumberCoder",
+    "files.OwnUnitsPreprocessor": (
+        "data_loaders.user_files.preprocessing.own_units:OwnUnitsPreprocessor"
+    ),
     "files.TablePreprocessor": "data_loaders.user_files.preprocessing.table:TablePreprocessor",
     "files.Vocabulary": "data_loaders.user_files.preprocessing.terms:Vocabulary",
     "files.UserData": "data_loaders.user_files.user_data:UserData",

@@ -29,6 +29,7 @@ class LastValue(Learner):
     takes_weights = True
     scores_unseen_tasks = True
     learns_from_features = False
+    repeats_feature = True
 
     feature: int = -1
 

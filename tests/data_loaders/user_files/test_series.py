@@ -7,6 +7,8 @@ from lmtl.data_loaders.file_model import FileModel
 from lmtl.data_loaders.user_files import read_task_data
 from lmtl.errors import InputError
 from lmtl.experiments import run
+from lmtl.experiments.analysis.lookup import Lookup
+from lmtl.experiments.analysis.sharing import Answer, rulings
 from lmtl.experiments.evaluate.sampling import SplitRule, draw_rows
 
 WIDE = "day,a,b\n5,50,7\n4,40,6\n3,30,\n2,20,4\n1,10,\n"
@@ -82,7 +84,32 @@ def test_refusals(options, message):
 
 def test_a_run_gives_the_error_of_repeating_the_last_value():
     lines = pd.DataFrame({"a": np.arange(40.0), "b": np.arange(40.0) * 7})
-    quick = {"learners": "trivial", "no_verdict": True, "splits": 2, "n_jobs": 1}
-    (dataset,) = run(data=lines, targets="*", lags=2, horizon=3, **quick).info.datasets
+    quick = {"learners": "last-value", "no_verdict": True, "splits": 2, "n_jobs": 1}
+    scores = run(data=lines, targets="*", lags=2, horizon=3, **quick).scores
     # Every step is wrong by 3 or by 21, and each period has 9 of both.
-    assert "last value has an RMSE of 15 " in dataset.caveats[-1]
+    assert scores.query("metric == 'rmse'")["value"].tolist() == pytest.approx([15, 15])
+
+
+def test_a_saved_model_repeats_the_last_value_however_far_it_has_gone(tmp_path):
+    frame = waves(40).assign(shop=["open", "shut"] * 20)
+    read = read_task_data(frame, targets=["a", "b"], time="day", lags=3)
+    FileModel.fit(make_learner("last-value"), read).save(tmp_path / "m.lmtl")
+    later = frame.tail(3).assign(a=[1, 2, 500.0], b=[0, 0, -7.0])
+    assert FileModel.load(tmp_path / "m.lmtl").predict(later)["prediction"].tolist() == [500, -7]
+
+
+@pytest.mark.parametrize("is_predictable", [False, True])
+def test_only_beating_the_last_value_counts_as_learning(is_predictable, tmp_path):
+    steps = np.random.default_rng(0).normal(size=(120, 4))
+    values = np.sin(np.arange(120))[:, None] + steps / 20 if is_predictable else steps.cumsum(0)
+    pd.DataFrame(100 + values, columns=[*"abcd"]).to_csv(tmp_path / "s.csv", index=False)
+    spec = tmp_path / "s.toml"
+    spec.write_text(
+        'splits = 4\ncolumns = ["trivial", "independent", "pooled"]\n'
+        '[sharing]\nfloor = "trivial"\nbaseline = "independent"\ncontrols = []\n'
+    )
+    done = run(spec, data=tmp_path / "s.csv", targets="*", lags=3, n_jobs=1)
+    (ruling,) = rulings(Lookup(done))
+    assert ruling.has_learned == is_predictable
+    assert is_predictable or (ruling.floor, ruling.answer) == ("last-value", Answer.NOTHING_LEARNED)
+    assert (ruling.sharers, ruling.controls) == (["pooled"], ["independent"])

@@ -32,10 +32,15 @@ class LogTfIdf:
         extended.idf_ = np.append(self.idf_, 1 + np.log((1 + n_rows) / (1 + n_with_word)))
         return extended
 
-    def transform(self, inputs: Matrix) -> Matrix:
+    def weighted(self, inputs: Matrix) -> Matrix:
+        """Before the rows are scaled."""
         X = _summed(inputs)
         X.data = (1 + np.log(X.data)) * self.idf_[X.indices]
         X.eliminate_zeros()
+        return X
+
+    def transform(self, inputs: Matrix) -> Matrix:
+        X = self.weighted(inputs)
         X.data /= np.repeat(np.sqrt(X.power(2).sum(axis=1)), np.diff(X.indptr))
         return X
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lmtl.arrays import AnyArray, BoolArray, FloatArray, IndexArray
 from lmtl.data_loaders.file_model.shift.by_task import combined, for_rows, totals
-from lmtl.data_loaders.file_model.shift.finding import Finding, are_most
+from lmtl.data_loaders.file_model.shift.finding import Finding, are_more, are_most
 
 BLANK = "a blank"
 
@@ -61,5 +61,9 @@ class BlankProfile:
                 )
                 yield Finding(names[column], blanks, BLANK, breakage)
             elif overall < _RARE:
-                is_rare = for_rows(shares, overall, tasks) < 10 * _RARE
-                yield Finding(names[column], blanks & is_rare, BLANK)
+                expected = for_rows(shares, overall, tasks)
+                is_rare = expected < 10 * _RARE
+                if is_rare.any() and are_more(
+                    blanks[is_rare], max(expected[is_rare].mean(), overall)
+                ):
+                    yield Finding(names[column], blanks & is_rare, BLANK)

@@ -26,4 +26,9 @@ def are_most(is_odd: BoolArray, usual_share: float = 0.0, *, beyond: float = 0.5
     n_odd, n_rows = int(is_odd.sum()), len(is_odd)
     if n_odd <= n_rows * (usual_share + beyond * (1 - usual_share)):
         return False
-    return bool(bdtrc(n_odd - 1, n_rows, max(usual_share, _LEAST_USUAL_SHARE)) < _BY_CHANCE)
+    return are_more(is_odd, max(usual_share, _LEAST_USUAL_SHARE))
+
+
+def are_more(is_odd: BoolArray, usual_share: float) -> bool:
+    """Whether the odd rows are too many for that share, by more than chance."""
+    return bool(bdtrc(int(is_odd.sum()) - 1, len(is_odd), usual_share) < _BY_CHANCE)

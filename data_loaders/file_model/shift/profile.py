@@ -1,13 +1,13 @@
 """What the training rows were like, and every check of further rows against that."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
+from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix, as_dense
 from lmtl.data_loaders.file_model.examples import Examples
 from lmtl.data_loaders.file_model.shift.blanks import BLANK, BlankProfile
 from lmtl.data_loaders.file_model.shift.finding import Finding
@@ -30,6 +30,8 @@ class Profile:
     targets: NumberProfile | None
     categories: tuple[CategoryProfile, ...]
     texts: tuple[TextProfile, ...]
+    #: For a column: the spans of the first fit's own far values, below and above the rest.
+    tails: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
 
     @classmethod
     def learn(cls, rows: Examples, coder: TablePreprocessor) -> Self:
@@ -37,7 +39,12 @@ class Profile:
         if sparse.issparse(X):
             columns, n_values = np.unique(X.indices, return_counts=True)
             fullest = columns[np.argsort(-n_values, kind="stable")[:_MOST_SPARSE_COLUMNS]]
-        return cls._of(rows, coder, fullest)
+        profile, tails = cls._of(rows, coder, fullest), {}
+        for finding, x in profile._check_numbers(rows, coder):
+            far, middle = x[finding.is_odd], np.nanmedian(x)
+            sides = far[far < middle], far[far >= middle]
+            tails[finding.column] = [(float(s.min()), float(s.max())) for s in sides if s.size]
+        return replace(profile, tails=tails)
 
     @classmethod
     def _of(
@@ -69,6 +76,7 @@ class Profile:
         later = self._of(rows, coder, self.sparse_columns, earlier=self)
         return replace(
             later,
+            tails=self.tails,
             blanks=self.blanks.merged(later.blanks),
             categories=self.categories + later.categories[len(self.categories) :],
             texts=self.texts + later.texts[len(self.texts) :],
@@ -76,16 +84,14 @@ class Profile:
 
     def check(self, rows: Examples, coder: TablePreprocessor) -> list[Finding]:
         """Only the columns that the model uses are checked; the rows may have more."""
-        X, is_used = _dense(rows.inputs.numbers, self.sparse_columns), coder.numbers_.is_used
-        columns = range(len(is_used)) if self.sparse_columns is None else self.sparse_columns
-        names = _number_names(rows.layout, columns)
-        numbers = {i: names[i] for i, column in enumerate(columns) if is_used[column]}
+        X = _dense(rows.inputs.numbers, self.sparse_columns)
+        numbers = self._used_numbers(rows.layout, coder)
         terms = list(self._check_terms(rows, coder))
         used = {*numbers.values(), *(each.column for each in terms)}
         used -= {name for name in used if rows.layout.column_of(name) in rows.layout.optional}
         every = {i: name for i, name in enumerate(rows.layout.features) if name in used}
         findings = [
-            *_with_tamed_cells(self.numbers.check(X, rows.task_codes, numbers), rows, coder),
+            *(self._beyond_tails(*each) for each in self._check_numbers(rows, coder)),
             *terms,
             *self.blanks.check(
                 _blanks(rows, X), rows.task_codes, every if rows.layout.features else numbers
@@ -93,6 +99,29 @@ class Profile:
             *self._check_targets(rows),
         ]
         return _by_users_column([each for each in findings if each.is_odd.any()], rows.layout)
+
+    def _used_numbers(self, layout: FileLayout, coder: TablePreprocessor) -> dict[int, str]:
+        is_used = coder.numbers_.is_used
+        columns = range(len(is_used)) if self.sparse_columns is None else self.sparse_columns
+        names = _number_names(layout, columns)
+        return {i: names[i] for i, column in enumerate(columns) if is_used[column]}
+
+    def _check_numbers(
+        self, rows: Examples, coder: TablePreprocessor
+    ) -> Iterator[tuple[Finding, FloatArray]]:
+        """Each finding, with its column's values."""
+        X, names = rows.inputs.numbers, self._used_numbers(rows.layout, coder)
+        found = self.numbers.check(_dense(X, self.sparse_columns), rows.task_codes, names)
+        columns = range(len(coder.numbers_.fill))
+        places = dict(zip(_number_names(rows.layout, columns), columns, strict=True))
+        for finding in _with_tamed_cells(found, rows, coder):
+            yield finding, as_dense(X[:, [places[finding.column]]])[:, 0]
+
+    def _beyond_tails(self, finding: Finding, x: FloatArray) -> Finding:
+        """What training saw is not odd."""
+        for low, high in () if finding.breakage else self.tails.get(finding.column, ()):
+            finding = replace(finding, is_odd=finding.is_odd & ((x < low) | (x > high)))
+        return finding
 
     def _check_terms(self, rows: Examples, coder: TablePreprocessor) -> Iterator[Finding]:
         inputs, layout, is_known_task = rows.inputs, rows.layout, self._is_known_task(rows)

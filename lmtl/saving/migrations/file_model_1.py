@@ -15,6 +15,8 @@ def upgrade(saved: Saved) -> None:
         _add_profile(state)
     elif saved.name == "files.TablePreprocessor" and state:
         state["order_"] = None
+    elif saved.name == "files.Vocabulary":
+        state["is_repeated"] = None
     elif saved.name in ("files.Standardiser", "files.SparseScaler"):
         is_empty = np.isinf(state["divisor"])
         divisor = np.where(is_empty, 1.0, state["divisor"])
@@ -52,6 +54,7 @@ def _add_profile(extras: dict[str, Any]) -> None:
                 "blanks": _blanks(n_tasks, len(layout["features"]) or len(columns)),
                 "numbers": _numbers(n_tasks, numbers, columns),
                 "targets": None,
+                "tails": {},
                 "categories": (category,) * len(coder["categories_"]),
                 "texts": (text,) * len(coder["vocabularies_"]),
             }

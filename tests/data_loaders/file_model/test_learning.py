@@ -100,3 +100,17 @@ def test_an_accepted_change_of_unit_in_a_noise_column_costs_little(fit, file, ta
     later = classes(table(600, z=rng.normal(0, 1000, 600)))
     model.update(file(later[:400]), accept_shift=True)
     assert accuracy(model, file(later[400:])) > 0.9
+
+
+@pytest.mark.parametrize("learner", ["pooled", "auto"])
+def test_unknown_words_do_not_inflate_the_known_ones(learner, fit, file, table, rng):
+    def diary(n_rows):
+        well, days = rng.integers(2, size=n_rows), rng.integers(999, size=n_rows)
+        how = np.where(well, "well", "badly")
+        texts = [f"slept {each} on day {day}" for each, day in zip(how, days, strict=True)]
+        return table(n_rows, x=texts, y=2 * well + rng.normal(size=n_rows) / 4)
+
+    model, later = fit(diary(240), learner, text=["x"]), diary(300)
+    found = model.predict(file(later), interval=0.9)
+    assert np.sqrt(np.mean((found["prediction"] - later["y"]) ** 2)) < 0.4
+    assert 0.84 < later["y"].between(found["lower"], found["upper"]).mean() < 0.98

@@ -216,3 +216,13 @@ def test_a_model_of_format_1_is_checked_too(file, pytestconfig, column, value, m
     assert set(model.predict(file(rows))["warning"]) == {""}
     with pytest.raises(InputError, match=f"column '{column}' .*{message}"):
         model.predict(file(rows.assign(**{column: value})))
+
+
+def test_what_training_saw_is_not_odd(fit, file, table, rng):
+    rows = table(600, v=rng.lognormal(sigma=2, size=600))
+    rows.loc[[5, 300], "x"], rows.loc[7, "x"] = None, -999
+    model = fit(rows)
+    assert set(model.predict(file(rows))["warning"]) == {""} and not model.notes
+    rows.loc[:40, "x"], rows.loc[50, "x"], rows.loc[50, "v"] = None, -500, 9 * rows["v"].max()
+    warnings = model.predict(file(rows))["warning"]
+    assert warnings[0] == "a blank in 'x'" and warnings[50].count("far out of range") == 2

@@ -57,10 +57,20 @@ def test_growing_leaves_the_earlier_features_where_they_were():
 
 
 def test_text_equals_scikit_learns_tf_idf_of_the_training_rows(read_columns):
-    texts = ["Good good film", "a bad film", "", "not good, 1 star", "good new film", "unheard of"]
+    texts = [
+        "Good good film, " * 9,
+        "a bad film",
+        "",
+        "not good, 1 star",
+        "good new film",
+        "unheard of",
+    ]
     parts = split(read_columns({"s": texts}, text=["s"], drop=["z"]), 4)
-    peer = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True)
-    expected = peer.fit(texts[:4]).transform(texts)
+    peer = TfidfVectorizer(token_pattern=r"\w+", ngram_range=(1, 2), sublinear_tf=True, norm=None)
+    weighted = peer.fit(texts[:4]).transform(texts).toarray()
+    lengths = np.linalg.norm(weighted[:, (weighted[:4] > 0).sum(axis=0) > 1], axis=1)
+    assert lengths[0] > 3 > lengths[1]
+    expected = sparse.csr_array(weighted / np.maximum(lengths, 3)[:, None])
     X = sparse.vstack(parts)
     assert X.shape == expected.shape
     # The columns come in another order, which leaves the rows' products as they are.
@@ -75,7 +85,7 @@ def test_text_without_spaces_shares_words(read_columns):
 def test_only_the_commonest_terms_are_kept(read_columns, monkeypatch):
     monkeypatch.setattr(terms, "MOST_TERMS", 1)
     user = read_columns({"s": ["one film", "two", "film three"]}, text=["s"], drop=["z"])
-    assert user.data.X.toarray().tolist() == [[1], [0], [1]]
+    assert np.sign(user.data.X.toarray()).tolist() == [[1], [0], [1]]
 
 
 @pytest.mark.parametrize(("n_categories", "is_sparse"), [(200, False), (201, True)])

@@ -94,6 +94,23 @@ def test_l21_is_scikit_learns_multitask_lasso_among_many_features():
     assert_array_equal(model.coef_ == 0, peer.coef_ == 0)
 
 
+@pytest.mark.parametrize("shape", [(80, 30, 4), (80, 70, 3), (20, 120, 5)])
+@pytest.mark.parametrize("tol", [1e-2, 1e-6])
+def test_l21_sweeps_shared_rows_to_within_tol_among_nearly_equal_features(shape, tol):
+    X, Y = draw("regression", *shape)
+    X[:, 1::2] = X[:, ::2] + 0.05 * X[:, 1::2]
+    X[:, 5], X[:, 7] = 3.3, X[:, 0]
+
+    def objective(*arguments, tol):
+        model = make_learner("l21", penalty=0.1, **PLAIN, tol=tol).fit(*arguments)
+        assert model.converged_
+        loss = np.mean((model.predict(X) - Y) ** 2, axis=0).sum()
+        return loss + 0.1 * np.linalg.norm(model.coef_, axis=0).sum()
+
+    reached, least = objective(X, Y, tol=tol), objective(*in_long_form(X, Y), tol=1e-8)
+    assert -1e-8 <= 1 - least / reached <= tol
+
+
 def test_dirty_at_full_independence_is_a_lasso_for_each_task():
     X, Y = draw("regression", 60, 200, 4)
     model = make_learner("dirty", penalty=1.2, independence=1, **PLAIN, tol=1e-10).fit(X, Y)
@@ -210,6 +227,7 @@ def test_a_feature_that_is_constant_within_a_task_gets_no_weight_there(name):
 
 
 @each_learner
-def test_the_iteration_cap_is_reported(name):
-    X, Y = draw("classification", 40, 200)
+@each_problem
+def test_the_iteration_cap_is_reported(name, problem):
+    X, Y = draw(problem, 40, 200, gaps=0.1 * (name == "mean-regularised"))
     assert not make_learner(name, max_iter=2).fit(X, Y).converged_

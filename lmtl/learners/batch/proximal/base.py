@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -59,6 +59,12 @@ class ProximalLearner(BatchLearner):
 
     @abstractmethod
     def _penalty(self, strength: float, losses: TaskLosses) -> Penalty: ...
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the signature at each call, which costs as much as a small solve."""
+        return list(super()._get_param_names())
 
     def _fit(self, samples: Samples) -> None:
         with one_blas_thread():

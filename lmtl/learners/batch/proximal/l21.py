@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lmtl.arrays import FloatArray
+from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.batch.proximal._shrink import shrink_lengths
 from lmtl.learners.batch.proximal.base import NORM_GRID, ProximalLearner
 from lmtl.learners.batch.proximal.penalty import FeatureNorm, Penalty
@@ -15,6 +15,13 @@ class SumOfLengths(FeatureNorm):
 
     def dual_norms(self, G: FloatArray) -> FloatArray:
         return np.asarray(np.sqrt(np.add.reduce(G * G)))
+
+    def descend(
+        self, losses: TaskLosses, columns: IndexArray | None, x: FloatArray, cap: int, tol: float
+    ) -> tuple[int, bool, float]:
+        if not losses.shares_dense_hessian:
+            return super().descend(losses, columns, x, cap, tol)
+        return losses.sweeps(columns).descend(self.strength, losses.split(x)[0], cap, tol)
 
 
 class L21(ProximalLearner):

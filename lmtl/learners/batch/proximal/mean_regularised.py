@@ -84,7 +84,7 @@ class MeanRegularised(ProximalLearner):
     ) -> tuple[FloatArray, FloatArray]:
         """A task that took no part gets w₀, and scores its constant on an average row."""
         shared = W.sum(axis=0) / (len(W) + self.shared_penalty / self.penalty)
-        coef = np.tile(shared, (len(restorer.constants), 1))
+        coef = np.full((len(restorer.constants), len(shared)), shared)
         intercept = restorer.constants - losses.means.mean(axis=0) @ shared
         coef[restorer.is_fitted], intercept[restorer.is_fitted] = W, intercepts
         return restorer.of_all(coef, intercept)

@@ -4,7 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
-from lmtl.arrays import FloatArray
+import numpy as np
+
+from lmtl.arrays import FloatArray, IndexArray
+from lmtl.learners.batch.proximal._solver import descend
+from lmtl.learners.batch.proximal.task_losses import TaskLosses
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,20 @@ class Penalty(ABC):
     @abstractmethod
     def dual(self, G: FloatArray) -> tuple[float, float]:
         """The largest share of G, up to 1, whose convex conjugate is finite; and that conjugate."""
+
+    def descend(
+        self, losses: TaskLosses, columns: IndexArray | None, x: FloatArray, cap: int, tol: float
+    ) -> tuple[int, bool, float]:
+        """Solve for x, which has these features or all, in at most `cap` iterations.
+
+        Returns the iterations taken, whether they reached `tol`, and the loss.
+        """
+        metric = losses.metric(uniform=self.is_uniform)
+        if columns is None:
+            return descend(losses.whole, self, x, metric, cap, tol)
+        of_weights, of_scores = losses.split(metric)
+        metric = np.append(of_weights[:, columns], of_scores)
+        return descend(losses.of_features(columns), self, x, metric, cap, tol)
 
     def _share_within(self, dual_norm: float) -> tuple[float, float]:
         """`dual` for a norm."""

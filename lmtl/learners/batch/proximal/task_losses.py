@@ -10,6 +10,7 @@ from scipy.special import logit
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.learners.batch.objective import design_of, in_design_order
 from lmtl.learners.batch.proximal._smooth import Logistic, Quadratic, Smooth, Squared
+from lmtl.learners.batch.proximal._sweeps import Sweeps
 from lmtl.learners.design import Design
 from lmtl.samples import Samples
 
@@ -58,6 +59,8 @@ class TaskLosses:
         self._axes: FloatArray | None = None
         self._hessians: FloatArray | None = None
         is_dense = not sparse.issparse(design.X)
+        #: Whether `sweeps` applies.
+        self.shares_dense_hessian = regression and is_dense and self._same_rows
         rotate = rotate and is_dense and n_features <= _MOST_ROTATED
         is_centred = is_dense and (self._same_rows or not design.is_wide)
         if regression and is_centred and n_features * n_tasks <= len(y):
@@ -124,6 +127,15 @@ class TaskLosses:
                 hessians -= 2 * np.outer(self.means[0, columns], self.means[0, columns])
         return Quadratic(hessians, self._pulls.take(columns, axis=1), self.constant)
 
+    def sweeps(self, columns: IndexArray | None) -> Sweeps:
+        """The loss in these features or all, for a solver that takes them one at a time."""
+        kept = slice(None) if columns is None else columns
+        is_factor = self._hessians is None
+        basis = self._factor[kept] if self._hessians is None else self._hessians[0, kept][:, kept]
+        return Sweeps(
+            np.ascontiguousarray(basis), self._pulls[:, kept], self.constant, is_factor=is_factor
+        )
+
     def weights_and_intercepts(self, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """A point, for the features and labels as they were given."""
         W, mean_scores = self.split(x)
@@ -139,6 +151,11 @@ class TaskLosses:
     def _pulls(self) -> FloatArray:
         pulls = self._design.task_sums(2 * self._shares * self._y)
         return np.ascontiguousarray(pulls if self._axes is None else pulls @ self._axes)
+
+    @cached_property
+    def _factor(self) -> FloatArray:
+        """Features by shared rows: the B for which the Hessian is B Bᵀ."""
+        return np.ascontiguousarray(self._weighted(self._design.X).T)
 
     def _centred(self, design: Design) -> tuple[Design, FloatArray, FloatArray]:
         """The design less as much of the tasks' means as it can lose; the means; what is left."""
@@ -161,8 +178,11 @@ class TaskLosses:
             return np.asarray(self._shares[None, : X.shape[0]] @ X)
         return self._with(X).task_sums(self._shares)
 
+    def _weighted(self, X: Matrix) -> Matrix:
+        return X * np.sqrt(2 * self._shares[: X.shape[0], None])
+
     def _hessians_of(self, X: Matrix) -> FloatArray:
-        X = X * np.sqrt(2 * self._shares[: X.shape[0], None])
+        X = self._weighted(X)
         if self._same_rows:
             return np.ascontiguousarray(as_dense(X.T @ X))[None]
         return np.array([X[a:b].T @ X[a:b] for a, b in pairwise(self._design.starts)])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lmtl.arrays import FloatArray
-from lmtl.learners.batch.proximal._solver import descend, pull
+from lmtl.learners.batch.proximal._solver import pull
 from lmtl.learners.batch.proximal.penalty import FeatureNorm, Penalty
 from lmtl.learners.batch.proximal.task_losses import TaskLosses
 
@@ -32,7 +32,7 @@ def solve(
     """The optimum, from a start whose penalty differed in no more than strength."""
     x, pulls, n_iter, tol = start.x.copy(), start.pulls, 0, max(tol, _LEAST_TOL)
     W, mean_scores = losses.split(x)
-    metric, most = losses.metric(uniform=penalty.is_uniform), _LARGEST_SHARE * W.shape[1]
+    most = _LARGEST_SHARE * W.shape[1]
     while isinstance(penalty, FeatureNorm) and most > _FEWEST_ADDED:
         is_in = W.any(axis=0)
         if (n_in := int(np.count_nonzero(is_in))) > most:
@@ -48,14 +48,8 @@ def solve(
         is_rough = n_wanted > n_added and tol < _ROUGH_TOL
         columns = np.flatnonzero(is_in)
         part = np.append(W[:, columns], mean_scores)
-        weights_metric, scores_metric = losses.split(metric)
-        steps, converged, loss = descend(
-            losses.of_features(columns),
-            penalty,
-            part,
-            np.append(weights_metric[:, columns], scores_metric),
-            max_iter - n_iter,
-            _ROUGH_TOL if is_rough else tol,
+        steps, converged, loss = penalty.descend(
+            losses, columns, part, max_iter - n_iter, _ROUGH_TOL if is_rough else tol
         )
         n_iter += steps
         W[:, columns], mean_scores[:] = losses.split(part)
@@ -64,5 +58,5 @@ def solve(
         is_done = not is_rough and pulls.max() <= max(pulls[columns].max(), penalty.strength)
         if is_done or n_iter == max_iter:
             return Solution(x, loss, n_iter, converged and bool(is_done), pulls)
-    steps, converged, loss = descend(losses.whole, penalty, x, metric, max_iter - n_iter, tol)
+    steps, converged, loss = penalty.descend(losses, None, x, max_iter - n_iter, tol)
     return Solution(x, loss, n_iter + steps, converged)

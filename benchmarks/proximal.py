@@ -1,7 +1,6 @@
 """The convex baselines' tuning paths against their fastest peers, to the same objective.
 
-Both sides solve each value of lmtl's grid on each fold, and score the held-out rows. lmtl also
-checks its input, splits it and finds the penalty's unit; the peers are handed all that.
+Both sides split the rows, solve the same penalties on each fold, and score the held-out rows.
 """
 
 import pickle
@@ -9,25 +8,27 @@ import subprocess
 import sys
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
-from benchmarks.proximal_cases import Array, Fold, loosest_tol, scores
+from benchmarks.proximal_cases import N_TURNS, Array, Fold, loosest_tol, scores, training_rows
 from benchmarks.timing import median_seconds, report
 from lmtl import make_learner
 from lmtl.folds import Folds
+from lmtl.learners.batch.proximal import path
 from lmtl.task_data import TaskData
 
 PEERS_PYTHON = Path(sys.prefix, "proximal/bin/python")
 NAMES = ("l21", "trace-norm", "mean-regularised", "dirty")
 N_FOLDS = 3
 #: Rows a task, features, tasks, and whether they share their rows.
-SHAPES = [(120, 30, 5, True), (6000, 200, 20, True), (240, 1500, 8, True), (90, 25, 60, False)]
+SHAPES = [(105, 36, 4, True), (5100, 240, 16, True), (210, 1400, 10, True), (105, 20, 50, False)]
 
 
 def draw(n_rows: int, n_features: int, n_tasks: int, is_wide: bool) -> tuple[Array, Array]:
     """Neighbouring features correlate at 0.6, 15 matter, and a fifth of the variance is noise."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     X = rng.normal(size=(n_rows, n_features) if is_wide else (n_tasks, n_rows, n_features))
     for j in range(1, n_features):
         X[..., j] = 0.6 * X[..., j - 1] + 0.8 * X[..., j]
@@ -55,10 +56,13 @@ def own_path(name: str, fold: Fold, tol: float) -> list[Array]:
 
 
 def fold_of(name: str, X: Array, Y: Array, is_held: Array) -> Fold:
-    fold = Fold(X[..., ~is_held, :].copy(), Y[:, ~is_held].copy(), X[..., is_held, :].copy())
+    fold = Fold(*training_rows(X, Y, is_held))
     data = as_data(fold.X, fold.Y)
-    model = make_learner(name, scale=False, penalty=1.0).fit(data.X, data.y, data.tasks)
+    with mock.patch.object(path, "solve", wraps=path.solve) as solve:
+        model = make_learner(name, scale=False, penalty=1.0).fit(data.X, data.y, data.tasks)
     fold.strengths = [model.strength_ * value for value in model.grid["penalty"]]
+    solved = (call.args[1].strength for call in solve.call_args_list)
+    fold.trials = [strength for strength in solved if strength not in fold.strengths]
     fold.second = len(Y) ** 0.5 if name == "dirty" else model.strength_
     return fold
 
@@ -83,17 +87,23 @@ def main() -> None:
                 fold_of_row = np.arange(n_rows) % N_FOLDS
                 folds = [fold_of(name, X, Y, fold_of_row == each) for each in range(N_FOLDS)]
                 folds[0].least = folds[0].objectives(name, own_path(name, folds[0], 1e-9))
-                repeats = 1 if X.size > 100_000 else 5
-                pickle.dump((name, folds, repeats), peers.stdin)
+                repeats = 1 if X.size > 20_000 else 7
+                pickle.dump((name, X, Y, fold_of_row, folds, repeats), peers.stdin)
                 peers.stdin.flush()
-                seconds = pickle.load(peers.stdout)
-                fastest = min(seconds, key=seconds.get)
+                fastest = pickle.load(peers.stdout)
                 tol = loosest_tol(name, folds[0], partial(own_path, name))
                 of_rows = np.tile(fold_of_row, 1 if is_wide else n_tasks)
                 work = {"ours": partial(tune, name, as_data(X, Y), of_rows, tol)}
+                turns = []
+                for _ in range(N_TURNS):
+                    pickle.dump("your turn", peers.stdin)
+                    peers.stdin.flush()
+                    theirs = pickle.load(peers.stdout)
+                    turns.append((median_seconds(work, repeats)["ours"], theirs))
+                ours, theirs = np.median(turns, axis=0)
                 rows = f"{n_rows:,} {'shared' if is_wide else 'own'} rows"
                 job = f"`{name}`, {n_tasks} tasks, {rows}, {n_features:,} features"
-                report(job, median_seconds(work, repeats)["ours"], fastest, seconds[fastest])
+                report(job, ours, fastest, theirs)
 
 
 if __name__ == "__main__":

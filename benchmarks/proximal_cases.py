@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ type Array = NDArray[np.float64]
 
 #: Each side gets its loosest tolerance that brings every objective this close to the least.
 EXCESS = 1e-6
+#: lmtl and the fastest peer are timed in turns, so that drift in the machine hits both alike.
+N_TURNS = 3
 
 
 @dataclass
@@ -18,15 +21,19 @@ class Fold:
 
     X: Array
     Y: Array
-    held_out: Array
     strengths: list[float] = field(default_factory=list)
+    #: The strengths that lmtl also solves, to find the unit of the others.
+    trials: list[float] = field(default_factory=list)
     #: λ₀ of mean-regularised, or dirty's ratio of λ to λ_own.
     second: float = 0.0
     least: list[float] = field(default_factory=list)
 
+    @cached_property
+    def means(self) -> tuple[Array, Array]:
+        return self.X.mean(axis=-2, keepdims=True), self.Y.mean(axis=1, keepdims=True)
+
     def centred(self) -> tuple[Array, Array]:
-        X, Y = self.X, self.Y
-        return X - X.mean(axis=-2, keepdims=True), Y - Y.mean(axis=1, keepdims=True)
+        return self.X - self.means[0], self.Y - self.means[1]
 
     def objectives(self, name: str, path: list[Array]) -> list[float]:
         X, Y = self.centred()
@@ -45,6 +52,10 @@ class Fold:
             return float(strength / self.second * (paid @ np.sort(np.abs(W), axis=0)[::-1]).sum())
         shared = W.sum(axis=0) / (len(W) + self.second / strength)
         return float(strength * np.sum((W - shared) ** 2) + self.second * shared @ shared)
+
+
+def training_rows(X: Array, Y: Array, is_held: Array) -> tuple[Array, Array]:
+    return X.compress(~is_held, axis=-2), Y.compress(~is_held, axis=1)
 
 
 def scores(X: Array, W: Array) -> Array:

@@ -1,6 +1,7 @@
 """The peers' warm-started paths. skglm needs an older NumPy, so they have a Python of their own.
 
-It reads a pickled learner name and folds for each job, and answers with each peer's CPU seconds.
+It reads a pickled learner name, data and folds for each job, and names the fastest peer. Then it
+answers each turn with that peer's CPU seconds.
 """
 
 import pickle
@@ -15,7 +16,7 @@ import skglm
 from scipy import sparse
 from sklearn.linear_model import Ridge, lasso_path
 
-from benchmarks.proximal_cases import Array, Fold, loosest_tol, scores
+from benchmarks.proximal_cases import N_TURNS, Array, Fold, loosest_tol, scores, training_rows
 from benchmarks.timing import median_seconds
 
 type Path = Callable[[Fold, float], list[Array]]
@@ -125,18 +126,32 @@ def peers(name: str, is_wide: bool) -> dict[str, Path]:
     return {f"scikit-learn's `Ridge`, {each}": partial(ridge, solver=each) for each in solvers}
 
 
-def tune(path: Path, folds: list[Fold], tol: float) -> None:
-    for fold in folds:
-        for W in path(fold, tol):
-            scores(fold.held_out, W)
+def tune(path: Path, X: Array, Y: Array, fold_of_row: Array, folds: list[Fold], tol: float) -> None:
+    """lmtl's trials join the one descending path, which is where they cost a peer least."""
+    for index, given in enumerate(folds):
+        is_held, strengths = fold_of_row == index, sorted(given.strengths + given.trials)[::-1]
+        fold = Fold(*training_rows(X, Y, is_held), strengths, second=given.second)
+        held_out = X.compress(is_held, axis=-2) - fold.means[0]
+        for strength, W in zip(strengths, path(fold, tol), strict=True):
+            if strength in given.strengths:
+                np.add(scores(held_out, W), fold.means[1])
+
+
+def answer(value: object) -> None:
+    pickle.dump(value, sys.stdout.buffer)
+    sys.stdout.flush()
 
 
 if __name__ == "__main__":
     while sys.stdin.buffer.peek():
-        name, folds, repeats = pickle.load(sys.stdin.buffer)
+        name, X, Y, fold_of_row, folds, repeats = pickle.load(sys.stdin.buffer)
         work = {
-            peer: partial(tune, path, folds, loosest_tol(name, folds[0], path))
+            peer: partial(tune, path, X, Y, fold_of_row, folds, loosest_tol(name, folds[0], path))
             for peer, path in peers(name, folds[0].X.ndim == 2).items()
         }
-        pickle.dump(median_seconds(work, repeats), sys.stdout.buffer)
-        sys.stdout.flush()
+        seconds = median_seconds(work, repeats)
+        fastest = min(seconds, key=seconds.get)
+        answer(fastest)
+        for _ in range(N_TURNS):
+            pickle.load(sys.stdin.buffer)
+            answer(median_seconds({fastest: work[fastest]}, repeats)[fastest])

@@ -1,6 +1,7 @@
 """Predictions as a frame, beside what says which row each is for."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,8 @@ def output_frame(
 ) -> pd.DataFrame:
     """Kept cells are as the file or the frame has them. A frame's index is kept too."""
     table, lags, rows = read.table, read.layout.lags, list(read.row_numbers)
+    kept = read.kept_series
+    table = replace(table, columns={**table.columns, **kept}, derived=table.derived - kept.keys())
     names = [*as_names(lags.time if lags else None), *as_names(keep)]
     own, index = {}, None
     if is_frame(source):

@@ -119,7 +119,7 @@ def read_task_data(
         date_order = date_order or find_date_order(table, name)
     series = None if lags is None else find_lags(table, given, lags, horizon or 1)
     if series:
-        table = as_forecasts(table, series, date_order, labelled=True)
+        table, _ = as_forecasts(table, series, date_order, labelled=True)
         given = forecast_flags(given, series)
     columns = {flag: columns_with(given, flag) for flag in named}
     if group is not None:

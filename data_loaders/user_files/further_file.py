@@ -1,7 +1,7 @@
 """Reads a further file for a fitted model, with the columns and codes of its first one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -53,6 +53,8 @@ class FileRows:
     sources: dict[str, str]
     #: None unless labels were asked for and the layout has a column of weights.
     weights: FloatArray | None = None
+    #: The cells of the series in `keep`, which a table of forecasts no longer has.
+    kept_series: dict[str, Sequence[str]] = field(default_factory=dict)
 
 
 def read_rows(
@@ -102,6 +104,7 @@ def read_rows(
         table = with_file_tasks(table, layout.task, layout.task_from, known)
     table = _with_optional_columns(table, layout)
     asked = _asked_targets(table, layout, as_names(targets)) if labelled else []
+    kept: dict[str, Sequence[str]] = {}
     if layout.lags:
         layout, asked = _with_new_series(table, layout, asked), []
         assert layout.lags
@@ -109,7 +112,9 @@ def read_rows(
         order = date_order or (
             find_date_order(table, column, layout.date_order) if column else None
         )
-        table = as_forecasts(table, layout.lags, order, labelled=labelled)
+        table, kept = as_forecasts(
+            table, layout.lags, order, labelled=labelled, keep=as_names(keep)
+        )
     n_known = len(layout.task_names)
     parsed: dict[str, FloatArray] = {}
     weights = None
@@ -153,6 +158,7 @@ def read_rows(
         table,
         sources,
         weights,
+        kept,
     )
 
 

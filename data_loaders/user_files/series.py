@@ -14,7 +14,7 @@ from lmtl.data_loaders.user_files.cells.number_column import NumberColumn
 from lmtl.data_loaders.user_files.cells.number_style import NumberStyle, find_style, read_in_style
 from lmtl.data_loaders.user_files.cells.spelling import counted, fold, show
 from lmtl.data_loaders.user_files.cells.table import CellTable
-from lmtl.data_loaders.user_files.flags import TASKS_TWICE, columns_with
+from lmtl.data_loaders.user_files.flags import TASKS_TWICE, columns_with, find_columns
 from lmtl.data_loaders.user_files.layout import DateOrder, Lags
 from lmtl.errors import InputError
 
@@ -47,14 +47,22 @@ def forecast_flags(given: dict[str, str], lags: Lags) -> dict[str, str]:
 
 
 def find_styles(table: CellTable, names: Sequence[str]) -> dict[str, NumberStyle]:
-    remedy = ", or pass the column to --drop"
+    remedy = ". --lags forecasts numbers only, so code a series of words as numbers, or --drop it"
     return {name: find_style(table, name, read_numbers(table, name, remedy)) for name in names}
 
 
 def as_forecasts(
-    table: CellTable, lags: Lags, order: DateOrder | None, *, labelled: bool
-) -> CellTable:
-    """A row keeps the cells of the row that its forecast starts from, so none is from later."""
+    table: CellTable,
+    lags: Lags,
+    order: DateOrder | None,
+    *,
+    labelled: bool,
+    keep: Sequence[str] = (),
+) -> tuple[CellTable, dict[str, Sequence[str]]]:
+    """A row keeps the cells of the row that its forecast starts from, so none is from later.
+
+    Also gives those rows' cells of the series in `keep`, which lags and labels have replaced.
+    """
     columns = {name: column for name in lags.series if (column := table.look_up(name))}
     if absent := [name for name in lags.series if name not in columns]:
         if not columns:
@@ -84,11 +92,17 @@ def as_forecasts(
     by_time = np.argsort(steps if times is None else times[rows], kind="stable")
     stored = dict(zip(lags.features, windows.T[::-1], strict=True)) | {target: later}
     stored |= {} if lags.time else {STEP: steps + 1}
-    forecasts = replace(table, columns=others).take(rows[by_time])
-    return forecasts.with_derived(
-        ({SERIES: names[by_time].tolist()} if lags.task is None else {})
-        | {name: NumberColumn(values[by_time]) for name, values in stored.items()}
+    asked = {each for name in keep for each in find_columns(table, name, table.derived)}
+    kept = {name: table.columns[name] for name in columns.values() if name in asked}
+    forecasts = (
+        replace(table, columns=others)
+        .take(rows[by_time])
+        .with_derived(
+            ({SERIES: names[by_time].tolist()} if lags.task is None else {})
+            | {name: NumberColumn(values[by_time]) for name, values in stored.items()}
+        )
     )
+    return forecasts, dict(replace(table, columns=kept).take(rows[by_time]).columns)
 
 
 def _windows(

@@ -113,3 +113,16 @@ def test_only_beating_the_last_value_counts_as_learning(is_predictable, tmp_path
     assert ruling.has_learned == is_predictable
     assert is_predictable or (ruling.floor, ruling.answer) == ("last-value", Answer.NOTHING_LEARNED)
     assert (ruling.sharers, ruling.controls) == (["pooled"], ["independent"])
+
+
+@pytest.mark.parametrize("task", [None, "shop"])
+def test_a_kept_series_has_the_cell_that_the_forecast_starts_from(task, tmp_path):
+    (path := tmp_path / "s.csv").write_text("shop,n\n" + "".join(f"a,{n}.50\n" for n in range(9)))
+    read = read_task_data(path, task=task, targets="n", lags=2)
+    found = FileModel.fit(make_learner("trivial"), read).predict(path, keep=["n"])
+    assert found["n"].tolist() == [f"{n}.50" for n in range(1, 9)]
+
+
+def test_a_series_of_words_is_refused_for_that_reason():
+    with pytest.raises(InputError, match="--lags forecasts numbers only"):
+        read_task_data(pd.DataFrame({"a": ["up", "down", "up"] * 4}), targets="a", lags=2)

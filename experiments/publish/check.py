@@ -56,6 +56,9 @@ def check_results(
     """An experiment is a name in `results`, or the path of a published run or of results."""
     paths = [Path(each) for each in experiments if _is_published(Path(each), results)]
     names = [each for each in experiments if Path(each) not in paths]
+    for name in names:
+        if Path(name).name != name:
+            raise InputError(f"{name} is no folder that lmtl publish wrote: it has no run.json")
     folders = _chosen(results, names, profile) if names or not paths else []
     for path in paths:
         folders += _chosen(path, [], profile)

@@ -20,24 +20,26 @@ _PROFILES = {
 def text(ledger: Ledger) -> str:
     blocks = ["# Results", findings(ledger)]
     if any(map(ledger.comparable, ledger.reports)):
-        blocks.append(f"![Published figures against ours]({OVERVIEW}.png)")
+        blocks.append(f"![Published figures against {whose(ledger)}]({OVERVIEW}.png)")
     blocks += _across_datasets(ledger)
     if plain := [each for each in ledger.decisions if each.is_plain]:
         intro = (
             "On how many datasets or settings each claim is decided each way. A decision speaks of "
             "these datasets, not of new ones. Substitute data counts only where there is no other."
         )
-        blocks += ["## The authors' claims", intro, _scorecard(plain, list(ledger.reports))]
+        heading = "## The authors' claims" if ledger.has_built_in else "## Claims"
+        blocks += [heading, intro, _scorecard(plain, list(ledger.reports))]
     meanings = [f"`{name}` {_PROFILES[name]}" for name in ledger.reports if name in _PROFILES]
     names = dict.fromkeys(name for own in ledger.reports.values() for name in own)
     more = [
-        f"Profiles: {'; '.join(meanings)}." if meanings else "",
-        "[Each decision](claims.md), under every profile and under other readings of the text.",
-        "[The cells](cells.md) that match or differ, and what was tried.",
-        "As data: [cells.csv](cells.csv) and [claims.csv](claims.csv).",
+        f"Profiles: {'; '.join(meanings)}." if meanings and ledger.has_built_in else "",
+        *_further_pages(ledger),
         f"A page for each: {', '.join(link(name) for name in names)}.",
     ]
-    blocks += ["## More", "\n".join(f"- {line}" for line in more if line)]
+    blocks += [
+        "## More" if any(blocks[1:]) else "",
+        "\n".join(f"- {line}" for line in more if line),
+    ]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -48,6 +50,22 @@ def findings(ledger: Ledger) -> str:
 
 def link(experiment: str, title: str = "") -> str:
     return f"[{escape(title or experiment)}](tables/{experiment.replace(' ', '%20')}.md)"
+
+
+def whose(ledger: Ledger) -> str:
+    return "ours" if ledger.has_built_in else "these runs"
+
+
+def _further_pages(ledger: Ledger) -> Iterator[str]:
+    if ledger.has_built_in:
+        yield "[Each decision](claims.md), under every profile and under other readings of the text."
+        yield "[The cells](cells.md) that match or differ, and what was tried."
+        yield "As data: [cells.csv](cells.csv) and [claims.csv](claims.csv)."
+        return
+    if ledger.decisions:
+        yield "[Each decision](claims.md), also as [claims.csv](claims.csv)."
+    if ledger.cells:
+        yield "[The cells](cells.md) that match or differ, also as [cells.csv](cells.csv)."
 
 
 def _across_datasets(ledger: Ledger) -> Iterator[str]:
@@ -63,10 +81,13 @@ def _on_cells(ledger: Ledger) -> Iterator[str]:
     if cells := ledger.comparable("paper"):
         far = [cell.entry for cell in cells if not cell.is_near]
         n_better = sum((each.direction == "higher") == (each.metric.sign > 0) for each in far)
+        near = f"**{len(cells) - len(far)} of {len(cells)}** published scores"
         yield (
-            f"Following the documents' text, **{len(cells) - len(far)} of {len(cells)}** published "
-            f"scores on their own data match or are close; the other {len(far)} do not reproduce, "
-            f"although ours is the better score in {n_better}."
+            f"Following the documents' text, {near} on their own data match or are close; the "
+            f"other {len(far)} do not reproduce, although ours is the better score in {n_better}."
+            if ledger.has_built_in
+            else f"{near} match or are close."
+            + f" Of the rest, these runs score better in {n_better}." * bool(far)
         )
     if cells := ledger.comparable("inferred"):
         fresh = [cell.is_near for cell in cells if not cell.was_chosen_on]
@@ -85,8 +106,9 @@ def _on_claims(ledger: Ledger) -> Iterator[str]:
             counts[each.profile][finding.decision] += 1
             outcomes[each.experiment, finding.made.text, finding.label].append(finding.decision)
     if paper := counts.pop("paper", None):
+        subject = " on that data, the authors'" if ledger.has_built_in else ", the"
         yield (
-            f"Tested dataset by dataset on that data, the authors' claims **hold in "
+            f"Tested dataset by dataset{subject} claims **hold in "
             f"{paper['holds']} of {paper.total()}** cases, and are reversed in {paper['reversed']}."
         )
     if counts:

@@ -71,7 +71,7 @@ def write_index(results: Path) -> None:
     cells = {name: [c.entry for c in ledger.comparable(name)] for name in ledger.reports}
     cells = {name: entries for name, entries in cells.items() if entries}
     if shown := {name: cells[name] for name in _REPRODUCING if name in cells} or cells:
-        overview.write(shown, results / front_page.OVERVIEW)
+        overview.write(shown, results / front_page.OVERVIEW, front_page.whose(ledger).capitalize())
 
 
 def _starts_with(path: Path, line: str) -> bool:

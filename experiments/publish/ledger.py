@@ -9,6 +9,7 @@ import pandas as pd
 from lmtl.experiments.analysis.claims import Decision, Finding
 from lmtl.experiments.analysis.panels import PanelEntry
 from lmtl.experiments.analysis.report import Report
+from lmtl.experiments.spec.files import experiment_names
 from lmtl.experiments.spec.schema import Found
 
 DECISIONS: tuple[Decision, ...] = ("holds", "tied", "inconclusive", "reversed")
@@ -64,6 +65,12 @@ class Ledger:
                     if each.decision in DECISIONS
                 )
         return ledger
+
+    @property
+    def has_built_in(self) -> bool:
+        """Whether it speaks of the documents that lmtl reproduces, and not just a user's work."""
+        built_in = set(experiment_names())
+        return any(name in built_in for own in self.reports.values() for name in own)
 
     def comparable(self, profile: str) -> list[PublishedCell]:
         """The cells on the documents' own data."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from lmtl.experiments.analysis import wording
 from lmtl.experiments.analysis.report import Report
-from lmtl.experiments.publish.front_page import link
+from lmtl.experiments.publish.front_page import link, whose
 from lmtl.experiments.publish.ledger import Decided, Ledger, PublishedCell
 from lmtl.experiments.publish.rank_findings import rank_findings
 from lmtl.experiments.render import entry_text
@@ -15,10 +15,12 @@ from lmtl.experiments.render.ranks import RATIOS, markdown_blocks
 
 
 def claims(ledger: Ledger) -> str:
-    intro = (
-        "Each decision with its lead and 95% interval; a lead above zero is for the claim. A "
-        "reading in brackets is one that the text leaves open, or our correction of a printed rule."
-    )
+    intro = "Each decision with its lead and 95% interval; a lead above zero is for the claim."
+    if ledger.has_built_in:
+        intro += (
+            " A reading in brackets is one that the text leaves open, or our correction of a "
+            "printed rule."
+        )
     grouped: dict[str, dict[tuple[str, str], dict[str, Decided]]] = defaultdict(dict)
     for each in ledger.decisions:
         finding = each.finding
@@ -59,7 +61,7 @@ def cells(ledger: Ledger) -> str:
         for name in dict.fromkeys(key[0] for key in counts)
     )
     header = ["Experiment", *map(escape, ledger.reports)]
-    blocks = ["# Published cells against ours", intro, table(header, rows)]
+    blocks = [f"# Published cells against {whose(ledger)}", intro, table(header, rows)]
     if far := [cell for cell in ledger.comparable("inferred") if not cell.is_near]:
         blocks += [
             "## What still differs under `inferred`, and what was tried",

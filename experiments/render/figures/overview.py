@@ -12,7 +12,7 @@ _LOOKS = {
 }
 
 
-def write(cells: Mapping[str, Sequence[PanelEntry]], stem: Path) -> None:
+def write(cells: Mapping[str, Sequence[PanelEntry]], stem: Path, whose: str) -> None:
     """`cells` are by the title of their line."""
     points = [
         (line, each.metric.title, each.verdict, each.published.mean, each.ours.mean)
@@ -35,6 +35,6 @@ def write(cells: Mapping[str, Sequence[PanelEntry]], stem: Path) -> None:
                 axes.plot(x, y, marker, color=colour, markersize=4, alpha=0.75, gid=name)
             axes.set(title=metric, xlabel="Published", xlim=limits, ylim=limits)
             if metric == metrics[0]:
-                axes.set_ylabel(f"Ours, profile {style.label(line)}")
+                axes.set_ylabel(f"{whose}, profile {style.label(line)}")
         style.add_legend(figure)
         style.save(figure, stem)

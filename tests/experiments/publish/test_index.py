@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -46,6 +47,9 @@ def test_the_lists_and_pages_count_each_published_score_once(workspace):
     assert claims["difference"][0] == pytest.approx(lead, abs=1e-5)
     front = Path("results/README.md").read_text()
     assert "**1 of 2** published" in front
+    # It is a user's own spec, and none of the documents'.
+    pages = front + Path("results/cells.md").read_text().partition("##")[0]
+    assert not re.search(r"(?<!-)\b(ours|documents|authors)\b", pages)
     assert "0 of the 1 that no setting was chosen on" in front
     assert "| Apart |  | holds 1 | holds 1 |" in front
     assert "About 7 settings: alpha" in Path("results/cells.md").read_text()

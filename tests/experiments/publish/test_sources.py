@@ -175,3 +175,8 @@ def test_a_manifest_cannot_name_a_file_outside_its_folder(lmtl):
     write(PUBLISHED / "source.json", '{"files": {"../../../../specs/base.toml": "0"}}')
     assert "outside source/" in lmtl("publish runs/study").err
     assert Path("specs/base.toml").exists()
+
+
+def test_checking_a_mistyped_folder_names_it(lmtl):
+    done = lmtl("check shared/paper/studdy")
+    assert done.code == 2 and "shared/paper/studdy is no folder" in done.err

@@ -140,6 +140,12 @@ def _contrast(pair: Counterparts, first: str, later: str, metrics: Sequence[str]
             "is not compared there."
             for (dataset, learner), count in side.failures.items()
         ]
+    old, new = (side.run.info.metric_digests for _, side in sides)
+    notes += [
+        f"The code or settings of the metric {name} changed, which alone can move its scores."
+        for name in dict.fromkeys(each.name for each in found if each.standing != "same")
+        if old.get(name) != new.get(name)
+    ]
     if not pair.datasets:
         notes.append("The runs have no dataset in common, so no score is compared.")
     return Contrast(first, later, changes(pair), list(_taken_together(found)), notes)

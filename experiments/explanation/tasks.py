@@ -50,7 +50,7 @@ def compare_tasks(subject: Subject, columns: list[Column], words: IndexArray) ->
         subject.notes.append(f"Of {n_tasks:,} tasks, the {len(codes):,} largest were compared.")
     if n_absent := int(np.count_nonzero(n_rows == 0)):
         subject.notes.append(
-            f"These rows have none of {counted(n_absent, 'task')}, which cannot be shown to differ."
+            f"With no rows here, {counted(n_absent, 'task')} cannot be shown to differ."
         )
     n_common = np.clip(_PREDICTIONS // len(codes), _FEWEST_ROWS, _MOST_ROWS)
     shown = _for_each_task(subject, codes, n_common)

@@ -127,3 +127,12 @@ def test_the_command_sets_each_later_run_beside_the_first(lmtl):
     assert "did you mean 'auc'" in lmtl("compare a b --metric auk").err
     with pytest.raises(InputError, match="two runs or more"):
         compare("a")
+
+
+def test_a_lead_that_may_come_from_a_changed_metric_says_so():
+    write(
+        Path("own.py"), "def near(y, found, reach):\n    return (abs(y - found) < reach).mean()\n"
+    )
+    runs = [scored(metric=f"own.py::near:better=higher,reach={n}", splits=2) for n in (0.1, 3)]
+    assert "metric near changed" in compare(*runs).contrasts[0].notes[-1]
+    assert not compare(runs[0], runs[0]).contrasts[0].notes

@@ -58,7 +58,9 @@ def whose(ledger: Ledger) -> str:
 
 def _further_pages(ledger: Ledger) -> Iterator[str]:
     if ledger.has_built_in:
-        yield "[Each decision](claims.md), under every profile and under other readings of the text."
+        yield (
+            "[Each decision](claims.md), under every profile and under other readings of the text."
+        )
         yield "[The cells](cells.md) that match or differ, and what was tried."
         yield "As data: [cells.csv](cells.csv) and [claims.csv](claims.csv)."
         return

@@ -49,7 +49,7 @@ def _add_profile(extras: dict[str, Any]) -> None:
             columns = np.arange(0 if is_sparse else len(numbers["fill"]))
             category = Saved("shift.CategoryProfile", {"new_share": 0.25})
             text = Saved("shift.TextProfile", {"least_known": 0.0, "unfamiliar_share": 0.25})
-            profile = {
+            profile: dict[str, Any] = {
                 "sparse_columns": columns if is_sparse else None,
                 "blanks": _blanks(n_tasks, len(layout["features"]) or len(columns)),
                 "numbers": _numbers(n_tasks, numbers, columns),

@@ -99,4 +99,5 @@ class MultitaskClassifier(ClassifierMixin, MultitaskEstimator):
                 f"y holds the class {label!r}, but learning began with {self._labels_.tolist()}; "
                 "list every class in the first call's classes=, or call fit"
             )
-        return np.array([*map(places.get, distinct.tolist()), np.nan], float).take(found)
+        codes = np.array([*map(places.get, distinct.tolist()), np.nan], float)
+        return np.asarray(codes.take(found))

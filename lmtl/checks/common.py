@@ -264,13 +264,15 @@ def check_counts_are_not_negative(case: Case) -> None:
 @_always
 def check_weights(case: Case) -> None:
     """Weights are heeded or refused, as the learner declares."""
-    is_wrong = np.arange(len(case.y)) % 3 > 0
-    y, weights = np.where(is_wrong, 1 - case.y, case.y), np.where(is_wrong, 0.01, 2)
-    fit = partial(clone(case.learner).fit, case.X, y, case.tasks, sample_weight=weights)
+    # A row comes once rightly and twice wrongly, so even a learner that memorises must choose.
+    thrice = case.take(np.arange(len(case.y)).repeat(3))
+    is_wrong = np.arange(len(thrice.y)) % 3 > 0
+    y, weights = np.where(is_wrong, 1 - thrice.y, thrice.y), np.where(is_wrong, 0.01, 2)
+    fit = partial(clone(case.learner).fit, thrice.X, y, thrice.tasks, sample_weight=weights)
     if not case.learner.takes_weights:
         require_refusal(fit, "a weight")
     elif case.learner.learns_from_features:
-        weighted, plain = (m.predict(case.X, case.tasks) for m in (fit(), case.fit(y=y)))
+        weighted, plain = (m.predict(case.X, case.tasks) for m in (fit(), thrice.fit(y=y)))
         is_nearer = np.abs(weighted - case.y).mean() < 0.8 * np.abs(plain - case.y).mean()
         require(is_nearer, "wrong labels of little weight do as much harm as with none")
 

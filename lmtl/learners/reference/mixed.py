@@ -20,6 +20,8 @@ _MOST_COLUMNS = 2000
 _STEPS_BEFORE_SLOPES = 3
 #: In standard errors of the score test.
 _LEAST_EVIDENCE = 2.0
+#: On a column with heavier tails, a slope from a task's few rows would run away on a new row.
+_MOST_KURTOSIS = 10.0
 _CONSTANT_VARIANCE, _IMMOVABLE = 1e4, 1e12
 #: A column that varies by less than this share of its size holds only rounding error.
 _ROUNDING = 1e-13
@@ -86,9 +88,9 @@ class Mixed(Learner):
         estimation = Estimation(terms, *labels, LIKELIHOODS[self.problem_], self._hyperprior())
         for _ in range(_STEPS_BEFORE_SLOPES):
             posterior = estimation.improve()
-        estimation.add_slopes(
-            posterior, np.eye(terms.shape[1])[:, 1:], self.max_slopes, _LEAST_EVIDENCE
-        )
+        is_candidate = np.append(False, np.mean(terms[:, 1:] ** 4, axis=0) < _MOST_KURTOSIS)
+        candidates = np.eye(terms.shape[1])[:, is_candidate]
+        estimation.add_slopes(posterior, candidates, self.max_slopes, _LEAST_EVIDENCE)
         for _ in range(self.max_iter):
             before, posterior = posterior.scores, estimation.improve()
             self.converged_ = bool(np.mean((posterior.scores - before) ** 2) < self.tol**2)

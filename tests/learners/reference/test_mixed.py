@@ -62,6 +62,16 @@ def test_the_variance_between_tasks_is_found_from_few_yes_or_no_labels():
     assert model.intercept_variance_ == pytest.approx(0.7**2, rel=0.2)
 
 
+def test_a_long_tail_does_not_send_a_task_astray():
+    rng = np.random.default_rng(0)
+    tasks = np.arange(1200) % 150
+    logs = rng.normal(size=150)[tasks, None] + rng.normal(size=(1200, 3)) / 2
+    X, y = np.exp(logs), logs.mean(axis=1) + rng.normal(size=1200) / 4
+    model = Mixed().fit(X[:600], y[:600], tasks[:600])
+    assert not model.slope_variances_.any()
+    assert np.mean((model.predict(X[600:], tasks[600:]) - y[600:]) ** 2) < 0.3 * y.var()
+
+
 def test_the_posterior_is_the_dense_one():
     rng = np.random.default_rng(0)
     terms = Terms(rng.normal(size=(30, 4)), rng.normal(size=(30, 2)), rng.integers(5, size=30), 6)

@@ -157,6 +157,8 @@ class Mixed(Learner):
             scores = np.column_stack([self._effects_.scores(terms, t, likelihood) for t in codes])
         else:
             scores = self._effects_.scores(terms, tasks, likelihood)
+        # BLAS rounds a row by its place, which would break ties between equal rows at random.
+        scores = scores.round(12)
         if self.problem_ == "count":
             return rates(scores)
         return self._units_.in_user_units(scores, tasks)

@@ -78,7 +78,7 @@ def test_what_is_left_out_is_said_and_what_is_broken_is_refused(clinics, fitted)
     frame = clinics(slopes=(1, 1, 1))
     model = fitted("independent", frame)
     found = explain(model, frame.assign(clinic=frame.clinic.replace("C0", "new")))
-    assert "cannot score: 'new'" in found.notes[0] and "none of 1 task" in found.notes[1]
+    assert "cannot score: 'new'" in found.notes[0] and "no rows here, 1 task" in found.notes[1]
     with pytest.raises(InputError, match="accept_shift"):
         explain(model, frame.assign(dose=np.nan))
     with pytest.raises(InputError, match="knows its task"):

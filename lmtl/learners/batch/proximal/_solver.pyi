@@ -1,10 +1,15 @@
+from typing import Protocol
+
 from lmtl.arrays import FloatArray
 from lmtl.learners.batch.proximal._smooth import Smooth
-from lmtl.learners.batch.proximal.penalty import Penalty
+
+class _Penalty(Protocol):
+    def shrink(self, V: FloatArray, metric: FloatArray, size: float) -> None: ...
+    def dual(self, G: FloatArray) -> tuple[float, float]: ...
 
 def descend(
     loss: Smooth,
-    penalty: Penalty,
+    penalty: _Penalty,
     x: FloatArray,
     metric_array: FloatArray,
     max_iter: int,

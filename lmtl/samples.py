@@ -1,7 +1,7 @@
 """Checked training data, in the one form that every learner receives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, repeat
 
@@ -93,6 +93,17 @@ class Samples:
     @property
     def _subjects_or_zeros(self) -> AnyArray:
         return np.zeros(self.X.shape[0], np.uint64) if self.subjects is None else self.subjects
+
+    def widened(self, n_columns: int) -> Samples:
+        """With this many more columns of X, which are 0."""
+        blank = sparse.csr_array((self.X.shape[0], n_columns))
+        if sparse.issparse(self.X):
+            return replace(self, X=sparse.hstack([self.X, blank], "csr"))
+        return replace(self, X=np.hstack([self.X, blank.toarray()]))
+
+    def recoded(self, places: IndexArray) -> Samples:
+        """With the class of code k now `places[k]`."""
+        return replace(self, y=1.0 * places[self.y.astype(np.intp)])
 
     def take(self, is_kept: BoolArray) -> Samples:
         """Some of the examples, without the rows of X that are left with no label."""

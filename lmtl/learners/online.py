@@ -3,12 +3,10 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from copy import copy, deepcopy
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 
 from lmtl.arrays import AnyArray, IndexArray, as_array
 from lmtl.errors import InputError
@@ -107,10 +105,7 @@ class OnlineLearner(Learner):
         self._column_names_ = None
         vars(self).pop("feature_names_in_", None)
         if self._early_ is not None:
-            X = sparse.csr_array(self._early_.X, copy=True)
-            X.resize(X.shape[0], self.n_features_in_)
-            is_sparse = sparse.issparse(self._early_.X)
-            self._early_ = replace(self._early_, X=X if is_sparse else X.toarray())
+            self._early_ = self._early_.widened(int(n_features))
         return self
 
     def _learn_more(self, samples: Samples) -> None:
@@ -137,7 +132,7 @@ class OnlineLearner(Learner):
             return
         self._add_classes(places)
         if self._early_ is not None:
-            self._early_ = replace(self._early_, y=1.0 * places[self._early_.y.astype(np.intp)])
+            self._early_ = self._early_.recoded(places)
 
     def _fit(self, samples: Samples) -> None:
         if self._fixes_parameters:

@@ -4,7 +4,6 @@ from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtr
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix
@@ -138,22 +137,13 @@ class Auto(OnlineLearner):
         return None
 
     def _add_features(self, n_features: int) -> None:
-        samples = kept_rows(self).samples
-        blank = sparse.csr_array((samples.X.shape[0], n_features))
-        is_sparse = sparse.issparse(samples.X)
-        X = (
-            sparse.hstack([samples.X, blank], "csr")
-            if is_sparse
-            else np.hstack([samples.X, blank.toarray()])
-        )
-        self.history_: History | None = History(replace(samples, X=X))
+        self.history_: History | None = History(kept_rows(self).samples.widened(n_features))
         self._preparation_: Preparation = self._preparation_.widened(
             self.n_features_in_, n_features
         )
 
     def _add_classes(self, places: IndexArray) -> None:
-        samples = kept_rows(self).samples
-        self.history_ = History(replace(samples, y=1.0 * places[samples.y.astype(np.intp)]))
+        self.history_ = History(kept_rows(self).samples.recoded(places))
         self._tuned_on_ = 0 * self._tuned_on_
 
     def _prepare(self, samples: Samples, earlier: Preparation | None) -> list[TrainingSet]:

@@ -18,6 +18,11 @@ _WIDE_SHARE = 0.2
 _SHORTEST_RUN = 50
 
 
+def folds_needed(fold_of: IndexArray, enough: int) -> int:
+    """How many of the first folds hold this many examples together, or all if they do not."""
+    return 1 + int(np.searchsorted(np.bincount(fold_of).cumsum()[:-1], enough))
+
+
 @dataclass(frozen=True)
 class Examples:
     """Example i is distinct row `rows[i]`, with label `y[i]`, for task `tasks[i]`.

@@ -9,7 +9,7 @@ import numpy as np
 
 from lmtl.arrays import BoolArray, FloatArray, IndexArray, Matrix
 from lmtl.learners.auto.encoders import Encoder
-from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.examples import Examples, folds_needed
 from lmtl.learners.auto.table import Table
 from lmtl.learners.likelihoods import Likelihood
 
@@ -37,7 +37,7 @@ class TrainingSet:
 
     def folds(self, enough: int = _ENOUGH_HELD_OUT) -> list[BoolArray]:
         """The first folds, with this many examples together. A single group gives none."""
-        n_folds = 1 + np.searchsorted(np.bincount(self.fold_of).cumsum()[:-1], enough)
+        n_folds = folds_needed(self.fold_of, enough)
         return [self.fold_of == fold for fold in range(n_folds) if self.fold_of.any()]
 
     @cached_property

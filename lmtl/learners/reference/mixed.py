@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
 from lmtl.errors import InputError
+from lmtl.learners.auto.encoders import ROUNDING, spreads_of
 from lmtl.learners.base import Learner
 from lmtl.learners.likelihoods import LIKELIHOODS, rates
 from lmtl.learners.mixed.effects import Effects
@@ -23,8 +24,6 @@ _LEAST_EVIDENCE = 2.0
 #: On a column with heavier tails, a slope from a task's few rows would run away on a new row.
 _MOST_KURTOSIS = 10.0
 _CONSTANT_VARIANCE, _IMMOVABLE = 1e4, 1e12
-#: A column that varies by less than this share of its size holds only rounding error.
-_ROUNDING = 1e-13
 
 
 @parameters
@@ -101,7 +100,7 @@ class Mixed(Learner):
 
     def _standardise(self, X: Matrix, n_examples: int) -> None:
         low, high = (np.ravel(as_dense(each)) for each in (X.min(axis=0), X.max(axis=0)))
-        self._columns_ = columns = np.flatnonzero(high - low > _ROUNDING * np.abs(high))
+        self._columns_ = columns = np.flatnonzero(high - low > ROUNDING * np.abs(high))
         if len(columns) > _MOST_COLUMNS:
             raise InputError(
                 f"mixed takes at most {_MOST_COLUMNS:,} columns that vary, not {len(columns):,}; "
@@ -109,9 +108,9 @@ class Mixed(Learner):
             )
         work = f"{n_examples:,} labels and {len(columns):,} columns"
         check_memory(8 * 6 * n_examples * len(columns), "mixed", work, "use the learner 'pooled'")
-        values, span = as_dense(X[:, columns]), (high - low)[columns]
+        values = as_dense(X[:, columns])
         self._mean_ = values.mean(axis=0)
-        self._spread_ = span * ((values - self._mean_) / span).std(axis=0)
+        self._spread_ = spreads_of(values)
 
     def _terms(self, X: Matrix) -> FloatArray:
         values = (as_dense(X[:, self._columns_]) - self._mean_) / self._spread_

@@ -8,6 +8,7 @@ from scipy import sparse
 lazy import lightgbm
 
 from lmtl.arrays import FloatArray, IndexArray, Matrix, as_dense
+from lmtl.learners.auto.examples import folds_needed
 from lmtl.learners.boosting import REPEATABLE, sums_of_trees
 
 _MOST_TREES = 1000
@@ -81,7 +82,7 @@ def _settings(n_rows: int, objective: str, seed: int) -> dict[str, Any]:
 
 def _best_count(settings: dict[str, Any], rows: lightgbm.Dataset, fold_of: IndexArray) -> int:
     """The number of trees with the least held-out loss."""
-    n_folds = 1 + np.searchsorted(np.bincount(fold_of).cumsum()[:-1], _ENOUGH_HELD_OUT)
+    n_folds = folds_needed(fold_of, _ENOUGH_HELD_OUT)
     folds = [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(n_folds)]
     patience = int(np.clip(np.sqrt(len(fold_of)), 5, 25))
     stop = lightgbm.early_stopping(patience, verbose=False, min_delta=_LEAST_GAIN)

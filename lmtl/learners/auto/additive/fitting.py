@@ -8,18 +8,16 @@ import pandas as pd
 from lmtl.arrays import FloatArray, IndexArray
 from lmtl.learners.auto.additive.basis import Basis
 from lmtl.learners.auto.examples import Examples
+from lmtl.learners.auto.limits import check_terms
 from lmtl.learners.auto.training_set import TrainingSet
 from lmtl.learners.likelihoods import Likelihood
 from lmtl.learners.mixed.effects import Effects
 from lmtl.learners.mixed.estimation import Estimation, Variances
 from lmtl.learners.mixed.posterior import Posterior
-from lmtl.memory import check_memory
 
 _STEPS_BEFORE_SLOPES, _STEPS_WITH_SLOPES, _STEPS_ON_ALL = 3, 4, 2
 _MOST_SLOPES, _LEAST_EVIDENCE = 4, 1.5
 _MOST_TUNED = 10_000
-#: Of the terms, while a posterior is found.
-_COPIES = 6
 #: In standard errors.
 _OUTLIER = 2.0
 
@@ -70,12 +68,7 @@ def estimate(data: TrainingSet) -> tuple[Basis, Tuning, Estimation]:
 def extend(data: TrainingSet, basis: Basis, tuning: Tuning, earlier: Effects) -> Estimation:
     """To all these examples, from weights that had fewer."""
     examples, likelihood = data.examples, data.likelihood
-    check_memory(
-        8 * _COPIES * len(examples) * basis.width,
-        "auto",
-        f"{len(examples):,} labels and {basis.width:,} additive terms",
-        "fit it on a sample, or use the learner 'pooled' or 'independent'",
-    )
+    check_terms(len(examples), basis.width)
     terms = basis.terms(data.X[examples.rows], examples.tasks)
     scores = earlier.scores(terms, np.minimum(examples.tasks, len(earlier.own) - 1), likelihood)
     labels = examples.tasks, examples.n_tasks, examples.y, _worth(examples, tuning.likeness)
